@@ -1,0 +1,1 @@
+"""Answers computed from the model, as plain rows and columns."""

@@ -1,0 +1,1 @@
+"""Paths and binaries in, the model out."""

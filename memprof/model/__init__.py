@@ -1,0 +1,1 @@
+"""Columnar data and the merge core. Nothing here does I/O."""

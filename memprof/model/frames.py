@@ -1,0 +1,19 @@
+"""What a symbolizer knows about one address."""
+
+from typing import NamedTuple
+
+
+class Frame(NamedTuple):
+    """One function at an address. Unknown text is empty and an unknown number is 0."""
+
+    function: str  # the linkage name, still mangled
+    file: str = ""
+    line: int = 0
+    column: int = 0
+    decl_file: str = ""
+    decl_line: int = 0
+    from_dwarf: bool = False  # False: the name is a symbol table's
+
+
+# The frames of one address, innermost first. All but the last were inlined. Empty: no name.
+InlineChain = tuple[Frame, ...]

@@ -1,0 +1,1 @@
+"""Renderers: YAML, tables and the formats of other tools."""

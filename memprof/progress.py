@@ -1,0 +1,26 @@
+"""Progress on stderr: only on a terminal, and only once a job has lasted long enough to need it."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_QUIET_SECONDS = 0.5
+
+
+@contextmanager
+def progress(label: str, total: int, unit: str) -> Iterator[Callable[[int], object]]:
+    """Yield a function that advances the bar by so many `unit`s ("B" is scaled)."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(
+        desc=label,
+        total=total,
+        unit=unit,
+        unit_scale=unit == "B",
+        delay=_QUIET_SECONDS,
+        leave=False,
+    ) as bar:
+        yield bar.update

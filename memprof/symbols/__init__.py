@@ -1,0 +1,1 @@
+"""From an address in a binary to its functions and source lines."""

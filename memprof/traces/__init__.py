@@ -1,0 +1,1 @@
+"""The time side: XRay logs and Intel PT traces."""

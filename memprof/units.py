@@ -1,0 +1,42 @@
+"""Numbers and names as people read them, for messages and tables."""
+
+import re
+
+_BYTE_UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def human_bytes(size: float) -> str:
+    """`512 B`, `1.5 KiB`, `-2.0 MiB`."""
+    for unit in _BYTE_UNITS:
+        if abs(size) < 1023.95 or unit == _BYTE_UNITS[-1]:
+            break
+        size /= 1024
+    return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"
+
+
+def percent(part: float, whole: float) -> str:
+    """A share that reads 0% or 100% only when it is exactly that."""
+    if not part or not whole:
+        return "0%"
+    if part == whole:
+        return "100%"
+    share = 100 * part / whole
+    if 0 < share < 0.1:
+        return "<0.1%"
+    return ">99.9%" if 99.9 < share < 100 else f"{share:.1f}%"
+
+
+def share_of_bytes(part: int, whole: int) -> str:
+    """`1.5 KiB (12.0% of the bytes)`."""
+    return f"{human_bytes(part)} ({percent(part, whole)} of the bytes)"
+
+
+def plural(count: int, noun: str, many: str = "") -> str:
+    """`1 file`, `5,000 files`."""
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a symbol or path cannot drive the terminal."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match.group())[1:-1], text)

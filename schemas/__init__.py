@@ -1,0 +1,1 @@
+"""Declarations of every binary layout that memprof reads or writes."""

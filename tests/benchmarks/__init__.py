@@ -1,0 +1,1 @@
+"""Benchmarks: memprof beside its peer, in one run. See docs/performance.md."""

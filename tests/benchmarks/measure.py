@@ -1,0 +1,48 @@
+"""Time whole processes, taking turns, and print the ratios."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+MEMPROF = [str(Path(sys.executable).with_name("memprof"))]
+
+
+class Cost(NamedTuple):
+    cpu: float  # user and system seconds, of the process and its children
+    wall: float
+    memory: float  # peak resident MB
+
+
+def run_once(command):
+    """The cost of one command, whose standard output is discarded."""
+    with tempfile.TemporaryFile() as errors:
+        start = time.perf_counter()
+        child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors)
+        _, status, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            errors.seek(0)
+            sys.exit(f"{command[:3]} exited with {child.returncode}: {errors.read().decode()}")
+    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * 1024 / 1e6)
+
+
+def compare(commands, repeats=3):
+    """Run the {label: command} in turn, and print medians as ratios to the first, the peer."""
+    rounds = [[run_once(command) for command in commands.values()] for _ in range(repeats)]
+    costs = [
+        Cost(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)
+    ]
+    peer = costs[0]
+    print("| command | CPU s | wall s | peak MB | CPU ratio | wall ratio | memory ratio |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for label, cost in zip(commands, costs, strict=True):
+        ratios = " | ".join(f"{ours / theirs:.2f}" for ours, theirs in zip(cost, peer, strict=True))
+        print(f"| {label} | {cost.cpu:.3f} | {cost.wall:.3f} | {cost.memory:.0f} | {ratios} |")
+    print(flush=True)
+    return dict(zip(commands, costs, strict=True))
