@@ -1,0 +1,274 @@
+"""An ELF file's identity, segments and sections."""
+
+import mmap
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple, Self
+
+from construct import Struct
+
+from memprof.errors import MemprofError, file_error
+from memprof.schemas import elf
+from memprof.symbols.compression import MAX_SECTION_BYTES, compression_of, decompress
+from memprof.symbols.records import DamageError, Data, read_record, read_table, size_of, text_at
+from memprof.units import human_bytes
+
+
+class LoadSegment(NamedTuple):
+    offset: int
+    vaddr: int
+    file_size: int
+    memory_size: int
+    executable: bool
+
+
+class _Section(NamedTuple):
+    """The leading fields of `SECTION_HEADER`."""
+
+    name: int
+    type: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+    info: int
+    alignment: int
+
+
+class _Segment(NamedTuple):
+    """The fields of `PROGRAM_HEADER`."""
+
+    type: int
+    flags: int
+    offset: int
+    vaddr: int
+    paddr: int
+    file_size: int
+    memory_size: int
+    alignment: int
+
+
+class ElfFile:
+    """A 64-bit little-endian ELF file, mapped into memory. Opening it reads only headers."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = os.fspath(path)
+        self._map = _map_file(self.path)
+        self._data = memoryview(self._map)
+        self._decompressed: dict[str, bytes] = {}
+        try:
+            with self.reading("headers"):
+                self._read_headers()
+        except MemprofError:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"ElfFile({self.path!r})"
+
+    def close(self) -> None:
+        """Let go of the file. A section that is still in use keeps it mapped until it is not."""
+        self._decompressed.clear()
+        with suppress(BufferError):
+            self._data.release()
+            self._map.close()
+
+    @property
+    def size(self) -> int:
+        return len(self._data)
+
+    @property
+    def has_dwarf(self) -> bool:
+        return any(self._holds(name) for name in (".debug_info", ".zdebug_info"))
+
+    def section(self, name: str) -> Data | None:
+        """A section's decompressed contents, or None if the file does not hold them."""
+        if name in self._decompressed:
+            return self._decompressed[name]
+        stored_name = name if self._holds(name) else name.replace(".debug_", ".zdebug_", 1)
+        if not self._holds(stored_name):
+            return None
+        section = self._sections[stored_name]
+        stored = self._data[section.offset : section.offset + section.size]
+        gnu_style = stored_name.startswith(".zdebug_")
+        if not gnu_style and not section.flags & elf.SHF_COMPRESSED:
+            return stored
+        with self.reading(f"section {stored_name}"):
+            method, size, stream = compression_of(stored, gnu_style)
+            if size > MAX_SECTION_BYTES:
+                raise MemprofError(
+                    f"{self.path}: section {stored_name} decompresses to {human_bytes(size)}, over "
+                    f"the limit of {human_bytes(MAX_SECTION_BYTES)}; store it uncompressed with "
+                    "`objcopy --decompress-debug-sections`"
+                )
+            self._decompressed[name] = decompress(method, size, stream)
+        return self._decompressed[name]
+
+    def section_address(self, name: str) -> int | None:
+        section = self._sections.get(name)
+        return section.address if section else None
+
+    def read(self, offset: int, size: int) -> bytes:
+        """Exactly `size` bytes of the file."""
+        with self.reading("contents"):
+            return bytes(self._slice(offset, size))
+
+    @contextmanager
+    def reading(self, part: str) -> Iterator[None]:
+        """Report damage that is found in a `part` of this file."""
+        try:
+            yield
+        except DamageError as error:
+            raise MemprofError(
+                f"{self.path}: damaged or cut-off ELF file ({part}: {error}); "
+                "copy or build it again"
+            ) from error
+        except MemoryError as error:
+            raise MemprofError(
+                f"{self.path}: out of memory while reading its {part}; allow more memory"
+            ) from error
+
+    def _holds(self, name: str) -> bool:
+        section = self._sections.get(name)
+        return section is not None and section.type != elf.SHT_NOBITS and section.size > 0
+
+    def _slice(self, offset: int, size: int) -> memoryview:
+        if offset < 0 or size < 0 or offset + size > self.size:
+            raise DamageError(
+                f"{size:,} bytes at offset {offset:#x} lie outside the file's {self.size:,}"
+            )
+        return self._data[offset : offset + size]
+
+    def _read_headers(self) -> None:
+        header = read_record(elf.HEADER, self._data[: size_of(elf.HEADER)].tobytes())
+        sections = self._section_table(header)
+        count = header["e_phnum"]
+        if count == elf.PN_XNUM and sections:
+            count = sections[0].info
+        rows = self._rows(elf.PROGRAM_HEADER, header["e_phoff"], count, header["e_phentsize"])
+        segments = [_Segment(*row) for row in rows]
+        self._check_extents(sections, segments)
+        self._sections = self._by_name(sections, header["e_shstrndx"])
+        self.segments = [
+            LoadSegment(s.offset, s.vaddr, s.file_size, s.memory_size, bool(s.flags & elf.PF_X))
+            for s in segments
+            if s.type == elf.PT_LOAD
+        ]
+        self.build_id = self._find_build_id(sections, segments)
+        self.position_independent: bool = header["e_type"] == elf.ET_DYN
+        self.is_program: bool = header["e_type"] == elf.ET_EXEC or (
+            self.position_independent and self._is_pie(segments)
+        )
+
+    def _rows(self, layout: Struct, offset: int, count: int, entry_size: int) -> list[Any]:
+        if not count:
+            return []
+        if entry_size != size_of(layout):
+            raise DamageError(f"the table at offset {offset:#x} has entries of {entry_size} bytes")
+        return list(read_table(layout, self._slice(offset, count * entry_size)).tolist())
+
+    def _section_table(self, header: dict[str, Any]) -> list[_Section]:
+        def first(count: int) -> list[_Section]:
+            rows = self._rows(elf.SECTION_HEADER, header["e_shoff"], count, header["e_shentsize"])
+            return [_Section(*row[:-1]) for row in rows]
+
+        # A count that does not fit the file header is kept in section 0.
+        return first(header["e_shnum"] or first(1)[0].size) if header["e_shoff"] else []
+
+    def _check_extents(self, sections: list[_Section], segments: list[_Segment]) -> None:
+        for section in sections:
+            if section.size and section.type not in (elf.SHT_NULL, elf.SHT_NOBITS):
+                self._slice(section.offset, section.size)
+        if not sections:  # otherwise it may be a debug file, whose segments describe another file
+            for segment in segments:
+                self._slice(segment.offset, segment.file_size)
+
+    def _by_name(self, sections: list[_Section], names_index: int) -> dict[str, _Section]:
+        if not sections or names_index == elf.SHN_UNDEF:
+            return {}
+        if names_index == elf.SHN_XINDEX:
+            names_index = sections[0].link
+        if names_index >= len(sections):
+            raise DamageError(f"the section names are in section {names_index}, which is missing")
+        names = self._slice(sections[names_index].offset, sections[names_index].size)
+        # Of equal names the last wins: in a .dwo, type units precede the compile unit's section.
+        return {text_at(names, s.name): s for s in sections if s.type != elf.SHT_NULL}
+
+    def _find_build_id(self, sections: list[_Section], segments: list[_Segment]) -> bytes:
+        notes = [(s.offset, s.size, s.alignment) for s in sections if s.type == elf.SHT_NOTE]
+        notes += [(s.offset, s.file_size, s.alignment) for s in segments if s.type == elf.PT_NOTE]
+        for offset, size, alignment in notes:
+            if found := _build_id_in(self._data[offset : offset + size], max(alignment, 4)):
+                return found
+        return b""
+
+    def _is_pie(self, segments: list[_Segment]) -> bool:
+        """Some libraries (libc) have an interpreter too, but they also have a soname."""
+        tags: dict[int, int] = {}
+        dynamic = next((s for s in segments if s.type == elf.PT_DYNAMIC), None)
+        if dynamic and (self._holds(".dynamic") or not self._sections):
+            entries = self._data[dynamic.offset : dynamic.offset + dynamic.file_size]
+            tags = dict(read_table(elf.DYNAMIC_ENTRY, entries).tolist())
+        if tags.get(elf.DT_FLAGS_1, 0) & elf.DF_1_PIE:
+            return True
+        if elf.DT_SONAME in tags or ".gnu.version_d" in self._sections:
+            return False
+        return any(segment.type == elf.PT_INTERP for segment in segments)
+
+
+def _map_file(path: str) -> mmap.mmap:
+    try:
+        mode = os.stat(path).st_mode
+        if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):  # opening a pipe could block
+            raise MemprofError(f"{path}: not a regular file; save the binary to a file first")
+        with open(path, "rb", buffering=0) as file:
+            _check_identity(path, file.read(size_of(elf.HEADER)))
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except OSError as error:
+        raise file_error(path, error) from error
+
+
+def _check_identity(path: str, start: bytes) -> None:
+    if not start.startswith(elf.MAGIC):
+        raise MemprofError(f"{path}: not an ELF file; name the profiled program or library")
+    header = read_record(elf.HEADER, start.ljust(size_of(elf.HEADER), b"\0"))
+    if header["ei_class"] == elf.ELFCLASS32 or header["ei_data"] == elf.ELFDATA2MSB:
+        kind = "32-bit" if header["ei_class"] == elf.ELFCLASS32 else "big-endian"
+        raise MemprofError(
+            f"{path}: a {kind} ELF file, but MemProf profiles only 64-bit little-endian programs; "
+            "name the profiled program or library"
+        )
+    if (header["ei_class"], header["ei_data"]) != (elf.ELFCLASS64, elf.ELFDATA2LSB):
+        raise MemprofError(
+            f"{path}: damaged or cut-off ELF file (no word size or byte order at offset 0x4); "
+            "copy or build it again"
+        )
+
+
+def _build_id_in(notes: Data, alignment: int) -> bytes:
+    offset = 0
+    while offset + size_of(elf.NOTE_HEADER) <= len(notes):
+        note = read_record(elf.NOTE_HEADER, notes, offset)
+        name = offset + size_of(elf.NOTE_HEADER)
+        start = align(name + note["n_namesz"], alignment)
+        end = start + note["n_descsz"]
+        is_gnu = notes[name : name + note["n_namesz"]] == elf.GNU_NOTE_NAME
+        if is_gnu and note["n_type"] == elf.NT_GNU_BUILD_ID and end <= len(notes):
+            return bytes(notes[start:end])
+        if not note["n_namesz"] and not note["n_type"]:  # padding
+            break
+        offset = align(end, alignment)
+    return b""
+
+
+def align(offset: int, alignment: int) -> int:
+    return offset + -offset % alignment
