@@ -1,0 +1,33 @@
+"""One dump of one process, as the runtime wrote it: absolute PCs and per-process stack ids."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memprof.model.arrays import U64, Array, Index
+from memprof.model.ragged import Ragged
+
+
+class Segment(NamedTuple):
+    start: int
+    end: int
+    offset: int  # the load bias; in v1 and v2, the file offset
+    build_id: bytes
+
+
+class MergeNote(NamedTuple):
+    """What a dump written by `memprof merge` knows beyond the raw format."""
+
+    runs: int
+    flags: tuple[int, ...]  # for each segment
+
+
+@dataclass(frozen=True, eq=False)
+class Dump:
+    version: int
+    segments: tuple[Segment, ...]
+    stack_ids: U64
+    stacks: Ragged  # of PCs, leaf first; a row for each stack id
+    stack_of_mib: Index
+    columns: dict[str, Array]  # every field of the version; a value for each MIB
+    histograms: Ragged  # decoded counts; a row for each MIB
+    note: MergeNote | None = None

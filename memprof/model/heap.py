@@ -1,0 +1,56 @@
+"""The true profile: each call context once, in terms that no process's layout can change."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from memprof.model.arrays import U64, Index
+from memprof.model.frames import InlineChain
+from memprof.model.mibs import Mibs
+from memprof.model.modules import Module
+from memprof.model.ragged import Ragged
+
+
+@dataclass(frozen=True, eq=False)
+class Locations:
+    """Distinct (module, address in it) pairs."""
+
+    modules: Index
+    addresses: U64
+    chains: tuple[InlineChain, ...]
+
+    def __len__(self) -> int:
+        return len(self.addresses)
+
+    @property
+    def nbytes(self) -> int:
+        return self.modules.nbytes + self.addresses.nbytes
+
+
+@dataclass(frozen=True, eq=False)
+class Heap:
+    """As `Merger` makes it, modules are sorted by key, locations by module and address, and
+    contexts by id. So equal content is equal arrays, whatever it was merged from."""
+
+    version: int  # the newest raw version among its sources
+    runs: int
+    modules: tuple[Module, ...]
+    locations: Locations
+    ids: U64  # of the contexts: a hash of the stack, so the same in every run
+    stacks: Ragged  # of int32 locations, leaf first
+    mibs: Mibs
+
+    def __len__(self) -> int:
+        return len(self.stacks)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that its arrays take."""
+        return sum(part.nbytes for part in (self.locations, self.ids, self.stacks, self.mibs))
+
+    @property
+    def total_size(self) -> int:
+        return self.mibs.total("total_size")
+
+    def locations_of(self, module: int) -> Index:
+        return np.flatnonzero(self.locations.modules == module)

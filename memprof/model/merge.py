@@ -1,0 +1,145 @@
+"""The merge core: any number of dumps and heaps in, one heap out, the same in any order."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from memprof.errors import MemprofError
+from memprof.model.arrays import U64, U64_MAX, Index, grown
+from memprof.model.dump import Dump
+from memprof.model.frames import InlineChain
+from memprof.model.heap import Heap, Locations
+from memprof.model.interning import RowIndex, factorize, hash_rows, scramble
+from memprof.model.mibs import Mibs, MibSums
+from memprof.model.modules import NO_MODULE, Module, ModuleKey, locate, mappings_of
+from memprof.model.ragged import Ragged
+
+
+class Merger:
+    """Keeps one row for each distinct context, so its memory does not follow the input's size."""
+
+    def __init__(self) -> None:
+        self._version = 0
+        self._runs = 0
+        self._modules: list[Module] = []
+        self._module_numbers: dict[ModuleKey, int] = {}
+        self._module_hashes: list[int] = []
+        self._location_numbers: dict[tuple[int, int], int] = {}
+        self._location_hashes = np.zeros(0, np.uint64)
+        self._chains: dict[int, InlineChain] = {}
+        self._contexts = RowIndex()
+        self._context_hashes = np.zeros(0, np.uint64)
+        self._sums = MibSums()
+
+    def add_dump(self, dump: Dump, runs: int = 1, weight: int = 1) -> U64:
+        """Add a dump that stands for so many `runs`. Returns the hash of each MIB's context."""
+        mappings = mappings_of(dump)
+        stacks = dump.stacks
+        pcs, codes = factorize(stacks.values)
+        stacks = Ragged(codes, stacks.offsets)
+        if not np.array_equal(dump.stack_of_mib, np.arange(len(stacks))):
+            stacks = stacks.take(dump.stack_of_mib)
+        owners, addresses = locate(mappings, pcs)
+        modules = [*(mapping.module for mapping in mappings), NO_MODULE]  # so that -1 is none
+        locations = self._number_locations(modules, owners, addresses)
+        self._count(dump.version, runs * weight)
+        return self._add_contexts(stacks.lookup(locations), Mibs.of_dump(dump), weight)
+
+    def add_heap(self, heap: Heap, weight: int = 1) -> None:
+        """Add a heap. It need not be sorted or distinct, and its ids are not read."""
+        table = heap.locations
+        locations = self._number_locations(heap.modules, table.modules, table.addresses)
+        for number, chain in zip(locations.tolist(), table.chains, strict=True):
+            if chain:
+                self._chains[number] = better_chain(chain, self._chains.get(number, ()))
+        self._count(heap.version, heap.runs * weight)
+        self._add_contexts(heap.stacks.lookup(locations), heap.mibs, weight)
+
+    def result(self) -> Heap:
+        stacks = self._contexts.rows
+        modules, locations, renumbered = self._sorted_locations(stacks)
+        stacks = stacks.lookup(renumbered)
+        order, ids = _order_by_id(stacks, self._context_hashes[: len(stacks)])
+        mibs = self._sums.result(order)
+        return Heap(self._version, self._runs, modules, locations, ids, stacks.take(order), mibs)
+
+    def _count(self, version: int, runs: int) -> None:
+        self._version = max(self._version, version)
+        self._runs += runs
+        if self._runs > U64_MAX:
+            raise MemprofError("the count of runs passes 2^64; use smaller weights")
+
+    def _number_module(self, module: Module) -> int:
+        number = self._module_numbers.setdefault(module.key, len(self._modules))
+        if number < len(self._modules):
+            self._modules[number] = self._modules[number].joined(module)
+        else:
+            digest = hashlib.blake2b(module.identity.encode(), digest_size=8).digest()
+            self._modules.append(module)
+            self._module_hashes.append(int.from_bytes(digest, "little"))
+        return number
+
+    def _number_locations(self, modules: Sequence[Module], owners: Index, addresses: U64) -> Index:
+        numbered = [self._number_module(module) for module in modules]
+        known = self._location_numbers
+        pairs = zip(np.array(numbered, np.int32)[owners].tolist(), addresses.tolist(), strict=True)
+        numbers = np.array([known.setdefault(pair, len(known)) for pair in pairs], np.int32)
+        module_hashes = np.array([self._module_hashes[number] for number in numbered], np.uint64)
+        self._location_hashes = grown(self._location_hashes, len(known))
+        self._location_hashes[numbers] = scramble(module_hashes[owners] + addresses)
+        return numbers
+
+    def _add_contexts(self, stacks: Ragged, mibs: Mibs, weight: int) -> U64:
+        hashes = hash_rows(stacks, self._location_hashes)
+        rows = self._contexts.add(stacks, hashes)
+        self._context_hashes = grown(self._context_hashes, len(self._contexts))
+        self._context_hashes[rows] = hashes
+        self._sums.add(rows, mibs, weight)
+        return hashes
+
+    def _sorted_locations(self, stacks: Ragged) -> tuple[tuple[Module, ...], Locations, Index]:
+        """The modules, the locations that are in use, and the new number of each old location."""
+        used = np.zeros(len(self._location_numbers), bool)
+        used[stacks.values] = True
+        pairs = np.array(list(self._location_numbers), np.uint64).reshape(-1, 2)[used]
+        owners, addresses = pairs[:, 0].astype(np.int32), pairs[:, 1]
+
+        kept = [n for n, module in enumerate(self._modules) if module.is_real or n in owners]
+        kept.sort(key=lambda number: self._modules[number].key)
+        ranks = np.zeros(len(self._modules), np.int32)
+        ranks[kept] = np.arange(len(kept))
+
+        order = np.lexsort((addresses, ranks[owners]))
+        old_numbers = np.flatnonzero(used)[order]
+        renumbered = np.zeros(len(used), np.int32)
+        renumbered[old_numbers] = np.arange(len(order))
+        chains = tuple(self._chains.get(number, ()) for number in old_numbers.tolist())
+        locations = Locations(ranks[owners][order], addresses[order], chains)
+        return tuple(self._modules[number] for number in kept), locations, renumbered
+
+
+def merge_heaps(*heaps: Heap) -> Heap:
+    merger = Merger()
+    for heap in heaps:
+        merger.add_heap(heap)
+    return merger.result()
+
+
+def better_chain(one: InlineChain, other: InlineChain) -> InlineChain:
+    """DWARF's names win over a symbol table's, and those over none."""
+    return max(one, other, key=lambda chain: (bool(chain) and chain[0].from_dwarf, chain))
+
+
+def _order_by_id(stacks: Ragged, hashes: U64) -> tuple[Index, U64]:
+    """Sort contexts by hash. Stacks that share one are told apart by content, and take the
+    next free ids."""
+    hashes = hashes >> np.uint64(1)  # so that an id is also a valid int64
+    order = np.argsort(hashes)
+    ids = hashes[order]
+    if np.any(ids[1:] == ids[:-1]):
+        keys = list(zip(hashes.tolist(), stacks.to_lists(), strict=True))
+        order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
+        steps = np.arange(len(ids))
+        ids = (np.maximum.accumulate(ids.astype(np.int64) - steps) + steps).astype(np.uint64)
+    return order, ids

@@ -1,0 +1,151 @@
+"""MIB fields as columns, and their exact aggregation."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from memprof.errors import MemprofError
+from memprof.model.arrays import U64, U64_MAX, Array, Index, Mask, exact_sum, grown, upper_bound
+from memprof.model.dump import Dump
+from memprof.model.ragged import Ragged
+from memprof.schemas.mib import FIELD_BY_COLUMN, MEASURED_FIELDS, MibField
+from memprof.schemas.raw import RAW_FORMATS
+
+
+def field_bits(fields: Iterable[MibField]) -> int:
+    """A set of fields as a bit mask, in which a field's bit is its tag."""
+    return sum(1 << field.tag for field in fields if field.rule)
+
+
+ALL_KNOWN = field_bits(MEASURED_FIELDS)
+
+
+def known_in(version: int) -> int:
+    """The fields that a raw version records, and gets right."""
+    layout = RAW_FORMATS[version]
+    return field_bits(field for field in layout.fields if field.name not in layout.wrong)
+
+
+@dataclass(frozen=True, eq=False)
+class Mibs:
+    """A row for each context. A value whose bit is clear in `known` is missing, and reads 0."""
+
+    columns: dict[str, Array]
+    known: Array  # uint32
+    histograms: Ragged
+
+    @classmethod
+    def of_dump(cls, dump: Dump) -> "Mibs":
+        rows, bits = len(dump.stack_of_mib), known_in(dump.version)
+        zeros = np.zeros(rows, np.uint64)
+        columns = {
+            field.column: dump.columns[field.column] if bits >> field.tag & 1 else zeros
+            for field in MEASURED_FIELDS
+        }
+        return cls(columns, np.full(rows, bits, np.uint32), dump.histograms)
+
+    def __len__(self) -> int:
+        return len(self.known)
+
+    def __getitem__(self, column: str) -> Array:
+        return self.columns[column]
+
+    @property
+    def nbytes(self) -> int:
+        arrays = (*self.columns.values(), self.known, self.histograms)
+        return sum(array.nbytes for array in arrays)
+
+    def has(self, *columns: str) -> Mask:
+        """The rows that know all these fields."""
+        bits = field_bits(FIELD_BY_COLUMN[column] for column in columns)
+        present: Mask = self.known & bits == bits
+        return present
+
+    def total(self, column: str, rows: Array | None = None) -> int:
+        return exact_sum(self[column] if rows is None else self[column][rows])
+
+    def take(self, rows: Array) -> "Mibs":
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Mibs(columns, self.known[rows], self.histograms.take(rows))
+
+
+class MibSums:
+    """Folds MIBs into numbered rows, by each field's rule."""
+
+    def __init__(self) -> None:
+        self._columns = {field.column: np.zeros(0, np.uint64) for field in MEASURED_FIELDS}
+        self._bounds = dict.fromkeys(self._columns, 0)  # no row's sum is larger
+        self._known = np.zeros(0, np.uint32)
+        self._histograms: list[tuple[Index, Ragged]] = []
+        self._unfolded_cells = 0
+        self._rows = 0
+
+    def add(self, rows: Index, mibs: Mibs, weight: int = 1) -> None:
+        """Fold `mibs[i]` into row `rows[i]`, as if it had been given `weight` times."""
+        self._rows = max(self._rows, int(rows.max(initial=-1)) + 1)
+        self._known = grown(self._known, self._rows, ALL_KNOWN)
+        np.bitwise_and.at(self._known, rows, mibs.known)
+        for field in MEASURED_FIELDS:
+            name = field.column
+            start = U64_MAX if field.rule == "min" else 0
+            column = self._columns[name] = grown(self._columns[name], self._rows, start)
+            values = mibs[name].astype(np.uint64, copy=False)
+            if field.rule == "sum":
+                self._bounds[name] += upper_bound(values) * weight
+                _add_at(column, rows, values, weight, self._bounds[name], field.name)
+            else:
+                (np.minimum if field.rule == "min" else np.maximum).at(column, rows, values)
+        if len(mibs.histograms.values):
+            self._add_histograms(rows, mibs.histograms, weight)
+
+    def result(self, order: Index) -> Mibs:
+        """The rows, in this order."""
+        known = self._known[order]
+        columns = {name: values[order] for name, values in self._columns.items()}
+        if np.any(known != ALL_KNOWN):
+            for field in MEASURED_FIELDS:
+                columns[field.column][known >> field.tag & 1 == 0] = 0
+        return Mibs(columns, known, self._fold_histograms().take(order))
+
+    def _add_histograms(self, rows: Index, histograms: Ragged, weight: int) -> None:
+        if int(histograms.values.max()) * weight > U64_MAX:
+            raise _overflow("a histogram count")
+        weighted = Ragged(histograms.values * np.uint64(weight), histograms.offsets)
+        self._histograms.append((rows, weighted))
+        self._unfolded_cells += len(weighted.values)
+        # Folding rewrites every row, so wait until as much is pending as has been folded.
+        if self._unfolded_cells > self._rows + len(self._histograms[0][1].values):
+            self._histograms = [(np.arange(self._rows), self._fold_histograms())]
+            self._unfolded_cells = 0
+
+    def _fold_histograms(self) -> Ragged:
+        """Histograms add from offset 0, and the longest one's tail stays."""
+        lengths = np.zeros(self._rows, np.int64)
+        for rows, part in self._histograms:
+            np.maximum.at(lengths, rows, part.lengths)
+        folded = Ragged.from_lengths(np.zeros(lengths.sum(), np.uint64), lengths)
+        bound = sum(exact_sum(part.values) for _, part in self._histograms)
+        for rows, part in self._histograms:
+            cells = np.repeat(folded.starts[rows], part.lengths) + part.position_of_values()
+            _add_at(folded.values, cells, part.values, 1, bound, "a histogram count")
+        return folded
+
+
+def _add_at(sums: U64, rows: Index, values: U64, weight: int, bound: int, what: str) -> None:
+    if bound <= U64_MAX:
+        np.add.at(sums, rows, values if weight == 1 else values * np.uint64(weight))
+        return
+    touched, which = np.unique(rows, return_inverse=True)
+    exact = sums[touched].astype(object)
+    np.add.at(exact, which, values.astype(object) * weight)
+    if exact.max(initial=0) > U64_MAX:
+        raise _overflow(what)
+    sums[touched] = exact
+
+
+def _overflow(what: str) -> MemprofError:
+    return MemprofError(
+        f"{what} of one context passes 2^64; use smaller weights, or record the profile again "
+        "if it is damaged"
+    )
