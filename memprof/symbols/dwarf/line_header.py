@@ -1,0 +1,114 @@
+"""The header of a line table: the parameters of its program, and its files."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from memprof.schemas import dwarf as dw
+from memprof.symbols.dwarf.encoding import read_extent, read_uleb
+from memprof.symbols.dwarf.forms import CONSTANTS, Encoding, Layout, Spec
+from memprof.symbols.records import DamageError, Data, read_record, size_of
+
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:[/\\]|\\\\")  # the build may have run on Windows
+
+# Before version 5 the tables have one shape, and end in an empty name.
+_OLD_FOLDER = [Spec(dw.LNCT_path, dw.FORM_string)]
+_OLD_FILE = [
+    *_OLD_FOLDER,
+    Spec(dw.LNCT_directory_index, dw.FORM_udata),
+    Spec(0, dw.FORM_udata),  # time
+    Spec(0, dw.FORM_udata),  # size
+]
+
+_Row = tuple[int, Any, int]  # the form and the value of a name, and the index of its folder
+
+
+class LineHeader:
+    def __init__(
+        self, section: Data, offset: int, build_folder: str, string: Callable[[int, Any], str]
+    ) -> None:
+        extent = read_extent(section, offset)
+        self._encoding = Encoding(extent.version, extent.offset_size)
+        self._build_folder, self._string = build_folder, string
+        self._paths: dict[int, str | None] = {}
+        layout = dw.line_header_start(*self._encoding)
+        start = extent.body + size_of(layout)
+        end = start + read_record(layout, section, extent.body)["header_length"]
+        if end > extent.end:
+            raise DamageError(f"the line table at offset {offset:#x} is shorter than its header")
+        self.program = section[end : extent.end]
+        self._read(bytes(section[start:end]))
+
+    def _read(self, header: bytes) -> None:
+        layout = dw.line_parameters(self._encoding.version)
+        parameters = read_record(layout, header)
+        self.instruction_length: int = parameters["minimum_instruction_length"]
+        self.line_base: int = parameters["line_base"]
+        self.line_range: int = parameters["line_range"]
+        self.opcode_base: int = parameters["opcode_base"]
+        if not self.line_range or not self.opcode_base:
+            raise DamageError("its line table has a line range or an opcode base of 0")
+        at = size_of(layout) + self.opcode_base - 1
+        self.operand_counts = header[size_of(layout) : at]  # of opcodes 1 and up
+        self._folders, at = self._read_rows(header, at, _OLD_FOLDER)
+        self._files, at = self._read_rows(header, at, _OLD_FILE)
+
+    def _read_rows(self, header: bytes, at: int, old: list[Spec]) -> tuple[list[_Row], int]:
+        rows = []
+        if self._encoding.version < 5:
+            layout = Layout(old, self._encoding)
+            while header[at]:
+                values, at = layout.read(header, at)
+                rows.append(_row(layout, values))
+            return rows, at + 1
+        specs, at = _read_format(header, at)
+        layout = Layout(specs, self._encoding)
+        count, at = read_uleb(header, at)
+        if count > len(header) - at:
+            raise DamageError(f"its line table claims {count:,} files or folders")
+        for _ in range(count):
+            values, at = layout.read(header, at)
+            rows.append(_row(layout, values))
+        return rows, at
+
+    def path(self, index: int) -> str | None:
+        """The full path of a file, joined as LLVM joins it. None if there is no such file."""
+        if index not in self._paths:
+            self._paths[index] = self._full_path(index)
+        return self._paths[index]
+
+    def _full_path(self, index: int) -> str | None:
+        first = 1 if self._encoding.version < 5 else 0
+        if not 0 <= index - first < len(self._files):
+            return None
+        form, value, folder_index = self._files[index - first]
+        name = self._string(form, value)
+        if _ABSOLUTE.match(name):
+            return name
+        folder = ""
+        if 0 <= folder_index - first < len(self._folders):
+            folder = self._string(*self._folders[folder_index - first][:2])
+        is_build_folder = first == 0 and folder_index == 0
+        if not is_build_folder and not _ABSOLUTE.match(folder):
+            folder = _join(self._build_folder, folder)
+        return _join(folder, name)
+
+
+def _read_format(header: bytes, at: int) -> tuple[list[Spec], int]:
+    specs, count, at = [], header[at], at + 1
+    for _ in range(count):
+        content, at = read_uleb(header, at)
+        form, at = read_uleb(header, at)
+        specs.append(Spec(content, form))
+    return specs, at
+
+
+def _row(layout: Layout, values: tuple[Any, ...]) -> _Row:
+    name, folder = layout.slots.get(dw.LNCT_path), layout.slots.get(dw.LNCT_directory_index)
+    if name is None or (folder and folder[1] not in CONSTANTS):
+        raise DamageError("its line table has a file with no name or no sound folder")
+    return name[1], values[name[0]], values[folder[0]] if folder else 0
+
+
+def _join(folder: str, name: str) -> str:
+    return folder + name if not folder or folder.endswith("/") else f"{folder}/{name}"

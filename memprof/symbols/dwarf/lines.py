@@ -1,0 +1,207 @@
+"""Line programs, run as array operations instead of one instruction at a time.
+
+Instructions vary in length, so first every byte is asked "where would the next instruction be if
+one started here?", and the chain of answers from byte 0 is followed in long strides. The address
+and line registers are then running sums; the file and column are their last assignments.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memprof.schemas import dwarf as dw
+from memprof.symbols.dwarf.encoding import ADDRESS_SIZE, MAX_LEB_BYTES
+from memprof.symbols.dwarf.line_header import LineHeader
+from memprof.symbols.records import DamageError
+
+Indexes = NDArray[np.intp]
+Numbers = NDArray[np.uint64]
+
+_DOUBLINGS = 4  # a stride is 16 instructions
+_PADDING = 32  # lets operands be read before it is known whether they lie inside
+
+
+class Position(NamedTuple):
+    file: str = ""
+    line: int = 0
+    column: int = 0
+
+
+def positions(header: LineHeader | None, addresses: Sequence[int]) -> list[Position]:
+    """The source position of each address; an empty one where the table has none."""
+    found = [Position()] * len(addresses)
+    if header is None or not len(header.program) or not addresses:
+        return found
+    program = _Program(header)
+    covered, rows = program.rows_at(addresses)
+    files = program.register(dw.LNS_set_file, rows, initial=1).tolist()
+    columns = (program.register(dw.LNS_set_column, rows, initial=0) & 0xFFFF).tolist()  # as LLVM
+    lines = program.lines(rows).tolist()
+    for index, file, line, column in zip(covered, files, lines, columns, strict=True):
+        if (path := header.path(file)) is not None:
+            found[index] = Position(path, line, column)
+    return found
+
+
+class _Program:
+    """A decoded program. Instructions go by their index; a row is one that emits a row."""
+
+    def __init__(self, header: LineHeader) -> None:
+        self._header = header
+        self._size = len(header.program)
+        self._bytes = np.frombuffer(bytes(header.program) + bytes(_PADDING), np.uint8)
+        self._offsets = _follow(self._successors(), self._size)
+        self._opcodes = self._bytes.take(self._offsets)
+        extended = self._instructions(dw.LNS_extended)
+        lengths, operands = self._leb(self._offsets[extended] + 1)
+        kinds = np.where(lengths > 0, self._bytes[operands], 0)
+        self._ends = extended[kinds == dw.LNE_end_sequence]
+        is_set = kinds == dw.LNE_set_address
+        if (lengths[is_set] != 1 + ADDRESS_SIZE).any():
+            raise DamageError("its line program sets an address that is not 8 bytes long")
+        self._sets = extended[is_set]
+        self._set_addresses = self._fixed(operands[is_set] + 1, ADDRESS_SIZE)
+
+    def rows_at(self, addresses: Sequence[int]) -> tuple[list[int], Indexes]:
+        """Which of the addresses have a row, and the last row at or before each of those."""
+        emits = (self._opcodes >= self._header.opcode_base) | (self._opcodes == dw.LNS_copy)
+        emits[self._ends] = True
+        rows = np.flatnonzero(emits)
+        row_addresses = self._addresses()[rows]
+        lasts = np.searchsorted(rows, self._ends)
+        firsts = np.append(0, lasts + 1)[:-1]
+        valid = np.flatnonzero(row_addresses[firsts] < row_addresses[lasts])
+        order = valid[np.argsort(row_addresses[lasts[valid]], kind="stable")]
+        sequence_ends = row_addresses[lasts[order]].tolist()
+        bounds = list(zip(firsts[order].tolist(), lasts[order].tolist(), strict=True))
+        table, covered, chosen = row_addresses.data, [], []
+        for index, address in enumerate(addresses):
+            sequence = bisect_right(sequence_ends, address)
+            if sequence < len(bounds) and table[bounds[sequence][0]] <= address:
+                first, last = bounds[sequence]
+                covered.append(index)
+                chosen.append(bisect_right(table, address, first + 1, last) - 1)
+        return covered, rows[chosen]
+
+    def lines(self, rows: Indexes) -> Numbers:
+        header = self._header
+        by_opcode = np.zeros(256, np.int64)
+        special = np.arange(256 - header.opcode_base)
+        by_opcode[header.opcode_base :] = header.line_base + special % header.line_range
+        steps = by_opcode.view(np.uint64).take(self._opcodes)
+        advances = self._instructions(dw.LNS_advance_line)
+        steps[advances] = self._leb(self._offsets[advances] + 1, signed=True)[0]
+        sums = np.cumsum(steps)
+        reset = _last_before(self._ends, rows)
+        return (1 + sums[rows] - sums[reset] * (reset >= 0)) & np.uint64(0xFFFFFFFF)
+
+    def register(self, opcode: int, rows: Indexes, initial: int) -> Numbers:
+        """At each row, the operand of the last such instruction in its sequence."""
+        assignment = _last_before(self._instructions(opcode), rows)
+        values = self._leb(self._offsets[assignment] + 1)[0]
+        values[assignment <= _last_before(self._ends, rows)] = initial
+        return values
+
+    def _addresses(self) -> Numbers:
+        """The address register after each instruction."""
+        header = self._header
+        by_opcode = np.zeros(256, np.uint64)
+        by_opcode[dw.LNS_const_add_pc] = (255 - header.opcode_base) // header.line_range
+        by_opcode[header.opcode_base :] = np.arange(256 - header.opcode_base) // header.line_range
+        steps = (by_opcode * header.instruction_length).take(self._opcodes)
+        advances = self._instructions(dw.LNS_advance_pc)
+        steps[advances] = self._leb(self._offsets[advances] + 1)[0] * header.instruction_length
+        advances = self._instructions(dw.LNS_fixed_advance_pc)
+        steps[advances] = self._fixed(self._offsets[advances] + 1, 2)
+        sums = np.append(np.uint64(0), np.cumsum(steps))  # before each instruction
+        # The register is 0 at the start and after a sequence, unless it is set right there.
+        zeroed = np.append(0, self._ends + 1)
+        resets = np.append(zeroed, self._sets)
+        values = np.append(np.zeros(len(zeroed), np.uint64), self._set_addresses)
+        order = np.argsort(resets, kind="stable")
+        spans = np.diff(resets[order], append=len(steps))
+        addresses: Numbers = sums[1:] + np.repeat((values - sums[resets])[order], spans)
+        return addresses
+
+    def _instructions(self, opcode: int) -> Indexes:
+        """Where a standard opcode is used. From the opcode base up, all are special instead."""
+        if opcode >= self._header.opcode_base:
+            return np.empty(0, np.intp)
+        return np.flatnonzero(self._opcodes == opcode)
+
+    def _successors(self) -> Indexes:
+        """For each byte, the end of the instruction that would start there."""
+        size, header = self._size, self._header
+        opcodes = self._bytes[:size]
+        following = np.arange(1, size + 3)
+        by_opcode = np.zeros(256, np.uint8)
+        by_opcode[1 : header.opcode_base] = list(header.operand_counts)
+        counts = by_opcode.take(opcodes)
+        starts, done = np.flatnonzero(counts > 0), 0
+        while len(starts):
+            following[starts] = self._leb_ends(np.minimum(following[starts], size))
+            done += 1
+            starts = starts[counts[starts] > done]
+        if header.opcode_base > dw.LNS_fixed_advance_pc:
+            starts = np.flatnonzero(opcodes == dw.LNS_fixed_advance_pc)
+            following[starts] = starts + 3
+        starts = np.flatnonzero(opcodes == dw.LNS_extended)
+        lengths, operands = self._leb(starts + 1)
+        following[starts] = operands + np.minimum(lengths, size).astype(np.intp)
+        np.minimum(following, size + 1, out=following)
+        following[size] = size  # the end, and size + 1 for "past the end", lead to themselves
+        return following
+
+    def _leb_ends(self, starts: Indexes) -> Indexes:
+        ends = starts + 1
+        going = np.flatnonzero(self._bytes.take(starts) >= 0x80)
+        for _ in range(1, MAX_LEB_BYTES):
+            if not len(going):
+                break
+            ends[going] += 1
+            going = going[self._bytes[ends[going] - 1] >= 0x80]
+        return ends
+
+    def _leb(self, starts: Indexes, signed: bool = False) -> tuple[Numbers, Indexes]:
+        """The numbers at these offsets, modulo 2**64, and the offsets after them."""
+        ends = self._leb_ends(starts)
+        sizes = ends - starts
+        values = (self._bytes[starts] & 0x7F).astype(np.uint64)
+        for place in range(1, sizes.max(initial=0)):
+            longer = np.flatnonzero(sizes > place)
+            digits = (self._bytes[starts[longer] + place] & 0x7F).astype(np.uint64)
+            values[longer] |= digits << np.uint64(7 * place)
+        if signed:
+            negative = (self._bytes[ends - 1] >> 6 & 1).astype(np.uint64)
+            values -= negative << (7 * sizes).astype(np.uint64)
+        return values, ends
+
+    def _fixed(self, starts: Indexes, width: int) -> Numbers:
+        rows: NDArray[Any] = self._bytes[starts[:, None] + np.arange(width)]
+        return rows.view(f"<u{width}").ravel().astype(np.uint64)
+
+
+def _follow(following: Indexes, size: int) -> Indexes:
+    """0, following[0], following[following[0]] and so on, up to `size`."""
+    stride = following
+    for _ in range(_DOUBLINGS):
+        stride = stride.take(stride)
+    table, milestones, offset = stride.data, [], 0
+    while offset < size:
+        milestones.append(offset)
+        offset = table[offset]
+    if offset > size:
+        raise DamageError("its line program ends inside an instruction")
+    steps = [np.array(milestones)]
+    for _ in range(2**_DOUBLINGS - 1):
+        steps.append(following.take(steps[-1]))
+    offsets = np.array(steps).T.ravel()
+    return offsets[: np.searchsorted(offsets, size)]
+
+
+def _last_before(instructions: Indexes, rows: Indexes) -> Indexes:
+    """For each row, the last of the instructions that precedes it, or -1."""
+    return np.append(-1, instructions)[np.searchsorted(instructions, rows)]

@@ -1,0 +1,37 @@
+"""The DWARF sections of one file, and the boundary where damage becomes a `MemprofError`."""
+
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memprof.errors import MemprofError
+from memprof.symbols.elf import ElfFile
+from memprof.symbols.records import DamageError, Data
+
+
+class Sections(dict[str, Data]):
+    """Contents by short name ("info", "line"), loaded on first use; empty if there are none."""
+
+    def __init__(self, elf: ElfFile, suffix: str = "") -> None:
+        self.elf, self.suffix = elf, suffix
+
+    def __missing__(self, name: str) -> Data:
+        self[name] = self.elf.section(f".debug_{name}{self.suffix}") or b""
+        return self[name]
+
+
+@contextmanager
+def reading_dwarf(path: str, unit_offset: int | None = None) -> Iterator[None]:
+    """The readers index without checking bounds first; running off the end is caught here."""
+    where = "" if unit_offset is None else f" in the unit at offset {unit_offset:#x}"
+    try:
+        yield
+    except (DamageError, IndexError, OverflowError, struct.error) as error:
+        cause = error if isinstance(error, DamageError) else "an offset points outside its section"
+        raise MemprofError(
+            f"{path}: damaged DWARF{where}: {cause}; copy or build the file again"
+        ) from error
+    except MemoryError as error:
+        raise MemprofError(
+            f"{path}: out of memory while reading DWARF{where}; allow more memory"
+        ) from error
