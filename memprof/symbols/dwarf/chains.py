@@ -44,30 +44,30 @@ class _Namer:
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         self._referenced: dict[tuple[Unit, int], _Function] = {}
-        self._functions: dict[Entry, _Function] = {}
-        self._callers: dict[Entry, Frame] = {}
+        self._functions: dict[int, _Function] = {}  # by the scope's identity
+        self._callers: dict[int, Frame] = {}  # likewise
 
     def chain(self, scope: Scope, position: Position) -> InlineChain:
-        entry, caller = scope
-        frames = [self._frame(entry, *position)]
+        frames = [self._frame(scope, *position)]
         if not frames[0].function:
             return ()
-        while caller:
-            if entry not in self._callers:
-                self._callers[entry] = self._frame(
-                    caller[0],
-                    self._unit.file_path(entry.number(dw.AT_call_file) or 0),
-                    entry.number(dw.AT_call_line) or 0,
-                    entry.number(dw.AT_call_column) or 0,
+        while caller := scope[2]:
+            if id(scope) not in self._callers:
+                call = Entry(self._unit, scope[0], scope[1])
+                self._callers[id(scope)] = self._frame(
+                    caller,
+                    self._unit.file_path(call.number(dw.AT_call_file) or 0),
+                    call.number(dw.AT_call_line) or 0,
+                    call.number(dw.AT_call_column) or 0,
                 )
-            frames.append(self._callers[entry])
-            entry, caller = caller
+            frames.append(self._callers[id(scope)])
+            scope = caller
         return tuple(frames)
 
-    def _frame(self, entry: Entry, file: str, line: int, column: int) -> Frame:
-        if entry not in self._functions:
-            self._functions[entry] = self._describe(entry, 0)
-        linkage_name, name, decl_file, decl_line = self._functions[entry]
+    def _frame(self, scope: Scope, file: str, line: int, column: int) -> Frame:
+        if id(scope) not in self._functions:
+            self._functions[id(scope)] = self._describe(Entry(self._unit, scope[0], scope[1]), 0)
+        linkage_name, name, decl_file, decl_line = self._functions[id(scope)]
         return Frame(
             linkage_name or name or "", file, line, column, decl_file or "", decl_line or 0, True
         )

@@ -7,6 +7,7 @@ and line registers are then running sums; the file and column are their last ass
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +21,14 @@ from memprof.symbols.records import DamageError
 Indexes = NDArray[np.intp]
 Numbers = NDArray[np.uint64]
 
-_DOUBLINGS = 4  # a stride is 16 instructions
+_MAX_DOUBLINGS = 4  # a stride is up to 16 instructions
 _PADDING = 32  # lets operands be read before it is known whether they lie inside
+
+# What a byte adds to a LEB128 number. The last byte of a signed one also carries the sign.
+_DIGITS = np.arange(256, dtype=np.uint64) & np.uint64(0x7F)
+_SIGNED_DIGITS = np.concatenate((np.arange(64), np.arange(-64, 0), np.arange(128))).astype(
+    np.uint64
+)
 
 
 class Position(NamedTuple):
@@ -55,6 +62,7 @@ class _Program:
         self._bytes = np.frombuffer(bytes(header.program) + bytes(_PADDING), np.uint8)
         self._offsets = _follow(self._successors(), self._size)
         self._opcodes = self._bytes.take(self._offsets)
+        self._opcode_indexes = self._opcodes.astype(np.intp)  # `take` would convert each time
         extended = self._instructions(dw.LNS_extended)
         lengths, operands = self._leb(self._offsets[extended] + 1)
         kinds = np.where(lengths > 0, self._bytes[operands], 0)
@@ -91,7 +99,7 @@ class _Program:
         by_opcode = np.zeros(256, np.int64)
         special = np.arange(256 - header.opcode_base)
         by_opcode[header.opcode_base :] = header.line_base + special % header.line_range
-        steps = by_opcode.view(np.uint64).take(self._opcodes)
+        steps = by_opcode.view(np.uint64).take(self._opcode_indexes)
         advances = self._instructions(dw.LNS_advance_line)
         steps[advances] = self._leb(self._offsets[advances] + 1, signed=True)[0]
         sums = np.cumsum(steps)
@@ -111,12 +119,13 @@ class _Program:
         by_opcode = np.zeros(256, np.uint64)
         by_opcode[dw.LNS_const_add_pc] = (255 - header.opcode_base) // header.line_range
         by_opcode[header.opcode_base :] = np.arange(256 - header.opcode_base) // header.line_range
-        steps = (by_opcode * header.instruction_length).take(self._opcodes)
+        steps = (by_opcode * header.instruction_length).take(self._opcode_indexes)
         advances = self._instructions(dw.LNS_advance_pc)
         steps[advances] = self._leb(self._offsets[advances] + 1)[0] * header.instruction_length
         advances = self._instructions(dw.LNS_fixed_advance_pc)
         steps[advances] = self._fixed(self._offsets[advances] + 1, 2)
-        sums = np.append(np.uint64(0), np.cumsum(steps))  # before each instruction
+        sums = np.zeros(len(steps) + 1, np.uint64)  # before each instruction
+        steps.cumsum(out=sums[1:])
         # The register is 0 at the start and after a sequence, unless it is set right there.
         zeroed = np.append(0, self._ends + 1)
         resets = np.append(zeroed, self._sets)
@@ -137,14 +146,11 @@ class _Program:
         size, header = self._size, self._header
         opcodes = self._bytes[:size]
         following = np.arange(1, size + 3)
-        by_opcode = np.zeros(256, np.uint8)
-        by_opcode[1 : header.opcode_base] = list(header.operand_counts)
-        counts = by_opcode.take(opcodes)
-        starts, done = np.flatnonzero(counts > 0), 0
-        while len(starts):
-            following[starts] = self._leb_ends(np.minimum(following[starts], size))
-            done += 1
-            starts = starts[counts[starts] > done]
+        by_opcode = (b"\0" + header.operand_counts).ljust(256, b"\0")
+        counts = np.frombuffer(opcodes.tobytes().translate(by_opcode), np.uint8)
+        for operand in range(max(by_opcode)):
+            starts = np.flatnonzero(counts > operand)
+            following[starts] = self._leb(np.minimum(following.take(starts), size))[1]
         if header.opcode_base > dw.LNS_fixed_advance_pc:
             starts = np.flatnonzero(opcodes == dw.LNS_fixed_advance_pc)
             following[starts] = starts + 3
@@ -155,28 +161,18 @@ class _Program:
         following[size] = size  # the end, and size + 1 for "past the end", lead to themselves
         return following
 
-    def _leb_ends(self, starts: Indexes) -> Indexes:
-        ends = starts + 1
-        going = np.flatnonzero(self._bytes.take(starts) >= 0x80)
-        for _ in range(1, MAX_LEB_BYTES):
-            if not len(going):
-                break
-            ends[going] += 1
-            going = going[self._bytes[ends[going] - 1] >= 0x80]
-        return ends
-
     def _leb(self, starts: Indexes, signed: bool = False) -> tuple[Numbers, Indexes]:
         """The numbers at these offsets, modulo 2**64, and the offsets after them."""
-        ends = self._leb_ends(starts)
-        sizes = ends - starts
-        values = (self._bytes[starts] & 0x7F).astype(np.uint64)
-        for place in range(1, sizes.max(initial=0)):
-            longer = np.flatnonzero(sizes > place)
-            digits = (self._bytes[starts[longer] + place] & 0x7F).astype(np.uint64)
-            values[longer] |= digits << np.uint64(7 * place)
-        if signed:
-            negative = (self._bytes[ends - 1] >> 6 & 1).astype(np.uint64)
-            values -= negative << (7 * sizes).astype(np.uint64)
+        digits = self._bytes.take(starts)
+        values = (_SIGNED_DIGITS if signed else _DIGITS).take(digits)
+        ends, going = starts + 1, (digits >= 0x80).nonzero()[0]
+        for place in range(1, MAX_LEB_BYTES):
+            if not len(going):
+                break
+            digits = self._bytes.take(ends[going])
+            values[going] |= (_SIGNED_DIGITS if signed else _DIGITS).take(digits) << 7 * place
+            ends[going] += 1
+            going = going[digits >= 0x80]
         return values, ends
 
     def _fixed(self, starts: Indexes, width: int) -> Numbers:
@@ -186,20 +182,22 @@ class _Program:
 
 def _follow(following: Indexes, size: int) -> Indexes:
     """0, following[0], following[following[0]] and so on, up to `size`."""
+    doublings = min(max(size.bit_length() // 2 - 3, 0), _MAX_DOUBLINGS)
     stride = following
-    for _ in range(_DOUBLINGS):
-        stride = stride.take(stride)
+    for _ in range(doublings):
+        stride = stride.take(stride, mode="wrap")  # in bounds anyway; the mode is the quickest
     table, milestones, offset = stride.data, [], 0
     while offset < size:
         milestones.append(offset)
         offset = table[offset]
     if offset > size:
         raise DamageError("its line program ends inside an instruction")
-    steps = [np.array(milestones)]
-    for _ in range(2**_DOUBLINGS - 1):
-        steps.append(following.take(steps[-1]))
-    offsets = np.array(steps).T.ravel()
-    return offsets[: np.searchsorted(offsets, size)]
+    steps = np.empty((2**doublings, len(milestones)), np.intp)
+    steps[0] = milestones
+    for done, step in pairwise(steps):
+        following.take(done, out=step, mode="wrap")
+    offsets = steps.T.ravel()
+    return offsets[: offsets.searchsorted(size)]
 
 
 def _last_before(instructions: Indexes, rows: Indexes) -> Indexes:

@@ -1,10 +1,12 @@
 """The addresses that an entry covers."""
 
 import struct
+from collections.abc import Callable
+from typing import Any
 
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.encoding import ADDRESS_SIZE, read_uleb, unpack_u64
-from memprof.symbols.dwarf.forms import CONSTANTS
+from memprof.symbols.dwarf.forms import ADDRESS_INDEXES, CONSTANTS, Layout
 from memprof.symbols.dwarf.units import Entry, Unit
 from memprof.symbols.records import DamageError
 
@@ -12,6 +14,22 @@ Range = tuple[int, int]  # the end is exclusive
 
 _LAST_ADDRESS = 2**64 - 1  # also what linkers write for the address of discarded code
 _PAIR = struct.Struct("<QQ")
+
+
+def range_reader(unit: Unit, layout: Layout) -> Callable[[tuple[Any, ...]], list[Range]]:
+    """`ranges_of` for the values of entries with one layout: quicker for a start and a length."""
+    start, start_form = layout.slots.get(dw.AT_low_pc, (0, 0))
+    length, length_form = layout.slots.get(dw.AT_high_pc, (0, 0))
+    if length_form not in CONSTANTS or start_form not in {dw.FORM_addr, *ADDRESS_INDEXES}:
+        return lambda values: ranges_of(Entry(unit, layout, values))
+    table = None if start_form == dw.FORM_addr else unit.address_table
+
+    def read(values: tuple[Any, ...]) -> list[Range]:
+        low = values[start] if table is None else table[values[start]]
+        high = low + values[length]
+        return [(low, high)] if low < high <= _LAST_ADDRESS else []
+
+    return read
 
 
 def ranges_of(entry: Entry) -> list[Range]:
@@ -51,31 +69,29 @@ def _read_pairs(unit: Unit, at: int) -> list[Range]:
 def _read_range_list(unit: Unit, at: int) -> list[Range]:
     """A list of .debug_rnglists."""
     data, base, ranges = unit.sections["rnglists"], unit.base_address, []
-
-    def indexed(at: int) -> tuple[int, int]:
-        index, at = read_uleb(data, at)
-        return unit.indexed_address(index), at
-
-    def direct(at: int) -> tuple[int, int]:
-        return unpack_u64(data, at)[0], at + ADDRESS_SIZE
-
     while (kind := data[at]) != dw.RLE_end_of_list:
-        at += 1
         if kind == dw.RLE_offset_pair:
-            low, at = read_uleb(data, at)
+            low, at = read_uleb(data, at + 1)
             high, at = read_uleb(data, at)
             ranges.append((base + low, base + high))
             continue
         if kind > dw.RLE_start_length:
-            raise DamageError(f"range list entry {kind:#x} at offset {at - 1:#x} is unknown")
-        address = indexed if kind < dw.RLE_offset_pair else direct
-        low, at = address(at)
+            raise DamageError(f"range list entry {kind:#x} at offset {at:#x} is unknown")
+        low, at = _read_address(unit, kind, at + 1)
         if kind in (dw.RLE_base_addressx, dw.RLE_base_address):
             base = low
         elif kind in (dw.RLE_startx_endx, dw.RLE_start_end):
-            high, at = address(at)
+            high, at = _read_address(unit, kind, at)
             ranges.append((low, high))
         else:
             length, at = read_uleb(data, at)
             ranges.append((low, low + length))
     return ranges
+
+
+def _read_address(unit: Unit, kind: int, at: int) -> tuple[int, int]:
+    data = unit.sections["rnglists"]
+    if kind > dw.RLE_offset_pair:
+        return unpack_u64(data, at)[0], at + ADDRESS_SIZE
+    index, at = read_uleb(data, at)
+    return unit.address_table[index], at

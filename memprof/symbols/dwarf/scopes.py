@@ -1,19 +1,20 @@
 """The innermost function or inlined call at each address of a unit."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from memprof.symbols.dwarf.encoding import read_uleb
-from memprof.symbols.dwarf.forms import resolve_indirect
-from memprof.symbols.dwarf.ranges import Range, ranges_of
-from memprof.symbols.dwarf.units import Entry, Unit
+from memprof.symbols.dwarf.forms import Layout, resolve_indirect
+from memprof.symbols.dwarf.ranges import Range, range_reader
+from memprof.symbols.dwarf.units import Unit
 from memprof.symbols.records import DamageError
 
 MAX_NESTING = 4096
 _RANGES_PER_BYTE = 16  # entries may share a range list, but not so as to make work quadratic
 
-# A function, or an inlined call and the scope that it was inlined into.
-Scope = tuple[Entry, "Scope | None"]
+# The layout and values of a function, or of an inlined call and the scope that it was inlined into.
+Scope = tuple[Layout, tuple[Any, ...], "Scope | None"]
 
 
 class _ScopeMap:
@@ -31,13 +32,14 @@ class _ScopeMap:
         for low, high in ranges:
             index = bisect_right(starts, low)
             if index:
-                outer = intervals[starts[index - 1]]
-                if high < outer[0]:
-                    if high not in intervals:
-                        starts.insert(bisect_right(starts, high, index), high)
-                    intervals[high] = outer
-                if low < outer[0]:
-                    intervals[starts[index - 1]] = low, outer[1]
+                start = starts[index - 1]
+                end, outer = intervals[start]
+                if low < end:
+                    intervals[start] = low, outer
+                    if high < end:
+                        if high not in intervals:
+                            insort(starts, high, index)
+                        intervals[high] = end, outer
             if low not in intervals:
                 starts.insert(index, low)
             intervals[low] = high, scope
@@ -64,6 +66,7 @@ class _Walk:
         self._unit, self._addresses = unit, addresses
         self._end = len(unit.data)
         self._data = bytes(unit.data) + b"\xff"  # a byte with no known size stops the inner loop
+        self._range_readers: dict[Layout, Callable[[tuple[Any, ...]], list[Range]]] = {}
         self._ranges_left = _RANGES_PER_BYTE * self._end + len(addresses) + (1 << 16)
 
     def whole_unit(self) -> None:
@@ -87,7 +90,7 @@ class _Walk:
             )
             if abbreviation.has_code and abbreviation.is_subprogram:
                 values, at = layout.read(data, at)
-                scope = (Entry(self._unit, layout, values), None)
+                scope = (layout, values, None)
                 if self._is_hit(self._add(scope)) and abbreviation.has_children:
                     at = self._children(scope, at)
                 continue
@@ -116,8 +119,7 @@ class _Walk:
             )
             if abbreviation.is_scope:
                 values, at = layout.read(data, at)
-                caller = None if abbreviation.is_subprogram else scope
-                scope = (Entry(self._unit, layout, values), caller)
+                scope = (layout, values, None if abbreviation.is_subprogram else scope)
                 if abbreviation.has_code:
                     self._add(scope)
             else:
@@ -131,7 +133,10 @@ class _Walk:
         return at
 
     def _add(self, scope: Scope) -> list[Range]:
-        ranges = ranges_of(scope[0])
+        layout, values, _ = scope
+        if layout not in self._range_readers:
+            self._range_readers[layout] = range_reader(self._unit, layout)
+        ranges = self._range_readers[layout](values)
         self._ranges_left -= len(ranges)
         if self._ranges_left < 0:
             raise DamageError("its functions have far more address ranges than it has bytes")

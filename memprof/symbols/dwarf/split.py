@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from glob import escape, glob
-from pathlib import PurePosixPath
 
 from memprof.schemas import dwarf as dw
 from memprof.symbols.debugfiles import existing, folders_of
@@ -66,7 +65,7 @@ class SplitFiles:
         name = dwo_name(skeleton) or ""
         recorded = os.path.join(skeleton.root.string(dw.AT_comp_dir) or "", name)
         yield recorded
-        parts = PurePosixPath(recorded.lstrip("/")).parts
+        parts = os.path.normpath(recorded).lstrip("/").split("/")
         for place in self._places:  # the build may have been moved, whole or in part
             yield os.path.join(place, name)
             for first in range(len(parts))[-_MOVED_DEPTH:]:

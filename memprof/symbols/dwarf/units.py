@@ -153,16 +153,12 @@ class Unit:
 
     def address(self, form: int, value: Any) -> int:
         if form in forms.ADDRESS_INDEXES:
-            return self.indexed_address(value)
+            return int(self.address_table[value])
         if form == dw.FORM_addr:
             return int(value)
         if form == dw.FORM_LLVM_addrx_offset:
-            return self.indexed_address(value[0]) + int(value[1])
+            return int(self.address_table[value[0]] + value[1])
         raise _wrong_form(form, "an address")
-
-    def indexed_address(self, index: int) -> int:
-        address: int = unpack_u64(self._addresses, index * ADDRESS_SIZE)[0]
-        return address
 
     def offset_at(self, section: str, base: int, index: int) -> int:
         """An element of the table of offsets that starts at `base`."""
@@ -201,9 +197,10 @@ class Unit:
         return (header.path(index) or "") if header and index is not None else ""
 
     @cached_property
-    def _addresses(self) -> memoryview:
+    def address_table(self) -> memoryview:
         base = self.linked.base(dw.AT_addr_base, dw.AT_GNU_addr_base)
-        return memoryview(self.linked.sections["addr"])[base:]
+        table = memoryview(self.linked.sections["addr"])[base:]
+        return table[: len(table) - len(table) % ADDRESS_SIZE].cast("Q")
 
     @cached_property
     def _string_base(self) -> int:
