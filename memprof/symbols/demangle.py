@@ -87,6 +87,8 @@ def _unescape(match: re.Match[str]) -> str:
 class _Child:
     """The limited process: started on first use, and again after a name has killed it."""
 
+    _process: "Popen[bytes] | None"
+
     def __init__(self) -> None:
         self._forget()
         atexit.register(self._stop)
@@ -126,7 +128,7 @@ class _Child:
 
     def _forget(self) -> None:
         self._lock = threading.Lock()
-        self._process: Popen[bytes] | None = None
+        self._process = None
 
 
 _CHILD = _Child()

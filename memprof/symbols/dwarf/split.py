@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from glob import escape, glob
 
@@ -13,6 +12,7 @@ from memprof.symbols.dwarf.units import DebugInfo, Unit
 from memprof.symbols.elf import ElfFile
 from memprof.symbols.records import DamageError, read_record, read_table, size_of
 
+_SPLIT_SECTIONS = ("info", "abbrev", "str", "str_offsets", "rnglists", "line_str")
 _MOVED_DEPTH = 16  # how many trailing parts of a recorded path are tried under each folder
 
 
@@ -28,21 +28,17 @@ class SplitFiles:
         self._elf, self._folders = elf, folders
         self._places = [*folders_of(elf.path), *folders]
 
-    @contextmanager
-    def open(self, skeleton: Unit) -> Iterator[Unit | None]:
+    def find(self, skeleton: Unit) -> Unit | None:
         for package in self.packages:
             if sections := package.sections_of(skeleton.dwo_id):
-                yield _split_unit(sections, skeleton)
-                return
+                return _split_unit(sections, skeleton)
         for path in existing(self._dwo_paths(skeleton)):
-            with ElfFile(path) as file:
-                if unit := _split_unit(Sections(file, ".dwo"), skeleton):
-                    yield unit
-                    return
-        yield None
+            if unit := _split_unit(_read_dwo(path), skeleton):
+                return unit
+        return None
 
     def complaint(self, skeleton: Unit) -> str:
-        """Why `open` found nothing."""
+        """Why `find` found nothing."""
         paths = list(self._dwo_paths(skeleton))
         if stale := next(existing(paths), None):
             return f"{stale} is from another build"
@@ -70,6 +66,15 @@ class SplitFiles:
             yield os.path.join(place, name)
             for first in range(len(parts))[-_MOVED_DEPTH:]:
                 yield os.path.join(place, *parts[first:])
+
+
+def _read_dwo(path: str) -> Sections:
+    """Copies, not views: a build has more .dwo files than a process may keep open."""
+    with ElfFile(path) as file:
+        sections = Sections(file, ".dwo")
+        for name in _SPLIT_SECTIONS:
+            sections[name] = bytes(sections[name])
+        return sections
 
 
 def _split_unit(sections: Sections, skeleton: Unit) -> Unit | None:

@@ -104,11 +104,11 @@ class _Reader:
         unit = self._info.unit(job.unit)
         if not dwo_name(unit):
             return _Outcome(chains_in(unit, job.addresses))
-        with self._split_files.open(unit) as split:
-            if split is None:  # -fsplit-dwarf-inlining leaves some functions in the skeleton
-                return _Outcome(chains_in(unit, job.addresses), self._split_files.complaint(unit))
-            with reading_dwarf(f"{self._path} with {split.sections.elf.path}"):
-                return _Outcome(chains_in(split, job.addresses))
+        split = self._split_files.find(unit)
+        if split is None:  # -fsplit-dwarf-inlining leaves some functions in the skeleton
+            return _Outcome(chains_in(unit, job.addresses), self._split_files.complaint(unit))
+        with reading_dwarf(f"{self._path} with {printable(split.sections.elf.path)}"):
+            return _Outcome(chains_in(split, job.addresses))
 
     def report(self, outcomes: list[_Outcome]) -> None:
         if lost := [outcome for outcome in outcomes if outcome.split_complaint]:

@@ -1,0 +1,162 @@
+"""The committed binaries against llvm-symbolizer's recorded answers. Needs no toolchain."""
+
+import gc
+import multiprocessing
+import os
+import shutil
+import sys
+import threading
+
+import pytest
+
+from memprof import MemprofError, MemprofWarning
+from memprof.symbols.dwarf import symbolize, symbolizer, workers
+from memprof.symbols.elf import ElfFile
+from tests.support.toolchain import ROOT, call
+from tests.symbols.builds import FIXTURES, RECORDED
+from tests.symbols.oracle import differences
+from tests.symbols.record import recorded_answers
+from tests.symbols.surgery import section_extents
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+SAME_CODE_AS = {"dwz": "gcc", "zdebug": "gcc", "stripped.debug": "gmlt"}
+
+
+def assert_as_recorded(name, path, **options):
+    build = SAME_CODE_AS.get(name, name)
+    addresses, theirs = recorded_answers(build)
+    assert max(map(len, theirs)) >= 3
+    ours = symbolize(ElfFile(path), addresses, **options)
+    assert differences(addresses, ours, theirs, decl_files=build != "gcc")[:3] == []
+
+
+def copy(folder, *names):
+    folder.mkdir(exist_ok=True)
+    for name in names:
+        shutil.copyfile(FIXTURES / name, folder / name)
+    return folder / names[0]
+
+
+@pytest.mark.parametrize("name", [*RECORDED, *SAME_CODE_AS])
+def test_every_address(name):
+    assert_as_recorded(name, FIXTURES / name)
+
+
+@pytest.mark.parametrize("name", ["gmlt", "lto", "gcc"])
+def test_answer_does_not_depend_on_the_other_addresses(name):
+    elf, addresses = ElfFile(FIXTURES / name), recorded_answers(name)[0]
+    together = symbolize(elf, addresses)
+    assert [symbolize(elf, [address])[0] for address in addresses[::23]] == together[::23]
+
+
+def test_gcc_functions_have_a_decl_file():
+    chains = symbolize(ElfFile(FIXTURES / "gcc"), recorded_answers("gcc")[0])
+    files = {frame.function: frame.decl_file for chain in chains for frame in chain}
+    assert files["take"].endswith("store.cpp")
+    assert files["_ZN5store4PoolIlE4pushEl"].endswith("include/pool.h")
+
+
+def test_nothing_to_name():
+    assert symbolize(ElfFile(FIXTURES / "stripped"), [0x400]) == [()]
+    assert symbolize(ElfFile(FIXTURES / "gmlt"), [0, 2**64 - 1]) == [(), ()]
+    assert symbolize(ElfFile(FIXTURES / "gmlt"), []) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "companions"),
+    [("dwo", ["dwo-main.dwo", "dwo-store.dwo"]), ("dwp", ["dwp.dwp"]), ("dwz", ["dwz.sup"])],
+)
+def test_companions_are_missed_aloud_and_found_in_a_folder(name, companions, tmp_path):
+    binary = copy(tmp_path / "bin", name)
+    copy(tmp_path / "elsewhere", *companions)
+    with pytest.warns(MemprofWarning, match="in 2 units: .* is missing") as caught:
+        chains = symbolize(ElfFile(binary), recorded_answers(SAME_CODE_AS.get(name, name))[0])
+    assert len(caught) == 1
+    assert not any(chains)
+    assert_as_recorded(name, binary, folders=[str(tmp_path / "elsewhere")])
+
+
+def test_stale_dwo_is_not_used(tmp_path):
+    binary = copy(tmp_path, "dwo", "dwo-store.dwo")
+    shutil.copyfile(FIXTURES / "dwo-store.dwo", tmp_path / "dwo-main.dwo")
+    with pytest.warns(MemprofWarning, match="1 unit: .*dwo-main.dwo is from another build"):
+        chains = symbolize(ElfFile(binary), recorded_answers("dwo")[0])
+    names = {chain[-1].function for chain in chains if chain}
+    assert "take" in names
+    assert "main" not in names
+
+
+def test_dwo_files_do_not_stay_open():
+    elf, addresses = ElfFile(FIXTURES / "dwo"), recorded_answers("dwo")[0]
+    gc.disable()
+    try:
+        before = len(os.listdir("/dev/fd"))
+        symbolize(elf, addresses)
+        assert len(os.listdir("/dev/fd")) == before
+    finally:
+        gc.enable()
+
+
+def test_only_units_that_are_hit_are_read(tmp_path):
+    data = bytearray((FIXTURES / "gmlt").read_bytes())
+    data[section_extents(data)[".debug_info"][1] - 1] = 0x7F  # in the second unit
+    (tmp_path / "app").write_bytes(data)
+    addresses, chains = recorded_answers("gmlt")
+    by_name = {chain[-1].function: at for at, chain in zip(addresses, chains, strict=True) if chain}
+    assert symbolize(ElfFile(tmp_path / "app"), [by_name["main"]])[0][-1].function == "main"
+    with pytest.raises(MemprofError, match=r"app: damaged DWARF in the unit at offset 0x.*127"):
+        symbolize(ElfFile(tmp_path / "app"), [by_name["take"]])
+
+
+def in_fresh_process(function):
+    """Forking is safe only where no other test has left a thread behind."""
+    call(sys.executable, "-c", f"import {__name__} as tests; tests.{function.__name__}()", cwd=ROOT)
+
+
+def with_workers():
+    symbolizer.BYTES_PER_WORKER = 1
+    symbolizer.usable_cores = lambda: 2
+    for name in ("zlib", "dwp", "dwz"):
+        assert_as_recorded(name, FIXTURES / name)
+    with workers.results_of(lambda _: os.getpid(), range(4), 2) as results:
+        assert os.getpid() not in list(results)
+
+
+def with_dying_workers():
+    parent = os.getpid()
+
+    def work(job):
+        return job if job < 3 or os.getpid() == parent else os._exit(1)
+
+    with workers.results_of(work, range(6), 2) as results:
+        assert list(results) == list(range(6))
+
+
+def with_no_more_processes():
+    def refuse():
+        raise BlockingIOError
+
+    os.fork = refuse
+    with workers.results_of(abs, [-1, -2], 2) as results:
+        assert list(results) == [1, 2]
+
+
+def where_forking_is_unsafe():
+    os.sched_getaffinity = lambda _: {0, 1, 2}
+    assert workers.usable_cores() == 3
+    context = multiprocessing.get_context("fork")
+    daemon = context.Process(target=lambda: os._exit(10 + workers.usable_cores()), daemon=True)
+    daemon.start()
+    daemon.join()
+    assert daemon.exitcode == 11
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+    assert workers.usable_cores() == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are used on Linux only")
+@pytest.mark.parametrize(
+    "scenario", [with_workers, with_dying_workers, with_no_more_processes, where_forking_is_unsafe]
+)
+def test_workers(scenario):
+    in_fresh_process(scenario)
