@@ -1,6 +1,9 @@
 """Numbers and names as people read them, for messages and tables."""
 
 import re
+import shlex
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 _BYTE_UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -40,3 +43,24 @@ def plural(count: int, noun: str, many: str = "") -> str:
 def printable(text: str) -> str:
     """Escape control characters, so that a symbol or path cannot drive the terminal."""
     return _UNPRINTABLE.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """`a, b, c and 12 more`."""
+    distinct = list(dict.fromkeys(names))
+    rest = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + rest
+
+
+def number_ranges(numbers: Iterable[int]) -> str:
+    """`14, 15, 19 to 22`."""
+    runs = groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+    spans = [[str(number) for _, number in run] for _, run in runs]
+    return ", ".join(f"{s[0]} to {s[-1]}" if len(s) > 2 else ", ".join(s) for s in spans)
+
+
+def shell_word(path: str) -> str:
+    """A path as one word of a command that users may paste."""
+    if path == "standard input":
+        return "-"
+    return shlex.quote(f"./{path}" if path.startswith("-") and path != "-" else path)

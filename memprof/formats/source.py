@@ -45,12 +45,14 @@ def name_of(origin: Origin) -> str:
     return name if isinstance(name, str) else "the open file"
 
 
-def read_source(origin: Origin, recognized: Callable[[Buffer], bool] | None = None) -> Source:
+def read_source(
+    origin: Origin, recognized: Callable[[Buffer], bool] | None = None, name: str = ""
+) -> Source:
     """Read a path, "-" or an open binary file.
 
     `recognized` sees the first FREE_BYTES of a long stream, and can end an endless wrong one.
     """
-    name = name_of(origin)
+    name = name or name_of(origin)
     try:
         data = _read(origin, name, recognized)
         for _ in range(_MAX_LAYERS):
@@ -106,12 +108,13 @@ def _unpack(
     limit = min(MAX_STREAM_BYTES, max(FREE_BYTES, MAX_EXPANSION * len(data)))
     spool = _Spool(name, limit, recognized)
     packed = io.BytesIO(data) if isinstance(data, bytes) else cast(IO[bytes], data)
-    reader, faults = _decompressor(codec, packed)
+    reader, own_faults = _decompressor(codec, packed)
+    faults: tuple[type[Exception], ...] = (EOFError, OSError, *own_faults)
 
     def read(size: int) -> bytes:
         try:
             return reader.read1(size)
-        except (EOFError, OSError, *faults) as error:
+        except faults as error:
             cause = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
             raise BrokenStreamError(
                 f"{name}: its {codec} data is {cause} at byte {packed.tell()}; copy the file again",

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from memprof.model.arrays import U64, Array, Index
 from memprof.model.ragged import Ragged
 
@@ -31,3 +33,8 @@ class Dump:
     columns: dict[str, Array]  # every field of the version; a value for each MIB
     histograms: Ragged  # decoded counts; a row for each MIB
     note: MergeNote | None = None
+
+    def of_each_mib(self, stacks: Ragged) -> Ragged:
+        """From a row for each stack id to a row for each MIB. Mostly those are the same."""
+        in_step = np.array_equal(self.stack_of_mib, np.arange(len(stacks)))
+        return stacks if in_step else stacks.take(self.stack_of_mib)

@@ -32,18 +32,15 @@ class Merger:
         self._context_hashes = np.zeros(0, np.uint64)
         self._sums = MibSums()
 
-    def add_dump(self, dump: Dump, runs: int = 1, weight: int = 1) -> U64:
-        """Add a dump that stands for so many `runs`. Returns the hash of each MIB's context."""
+    def add_dump(self, dump: Dump, weight: int = 1) -> U64:
+        """Add a dump, but not to the count of runs. Returns the hash of each MIB's context."""
         mappings = mappings_of(dump)
-        stacks = dump.stacks
-        pcs, codes = factorize(stacks.values)
-        stacks = Ragged(codes, stacks.offsets)
-        if not np.array_equal(dump.stack_of_mib, np.arange(len(stacks))):
-            stacks = stacks.take(dump.stack_of_mib)
+        pcs, codes = factorize(dump.stacks.values)
+        stacks = dump.of_each_mib(Ragged(codes, dump.stacks.offsets))
         owners, addresses = locate(mappings, pcs)
         modules = [*(mapping.module for mapping in mappings), NO_MODULE]  # so that -1 is none
         locations = self._number_locations(modules, owners, addresses)
-        self._count(dump.version, runs * weight)
+        self._version = max(self._version, dump.version)
         return self._add_contexts(stacks.lookup(locations), Mibs.of_dump(dump), weight)
 
     def add_heap(self, heap: Heap, weight: int = 1) -> None:
@@ -53,7 +50,8 @@ class Merger:
         for number, chain in zip(locations.tolist(), table.chains, strict=True):
             if chain:
                 self._chains[number] = better_chain(chain, self._chains.get(number, ()))
-        self._count(heap.version, heap.runs * weight)
+        self._version = max(self._version, heap.version)
+        self.add_runs(heap.runs * weight)
         self._add_contexts(heap.stacks.lookup(locations), heap.mibs, weight)
 
     def result(self) -> Heap:
@@ -64,8 +62,7 @@ class Merger:
         mibs = self._sums.result(order)
         return Heap(self._version, self._runs, modules, locations, ids, stacks.take(order), mibs)
 
-    def _count(self, version: int, runs: int) -> None:
-        self._version = max(self._version, version)
+    def add_runs(self, runs: int) -> None:
         self._runs += runs
         if self._runs > U64_MAX:
             raise MemprofError("the count of runs passes 2^64; use smaller weights")

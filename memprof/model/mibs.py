@@ -53,8 +53,8 @@ class Mibs:
 
     @property
     def nbytes(self) -> int:
-        arrays = (*self.columns.values(), self.known, self.histograms)
-        return sum(array.nbytes for array in arrays)
+        arrays = (*self.columns.values(), self.known)
+        return sum(array.nbytes for array in arrays) + self.histograms.nbytes
 
     def has(self, *columns: str) -> Mask:
         """The rows that know all these fields."""

@@ -42,6 +42,11 @@ class Module:
         return self.key != NO_MODULE.key
 
     @property
+    def needs_binary(self) -> bool:
+        """Whether it comes from raw v1 or v2, and no binary has told its build id yet."""
+        return not self.build_id and bool(self.file_offsets) and not self.name
+
+    @property
     def identity(self) -> str:
         """The build id in hex, or what stands in for it."""
         if self.build_id or not self.is_real:

@@ -99,6 +99,11 @@ class Ragged:
         """The rows at these indexes, or under this mask."""
         return Ragged.gather(self.values, self.starts[rows], self.lengths[rows])
 
+    def section(self, start: int, stop: int) -> "Ragged":
+        """A view of consecutive rows."""
+        offsets = self.offsets[start : stop + 1]
+        return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+
     def lookup(self, table: Array) -> "Ragged":
         """Replace each value `v` with `table[v]`."""
         values = np.empty(len(self.values), table.dtype)

@@ -1,0 +1,172 @@
+"""A heap with its names, as one Parquet file."""
+
+import zlib
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from memprof.errors import MemprofError
+from memprof.formats.raw_sections import MAX_STACK_DEPTH
+from memprof.formats.snapshot_tables import decode_tables, encode_tables
+from memprof.formats.source import Source
+from memprof.model.arrays import Array, Mask
+from memprof.model.heap import Heap
+from memprof.model.mibs import Mibs
+from memprof.model.ragged import Ragged
+from memprof.schemas import snapshot
+from memprof.schemas.mib import MEASURED_FIELDS
+
+MAX_VALUES = 2**31 - 1  # frames, histogram counts and fields together
+
+_SCHEMA = pa.schema(
+    [
+        pa.field(snapshot.ID_COLUMN, pa.uint64()),
+        pa.field(snapshot.STACK_COLUMN, pa.list_(pa.int32())),
+        *(pa.field(field.column, pa.uint64()) for field in MEASURED_FIELDS),
+        pa.field(snapshot.HISTOGRAM_COLUMN, pa.list_(pa.uint64())),
+    ]
+)
+
+
+def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
+    mibs = heap.mibs
+    values = len(heap) * len(_SCHEMA) + len(heap.stacks.values) + len(mibs.histograms.values)
+    if values > MAX_VALUES:
+        raise MemprofError(
+            f"{name}: {values:,} values pass a snapshot's limit of {MAX_VALUES:,}; "
+            "merge fewer programs at once, or record without histograms"
+        )
+    columns = [
+        _to_arrow(heap.ids),
+        _to_lists(heap.stacks),
+        *(_to_arrow(mibs[field.column], mibs.has(field.column)) for field in MEASURED_FIELDS),
+        _to_lists(mibs.histograms),
+    ]
+    tables = encode_tables(heap)
+    sink = pa.BufferOutputStream()
+    with pq.ParquetWriter(sink, _SCHEMA, compression="zstd", store_schema=False) as writer:
+        writer.write_table(pa.Table.from_arrays(columns, schema=_SCHEMA))
+        writer.add_key_value_metadata(
+            {
+                snapshot.VERSION_KEY: str(snapshot.VERSION),
+                snapshot.TABLES_KEY: tables,
+                snapshot.CHECKSUM_KEY: _checksum(heap, tables),
+            }
+        )
+    out.write(sink.getvalue())
+
+
+def read_snapshot(source: Source) -> Heap:
+    try:
+        file = pq.ParquetFile(pa.BufferReader(source.data), thrift_string_size_limit=2**31 - 1)
+        metadata = file.metadata.metadata or {}
+        _require_version(source.name, metadata.get(snapshot.VERSION_KEY))
+        _require_size(source.name, file.metadata)
+        tables = metadata.get(snapshot.TABLES_KEY, b"")
+        heap = _decode(file.read(use_threads=False), tables)
+        if _checksum(heap, tables) != metadata.get(snapshot.CHECKSUM_KEY):
+            raise ValueError("its checksum does not match")
+    except (pa.ArrowException, OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise MemprofError(
+            f"{source.name}: damaged or cut-off snapshot ({cause}); copy it again, or make it "
+            "again with `memprof merge --format snapshot`"
+        ) from error
+    return heap
+
+
+def _require_version(name: str, version: bytes | None) -> None:
+    if version is None:
+        raise MemprofError(
+            f"{name}: is a Parquet file, but no memprof snapshot; make one with "
+            "`memprof merge --format snapshot`"
+        )
+    if int(version) != snapshot.VERSION:
+        raise MemprofError(
+            f"{name}: snapshot version {int(version)} is unknown or newer than this memprof reads "
+            f"({snapshot.VERSION}); upgrade memprof"
+        )
+
+
+def _require_size(name: str, metadata: Any) -> None:
+    """Runs of equal values take almost no space, so a small file can claim any size."""
+    groups = [group["columns"] for group in metadata.to_dict()["row_groups"]]
+    values = sum(abs(column["num_values"]) for columns in groups for column in columns)
+    if max(values, metadata.num_rows) > MAX_VALUES:
+        raise MemprofError(
+            f"{name}: claims {values:,} values, past a snapshot's limit of {MAX_VALUES:,}; make it "
+            "again with `memprof merge --format snapshot`"
+        )
+
+
+def _decode(table: Any, tables: bytes) -> Heap:
+    if [(field.name, field.type) for field in table.schema] != [(f.name, f.type) for f in _SCHEMA]:
+        raise ValueError("its columns are not a snapshot's")
+    table.validate(full=True)
+    version, runs, modules, locations = decode_tables(tables)
+    arrays = {name: table[name].combine_chunks() for name in table.column_names}
+    stacks = _from_lists(arrays[snapshot.STACK_COLUMN], np.int32)
+    if np.any(stacks.values.view(np.uint32) >= len(locations)):
+        raise ValueError("a stack names a location that is not there")
+    if stacks.lengths.max(initial=0) > MAX_STACK_DEPTH:
+        raise ValueError(f"a stack is deeper than the limit of {MAX_STACK_DEPTH} frames")
+
+    known = np.zeros(len(table), np.uint32)
+    columns = {}
+    for field in MEASURED_FIELDS:
+        columns[field.column], valid = _from_arrow(arrays[field.column], np.uint64)
+        known |= valid.astype(np.uint32) << field.tag
+    mibs = Mibs(columns, known, _from_lists(arrays[snapshot.HISTOGRAM_COLUMN], np.uint64))
+    ids, _ = _from_arrow(arrays[snapshot.ID_COLUMN], np.uint64)
+    return Heap(version, runs, modules, locations, ids, stacks, mibs)
+
+
+def _checksum(heap: Heap, tables: bytes) -> bytes:
+    mibs, crc = heap.mibs, zlib.crc32(tables)
+    lists = (
+        heap.stacks.offsets,
+        heap.stacks.values,
+        mibs.histograms.offsets,
+        mibs.histograms.values,
+    )
+    for array in (heap.ids, *lists, mibs.known, *mibs.columns.values()):
+        crc = zlib.crc32(np.ascontiguousarray(array).data, crc)
+    return b"%08x" % crc
+
+
+# Arrays cross as buffers, because pyarrow's own conversions import pandas.
+
+
+def _to_arrow(values: Array, valid: Mask | None = None) -> Any:
+    bitmap = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    buffers = [bitmap, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def _to_lists(rows: Ragged) -> Any:
+    return pa.ListArray.from_arrays(
+        _to_arrow(rows.offsets.astype(np.int32)), _to_arrow(rows.values)
+    )
+
+
+def _from_arrow(array: Any, dtype: type[np.generic]) -> tuple[Array, Mask]:
+    """The values, with 0 for a null, and which of them are not null."""
+    if not len(array):
+        return np.zeros(0, dtype), np.zeros(0, bool)
+    bitmap, data = array.buffers()
+    span = slice(array.offset, array.offset + len(array))
+    values = np.frombuffer(data, dtype, span.stop)[span]
+    if not array.null_count:
+        return values, np.ones(len(array), bool)
+    valid = np.unpackbits(np.frombuffer(bitmap, np.uint8), bitorder="little")[span].astype(bool)
+    return np.where(valid, values, 0), valid
+
+
+def _from_lists(array: Any, dtype: type[np.generic]) -> Ragged:
+    if not len(array):
+        return Ragged.blank(0, dtype)
+    offsets, _ = _from_arrow(array.offsets, np.int32)
+    values, _ = _from_arrow(array.values, dtype)
+    return Ragged(values[offsets[0] : offsets[-1]], offsets.astype(np.int64) - offsets[0])

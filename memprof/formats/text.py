@@ -1,0 +1,30 @@
+"""Text files as editors save them."""
+
+import codecs
+
+from memprof.errors import MemprofError
+from memprof.formats.source import Origin, read_source
+from memprof.units import human_bytes
+
+MAX_TEXT_BYTES = 64 << 20
+
+
+def read_text(origin: Origin, what: str) -> str:
+    """Decode `what` (such as "a list of files"), with any byte-order mark and line ending."""
+    name, data = read_source(origin)
+    if len(data) > MAX_TEXT_BYTES:
+        limit = human_bytes(MAX_TEXT_BYTES)
+        raise MemprofError(f"{name}: is larger than {limit}, the limit for {what}; check the path")
+    text = _decode(data[:])
+    if "\0" in text:
+        raise MemprofError(f"{name}: is a binary file, not {what}; check the path")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    for encoding, zeros in (("utf-16-le", data[1:8:2]), ("utf-16-be", data[0:8:2])):
+        if zeros == bytes(4):
+            return data.decode(encoding, "replace")
+    return data.decode("utf-8-sig", "surrogateescape")

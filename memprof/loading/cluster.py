@@ -1,0 +1,172 @@
+"""The same merge as a tree reduction on Dask. Partial results are whole heaps, so none loses."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import memprof
+from memprof.errors import MemprofError, file_error
+from memprof.formats.detect import is_profile
+from memprof.formats.source import Source, read_source
+from memprof.loading.collect import Collected, Collector
+from memprof.loading.inputs import Input, no_profiles_in
+from memprof.loading.ledger import Ledger
+from memprof.model.merge import merge_heaps
+from memprof.progress import progress
+
+CONNECT_SECONDS = 10
+WORKERLESS_SECONDS = 60  # how long a scheduler may have no worker before the merge gives up
+
+_TASKS_PER_THREAD = 4
+_FAN_IN = 4
+
+
+def collect_on_cluster(inputs: list[Input], scheduler: str, keep_going: bool) -> Collected:
+    """`scheduler` is an address, or "local" for a cluster of this machine's cores."""
+    try:
+        import distributed
+        import fsspec  # noqa: F401
+    except ImportError as error:
+        raise MemprofError(
+            f"--scheduler needs the package {error.name}; install memprof with its `cluster` extra"
+        ) from error
+
+    files = [file for item in inputs for file in _for_workers(item)]
+    with _connect(distributed, scheduler) as client:
+        threads = max(1, sum(client.nthreads().values()))
+        size = -(-len(files) // (threads * _TASKS_PER_THREAD))
+        chunks = [files[start : start + size] for start in range(0, len(files), size)]
+        tasks: list[Any] = [
+            client.submit(_read_chunk, tuple(chunk), keep_going, memprof.__version__, pure=False)
+            for chunk in chunks
+        ]
+        while len(tasks) > 1:
+            groups = [tasks[start : start + _FAN_IN] for start in range(0, len(tasks), _FAN_IN)]
+            tasks = [client.submit(_combine, *group, pure=False) for group in groups]
+        collected = _wait_for(client, tasks[0], scheduler)
+    collected.ledger.require_data()
+    return collected
+
+
+def _for_workers(item: Input) -> list[Input]:
+    """Workers have another working directory, and no standard input."""
+    if item.origin == "-":
+        raise MemprofError("standard input: a cluster's workers cannot read it; save it to a file")
+    if not item.is_url:
+        return [item._replace(origin=os.path.abspath(item.name))]
+    import fsspec
+
+    with _remote_errors(item.name):
+        filesystem, path = fsspec.core.url_to_fs(item.name)
+        # A web server's page passes for a folder, so only a closing slash makes it one.
+        is_web_file = item.name.startswith("http") and not item.name.endswith("/")
+        if is_web_file or not filesystem.isdir(path):
+            return [item]
+        entries = [entry for entry in filesystem.ls(path, detail=True) if entry["type"] == "file"]
+    if not entries:
+        raise no_profiles_in(item.name)
+    names = sorted(entry["name"].rpartition("/")[2] for entry in entries)
+    return [Input(f"{item.name.rstrip('/')}/{name}", item.weight, item.name) for name in names]
+
+
+@contextmanager
+def _remote_errors(url: str) -> Iterator[None]:
+    try:
+        yield
+    except MemprofError:
+        raise
+    except OSError as error:
+        raise file_error(url, error) from error
+    except Exception as error:  # each fsspec backend has errors of its own
+        raise MemprofError(
+            f"{url}: cannot open it: {error}; check the URL, and that fsspec's package for it is "
+            "installed here and on the workers"
+        ) from error
+
+
+@contextmanager
+def _connect(distributed: Any, scheduler: str) -> Iterator[Any]:
+    with ExitStack() as cleanup:
+        address = scheduler
+        if scheduler == "local":
+            address = cleanup.enter_context(
+                distributed.LocalCluster(
+                    host="127.0.0.1",
+                    dashboard_address=None,
+                    scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                    threads_per_worker=1,
+                    silence_logs=logging.CRITICAL,
+                )
+            )
+        try:
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise MemprofError(
+                f"{scheduler}: cannot reach a Dask scheduler there ({error}); check the address, "
+                "or use --scheduler local"
+            ) from error
+        yield cleanup.enter_context(client)
+
+
+def _wait_for(client: Any, task: Any, scheduler: str) -> Collected:
+    last_worker = time.monotonic()
+    try:
+        with progress("merging on the cluster", 0, " s") as advance:
+            while True:
+                try:
+                    outcome: Collected | str = task.result(timeout=1)
+                    break
+                except TimeoutError:
+                    advance(1)
+                if client.nthreads():
+                    last_worker = time.monotonic()
+                elif time.monotonic() - last_worker > WORKERLESS_SECONDS:
+                    raise TimeoutError(f"it has had no worker for {WORKERLESS_SECONDS} s")
+    except Exception as error:  # whatever a worker raised, or the loss of the cluster
+        raise MemprofError(
+            f"{scheduler}: the merge failed on the cluster ({type(error).__name__}: {error}); "
+            "check that workers are up, with this release of memprof and enough memory"
+        ) from error
+    if isinstance(outcome, str):
+        raise MemprofError(outcome)
+    return outcome
+
+
+# The tasks. They return bad input's message instead of raising it, which Dask would log as a crash.
+
+
+def _read_chunk(chunk: tuple[Input, ...], keep_going: bool, release: str) -> Collected | str:
+    if release != memprof.__version__:
+        return f"a worker has memprof {memprof.__version__}, not {release}; install the same on all"
+    collector = Collector(keep_going, _open_anywhere)
+    try:
+        for item in chunk:
+            collector.add(item)
+    except MemprofError as error:
+        return str(error)
+    return collector.result()
+
+
+def _open_anywhere(item: Input) -> Source:
+    if not item.is_url:
+        return read_source(item.origin, is_profile)
+    import fsspec
+
+    with _remote_errors(item.name), fsspec.open(item.name, "rb") as stream:
+        return read_source(stream, is_profile, name=item.name)
+
+
+def _combine(*parts: Collected | str) -> Collected | str:
+    ledger, heaps = Ledger(), []
+    for part in parts:
+        if isinstance(part, str):
+            return part
+        ledger.update(part.ledger)
+        heaps.append(part.heap)
+    try:
+        return Collected(merge_heaps(*heaps), ledger)
+    except MemprofError as error:
+        return str(error)

@@ -1,0 +1,118 @@
+"""From the paths, folders and lists that users give to the files that are read."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from memprof.errors import MemprofError, file_error, warn
+from memprof.formats.source import Origin, name_of
+from memprof.formats.text import read_text
+from memprof.model.arrays import U64_MAX
+
+_URL = re.compile(r"(\w+::)*\w[\w+.-]+://")
+_QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
+
+
+class Input(NamedTuple):
+    origin: Origin
+    weight: int = 1
+    folder: str = ""  # where it was found; such a file is passed over unless it is a raw profile
+
+    @property
+    def name(self) -> str:
+        return name_of(self.origin)
+
+    @property
+    def is_url(self) -> bool:
+        origin = self.origin
+        return isinstance(origin, str) and bool(_URL.match(origin)) and not os.path.exists(origin)
+
+
+def describe(inputs: list[Input]) -> str:
+    """A short name for the inputs, for messages."""
+    names = list(dict.fromkeys(item.folder or item.name for item in inputs))
+    return names[0] if len(names) == 1 else "the profiles"
+
+
+def expand_folders(inputs: Iterable[Input], output: str | None = None) -> list[Input]:
+    """Replace each folder with what is in it, except the command's own `output`."""
+    expanded = []
+    for item in inputs:
+        if isinstance(item.origin, str | os.PathLike) and os.path.isdir(item.origin):
+            expanded += _folder_entries(item, output)
+        else:
+            expanded.append(item)
+    if not expanded:
+        raise MemprofError("no profile was given; name a memprof.profraw.PID file or a folder")
+    if sum(item.origin == "-" for item in expanded) > 1:
+        raise MemprofError("standard input: can be read only once; give `-` once")
+    return expanded
+
+
+def _folder_entries(item: Input, output: str | None) -> list[Input]:
+    try:
+        names = sorted(os.listdir(item.name))
+    except OSError as error:
+        raise file_error(item.name, error) from error
+    paths = [os.path.join(item.name, name) for name in names]
+    if output and os.path.exists(output):
+        paths = [path for path in paths if os.path.realpath(path) != os.path.realpath(output)]
+    if not paths:
+        raise no_profiles_in(item.name)
+    return [Input(path, item.weight, item.name) for path in paths]
+
+
+def no_profiles_in(folder: str) -> MemprofError:
+    return MemprofError(
+        f"{folder}: holds no raw profile (snapshots, indexes and subfolders are not looked at); "
+        "name the files, or the folder of the memprof.profraw.PID files"
+    )
+
+
+def parse_weighted(text: str, where: str = "--weighted-input") -> Input:
+    """`WEIGHT,FILE`."""
+    weight, comma, path = (_unquoted(part) for part in text.partition(","))
+    if not (comma and path and re.fullmatch("[0-9]{1,20}", weight) and 0 < int(weight) <= U64_MAX):
+        raise MemprofError(
+            f"{where}: {text!r} is not WEIGHT,FILE with a whole weight of 1 or more; "
+            "write it as in 3,run.raw"
+        )
+    return Input(path, int(weight))
+
+
+def read_input_list(path: str) -> list[Input]:
+    """A file of `FILE` or `WEIGHT,FILE` lines, as llvm-profdata's --input-files takes."""
+    inputs = list(_listed(read_text(path, "a list of files"), name_of(path)))
+    if not inputs:
+        raise MemprofError(f"{name_of(path)}: lists no file; write one path on each line")
+    return [_as_saved_on_windows(item) for item in inputs]
+
+
+def _listed(text: str, name: str) -> Iterator[Input]:
+    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
+        if not line or line.startswith("#"):
+            continue
+        whole = _unquoted(line)
+        if os.path.exists(whole) or not re.match(r"""["']?[-+]?[\d.]+["']?\s*,""", line):
+            yield Input(whole)
+        else:
+            quoted_apart = line[0] not in _QUOTES or line.count(line[0]) > 2
+            yield parse_weighted(line if quoted_apart else whole, f"{name}, line {number}")
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and _QUOTES.get(text[0]) == text[-1] else text
+
+
+def _as_saved_on_windows(item: Input) -> Input:
+    """A listed path that is not there may be in Windows's code page, or have its slashes."""
+    if item.is_url or os.path.exists(item.name):
+        return item
+    recoded = item.name.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
+    for spelling in (item.name, recoded):
+        if os.path.exists(path := spelling.replace("\\", "/")):
+            warn("some listed paths are not there as written, and were read as Windows writes them")
+            return item._replace(origin=path)
+    return item

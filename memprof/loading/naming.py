@@ -1,0 +1,67 @@
+"""Give a heap's modules their binaries, and its locations their names."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+
+from memprof.errors import warn
+from memprof.model.frames import Frame, InlineChain
+from memprof.model.heap import Heap
+from memprof.model.merge import merge_heaps
+from memprof.symbols.binaries import Binaries, Match
+from memprof.symbols.elf import ElfFile
+from memprof.symbols.symtab import symbol_names
+
+
+def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> Heap:
+    matches = binaries.match(heap.modules)
+    modules = list(heap.modules)
+    addresses = heap.locations.addresses.copy()
+    chains = list(heap.locations.chains)
+    for number, match in enumerate(matches):
+        if match is None:
+            continue
+        modules[number] = match.completed(modules[number])
+        rows = heap.locations_of(number)
+        addresses[rows] += np.uint64(match.shift % 2**64)
+        if with_names and len(rows):
+            found = name_addresses(binaries, match, addresses[rows].tolist())
+            for row, chain in zip(rows.tolist(), found, strict=True):
+                # What a snapshot knows stays, unless the binary knows as much.
+                if _quality(chain) >= _quality(chains[row]):
+                    chains[row] = chain
+
+    locations = replace(heap.locations, addresses=addresses, chains=tuple(chains))
+    named = replace(heap, modules=tuple(modules), locations=locations)
+    # A module that had no build id now has another key, and with it other context ids.
+    rekeyed = any(new.key != old.key for new, old in zip(modules, heap.modules, strict=True))
+    return merge_heaps(named) if rekeyed else named
+
+
+def name_addresses(binaries: Binaries, match: Match, addresses: Sequence[int]) -> list[InlineChain]:
+    """Name sorted addresses from DWARF, and the rest from the symbol tables."""
+    from memprof.symbols.dwarf import symbolize
+
+    with ExitStack() as files:
+        chains: list[InlineChain] = [()] * len(addresses)
+        tables = [files.enter_context(ElfFile(binary.path)) for binary in match.files[:2]]
+        if dwarf := binaries.open_dwarf(match):
+            tables.insert(0, files.enter_context(dwarf))
+            chains = symbolize(dwarf, addresses, folders=binaries.folders)
+        elif match.binary.is_program and match.binary in binaries.named:
+            warn(
+                f"{match.binary.path}: has no DWARF, so names come from its symbol table, without "
+                "lines or inlined calls; build with `memprof flags`, or give its debug file too"
+            )
+        for table in tables:
+            rows = [row for row, chain in enumerate(chains) if not chain]
+            names = symbol_names(table, [addresses[row] for row in rows]) if rows else []
+            for row, name in zip(rows, names, strict=True):
+                chains[row] = (Frame(name),) if name else ()
+    return chains
+
+
+def _quality(chain: InlineChain) -> int:
+    return 1 + chain[0].from_dwarf if chain else 0

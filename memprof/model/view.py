@@ -1,0 +1,41 @@
+"""Everything that `llvm-profdata show --memory` prints for a raw file."""
+
+from dataclasses import dataclass
+
+from memprof.model.arrays import U64
+from memprof.model.dump import Segment
+from memprof.model.heap import Heap
+from memprof.model.layout import lay_out
+from memprof.model.mibs import Mibs
+from memprof.model.ragged import Ragged
+from memprof.model.records import RecordSet, build_records
+from memprof.schemas.releases import Release
+
+
+@dataclass(frozen=True, eq=False)
+class AddressSet:
+    """Contexts that have no names, for want of a binary."""
+
+    pcs: U64
+    stacks: Ragged  # of indexes into `pcs`
+    mibs: Mibs
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    release: Release
+    version: int
+    segments: tuple[Segment, ...]
+    contents: RecordSet | AddressSet
+    spare_stacks: int = 0  # stacks that LLVM keeps and counts, though no MIB names them
+
+
+def view_of_heap(heap: Heap, release: Release, version: int) -> View:
+    """What LLVM would print for the heap written as a raw file, with every module named."""
+    layout = lay_out(heap, version)
+    contents: RecordSet | AddressSet
+    if any(chain and chain[0].from_dwarf for chain in heap.locations.chains):
+        contents = build_records(heap.stacks, heap.locations.chains, heap.mibs, release)
+    else:
+        contents = AddressSet(layout.pcs, heap.stacks, heap.mibs)
+    return View(release, version, layout.segments, contents)
