@@ -59,7 +59,7 @@ def test_gcc_functions_have_a_decl_file():
 
 def test_nothing_to_name():
     assert symbolize(ElfFile(FIXTURES / "stripped"), [0x400]) == [()]
-    assert symbolize(ElfFile(FIXTURES / "gmlt"), [0, 2**64 - 1]) == [(), ()]
+    assert symbolize(ElfFile(FIXTURES / "gmlt"), [-1, 0, 2**64 - 1, 2**64]) == [()] * 4
     assert symbolize(ElfFile(FIXTURES / "gmlt"), []) == []
 
 

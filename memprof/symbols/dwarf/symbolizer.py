@@ -47,7 +47,7 @@ def symbolize(
     wanted = [int(address) for address in addresses]
     with reading_dwarf(elf.path):
         reader = _Reader(elf, folders)
-        jobs = reader.plan(sorted(set(wanted)))
+        jobs = reader.plan(sorted({address for address in wanted if 0 <= address < 2**64}))
     total = sum(job.size for job in jobs)
     processes = min(total // BYTES_PER_WORKER, len(jobs))
     if processes > 1:
