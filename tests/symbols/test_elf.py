@@ -1,3 +1,4 @@
+import gc
 import os
 import struct
 import zlib
@@ -54,6 +55,7 @@ def test_build_id_needs_no_section_headers(tmp_path):
 
 
 def test_closing_releases_the_file():
+    gc.collect()  # files that other tests left open
     before = len(os.listdir("/dev/fd"))
     files = [ElfFile(FIXTURES / "zlib") for _ in range(5)]
     for elf in files:
