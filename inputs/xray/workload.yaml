@@ -1,0 +1,27 @@
+---
+- { id: 1, address: 0x10970, function: 0x10970, kind: function-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 1, address: 0x109A2, function: 0x10970, kind: function-exit, always-instrument: true, function-name: '', version: 2 }
+- { id: 2, address: 0x109B0, function: 0x109B0, kind: function-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 2, address: 0x109D0, function: 0x109B0, kind: function-exit, always-instrument: true, function-name: '', version: 2 }
+- { id: 3, address: 0x109E0, function: 0x109E0, kind: function-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 3, address: 0x109EE, function: 0x109E0, kind: tail-exit, always-instrument: true, function-name: '', version: 2 }
+- { id: 4, address: 0x10A00, function: 0x10A00, kind: log-args-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 4, address: 0x10A22, function: 0x10A00, kind: function-exit, always-instrument: true, function-name: '', version: 2 }
+- { id: 5, address: 0x10A30, function: 0x10A30, kind: function-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 5, address: 0x10A5A, function: 0x10A30, kind: function-exit, always-instrument: true, function-name: '', version: 2 }
+- { id: 6, address: 0x10A90, function: 0x10A90, kind: function-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 6, address: 0x10AB0, function: 0x10A90, kind: function-exit, always-instrument: true, function-name: '', version: 2 }
+- { id: 7, address: 0x10AC0, function: 0x10AC0, kind: function-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 7, address: 0x10AE0, function: 0x10AC0, kind: function-exit, always-instrument: true, function-name: '', version: 2 }
+- { id: 8, address: 0x10B10, function: 0x10B10, kind: function-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 8, address: 0x10BDA, function: 0x10B10, kind: function-exit, always-instrument: true, function-name: '', version: 2 }
+- { id: 9, address: 0x10BF0, function: 0x10BF0, kind: function-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 9, address: 0x10C3C, function: 0x10BF0, kind: function-exit, always-instrument: true, function-name: '', version: 2 }
+- { id: 10, address: 0x10C50, function: 0x10C50, kind: function-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 10, address: 0x10C8C, function: 0x10C50, kind: function-exit, always-instrument: true, function-name: '', version: 2 }
+- { id: 11, address: 0x10CA0, function: 0x10CA0, kind: function-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 11, address: 0x10CE6, function: 0x10CA0, kind: custom-event, always-instrument: true, function-name: '', version: 2 }
+- { id: 11, address: 0x10D0E, function: 0x10CA0, kind: function-exit, always-instrument: true, function-name: '', version: 2 }
+- { id: 12, address: 0x10E40, function: 0x10E40, kind: function-enter, always-instrument: true, function-name: '', version: 2 }
+- { id: 12, address: 0x10E60, function: 0x10E40, kind: function-exit, always-instrument: true, function-name: '', version: 2 }
+...

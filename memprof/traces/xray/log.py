@@ -1,0 +1,190 @@
+"""An accounted log, and its data frames."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memprof.errors import MemprofError, warn
+from memprof.formats.source import read_source
+from memprof.schemas.xray import OBJECT_ID_SHIFT
+from memprof.traces.xray import pairing
+from memprof.traces.xray.instrmap import InstrMap
+from memprof.traces.xray.logfile import parse_log
+from memprof.traces.xray.records import Indices, Records, starts_of_runs
+from memprof.traces.xray.statistics import summarize
+from memprof.units import plural
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def load(
+    path: str | os.PathLike[str],
+    instr_map: str | os.PathLike[str] | None = None,
+    *,
+    deduce_sibling_calls: bool = False,
+    keep_going: bool = False,
+    recursive_calls_only: bool = False,
+) -> "Log":
+    """Read a basic or FDR log. The arguments are those of `memprof xray account`."""
+    functions = InstrMap(instr_map)
+    name, records, frequency = _read(path)
+    calls = pairing.pair(records, deduce_sibling_calls)
+    if calls.first_stray and not keep_going:
+        raise MemprofError(f"{name}: {_describe(calls.first_stray, records, functions)}")
+    if calls.stray_count:
+        warn(f"{name}: skipped {plural(calls.stray_count, 'exit')} that matched no entry")
+    if len(calls.unfinished):
+        warn(f"{name}: left out {plural(len(calls.unfinished), 'call')} with no exit in the log")
+    if not frequency:
+        warn(f"{name}: the header gives no clock frequency, so times are in ticks, not seconds")
+    chosen = pairing.is_recursive(records, calls) if recursive_calls_only else slice(None)
+    return Log(name, records, float(frequency or 1), calls, chosen, functions)
+
+
+def _read(path: str | os.PathLike[str]) -> tuple[str, Records, int]:
+    """A function of its own, so that the log's bytes are let go as soon as they are parsed."""
+    source = read_source(path)
+    return source.name, *parse_log(source.name, memoryview(source.data))
+
+
+def _describe(stray: pairing.Stray, records: Records, functions: InstrMap) -> str:
+    thread = records.thread_ids[records.thread_of(np.array(stray.record))]
+    leaving, top = functions.labels([int(records.function[stray.record]), stray.top or 0])
+    if stray.is_on_stack:
+        return (
+            f"thread {thread} leaves {leaving.name} while {top.name} is still open, as after an "
+            "exception; pass -deduce-sibling-calls"
+        )
+    return (
+        f"thread {thread} leaves {leaving.name}, whose entry is not in the log, as when an FDR "
+        "ring wraps or loses a buffer; pass -keep-going to skip such exits"
+    )
+
+
+class Log:
+    """The calls of one XRay log; made by `load`. Times are in seconds."""
+
+    def __init__(
+        self,
+        name: str,
+        records: Records,
+        frequency: float,
+        calls: pairing.Calls,
+        chosen: NDArray[np.bool_] | slice,
+        functions: InstrMap,
+    ) -> None:
+        self._name = name
+        self._records = records
+        self._frequency = frequency
+        self._all_calls = calls
+        self._entries, self._exits = calls.entries[chosen], calls.exits[chosen]
+        self._functions = functions
+
+    def __repr__(self) -> str:
+        return f"<XRay log {self._name}: {plural(len(self._entries), 'call')}>"
+
+    def functions(self) -> "DataFrame":
+        """A row a function: what `memprof xray account` prints."""
+        return _frame(self._table)
+
+    def calls(self) -> "DataFrame":
+        """A row a finished call, thread by thread, in order of entry."""
+        import pandas as pd
+
+        records, order = self._records, np.argsort(self._entries)
+        entries = self._entries[order]
+        ids = records.function[entries]
+        codes, names = pd.factorize(self._table["function"])
+        rows = np.searchsorted(self._table["function_id"], ids)
+        return _frame(
+            {
+                "function_id": ids,
+                "function": pd.Categorical.from_codes(codes[rows], pd.Index(names, dtype=str)),
+                "thread": records.thread_ids[records.thread_of(entries)].astype(np.int64),
+                "cpu": records.cpu[entries].astype(np.int32),
+                "start": self._seconds(records.tsc[entries]),
+                "duration": self._ticks(entries, self._exits[order]) / self._frequency,
+                "depth": pairing.depths(records, self._all_calls)[entries],
+            }
+        )
+
+    def threads(self) -> "DataFrame":
+        """A row a thread: the times of its first and last record."""
+        records = self._records
+        return self._spans("thread", records.thread_ids, records.tsc, records.thread_starts)
+
+    def cpus(self) -> "DataFrame":
+        """A row a CPU: the times of its first and last record."""
+        order = np.argsort(self._records.cpu, kind="stable")
+        cpus = self._records.cpu[order]
+        starts = starts_of_runs(cpus)
+        return self._spans("cpu", cpus[starts], self._records.tsc[order], starts)
+
+    @cached_property
+    def _table(self) -> dict[str, np.ndarray]:
+        function = self._records.function[self._entries]
+        table = summarize(function, self._ticks(self._entries, self._exits), self._frequency)
+        ids = table["function_id"].tolist()
+        self._warn_of_unmapped(ids)
+        labels = self._functions.labels(ids)
+        table["location"] = np.array([label.place for label in labels], object)
+        table["function"] = np.array([label.name for label in labels], object)
+        return table
+
+    def _ticks(self, entries: Indices, exits: Indices) -> NDArray[np.uint64]:
+        start, ticks = self._records.tsc[entries], self._records.tsc[exits]
+        is_backwards = ticks < start
+        ticks -= start
+        if count := np.count_nonzero(is_backwards):
+            np.negative(ticks, out=ticks, where=is_backwards)
+            warn(
+                f"{self._name}: the clock ran backwards during {plural(int(count), 'call')}, as "
+                "when CPUs' counters differ; the size of the difference is used"
+            )
+        return ticks
+
+    def _warn_of_unmapped(self, ids: list[int]) -> None:
+        unmapped = [number for number in ids if number not in self._functions.addresses]
+        if self._functions.path is None or not unmapped:
+            return
+        if min(unmapped) >> OBJECT_ID_SHIFT > 0:
+            cause = "functions of -fxray-shared libraries stay unnamed"
+        else:
+            cause = "if it is another build than the one that ran, all names are in doubt"
+        warn(
+            f"{self._functions.path}: lacks {plural(len(unmapped), 'function')} of the log; {cause}"
+        )
+
+    def _seconds(self, tsc: NDArray[np.uint64]) -> NDArray[np.float64]:
+        """Since the log's earliest record."""
+        ticks: NDArray[np.uint64] = tsc - self._records.tsc.min()
+        return ticks / self._frequency
+
+    def _spans(
+        self, column: str, ids: np.ndarray, tsc: NDArray[np.uint64], starts: Indices
+    ) -> "DataFrame":
+        first, last = np.minimum.reduceat(tsc, starts), np.maximum.reduceat(tsc, starts)
+        return _frame(
+            {
+                column: ids.astype(np.int64),
+                "start": self._seconds(first),
+                "end": self._seconds(last),
+                "duration": (last - first) / self._frequency,
+            }
+        )
+
+
+def function_table(log: Log) -> dict[str, np.ndarray]:
+    """The columns of `Log.functions`, without pandas."""
+    return log._table
+
+
+def _frame(columns: Mapping[str, object]) -> "DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(dict(columns))

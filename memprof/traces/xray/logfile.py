@@ -1,0 +1,55 @@
+"""From a log's bytes to its records: the header picks the reader."""
+
+from memprof.errors import MemprofError
+from memprof.schemas import xray as schema
+from memprof.traces.unaligned import Bytes
+from memprof.traces.xray.basic import read_basic
+from memprof.traces.xray.fdr import read_fdr
+from memprof.traces.xray.records import Records, cut_short
+
+_READERS = {schema.BASIC: read_basic, schema.FDR: read_fdr}
+_PLAUSIBLE_VERSIONS = range(1, 256)
+_GIVE_THE_LOG = "give the file that the program wrote, by default xray-log.PROGRAM.*"
+
+
+def parse_log(name: str, data: Bytes) -> tuple[Records, int]:
+    """The entries and exits of a log, and its ticks per second."""
+    if not len(data):
+        raise MemprofError(f"{name}: the file is empty; {_GIVE_THE_LOG}")
+    size = schema.HEADER.sizeof()
+    start = bytes(data[:size])
+    header = schema.HEADER.parse(start.ljust(size, b"\0"))
+    if header.Type not in _READERS or header.Version not in _PLAUSIBLE_VERSIONS:
+        raise MemprofError(f"{name}: {_what_it_is(start)}; {_GIVE_THE_LOG}")
+    if len(start) < size:
+        raise cut_short(name, f"its header has {len(start)} of {size} bytes")
+    _check_version(name, header.Type, header.Version)
+    records = _READERS[header.Type](name, data)
+    if not len(records):
+        raise MemprofError(
+            f"{name}: the log holds no calls; XRay drops short ones unless it is given "
+            "func_duration_threshold_us=0, and a killed program loses its buffers"
+        )
+    return records, header.CycleFrequency
+
+
+def _what_it_is(start: bytes) -> str:
+    if start.startswith(b"\x7fELF"):
+        return "this is a binary, which belongs after --instr_map, not an XRay log"
+    if start.startswith(b"---"):
+        return "this is YAML, not an XRay log in its binary form"
+    swapped = schema.HEADER.parse((start[1::-1] + start[3:1:-1]).ljust(schema.HEADER.sizeof()))
+    if swapped.Version in schema.VERSIONS.get(swapped.Type, ()):
+        return "this looks like a big-endian XRay log, and memprof reads only little-endian ones"
+    return "not an XRay log"
+
+
+def _check_version(name: str, mode: int, version: int) -> None:
+    known = schema.VERSIONS[mode]
+    if version > known[-1]:
+        problem = f"newer than this memprof reads (up to {known[-1]}); upgrade memprof"
+    elif version < known[0]:
+        problem = f"older than memprof reads (from {known[0]}); record it with clang 14 or later"
+    else:
+        return
+    raise MemprofError(f"{name}: {schema.MODE_NAMES[mode]} log version {version} is {problem}")

@@ -1,0 +1,1 @@
+"""XRay logs and Intel PT traces."""
