@@ -1,0 +1,253 @@
+"""Decode one PSB block to the same items as LLDB does.
+
+LLDB steps through instructions. libipt's block decoder is many times quicker from Python, but
+fails at other points. So a PSB block in which it meets any trouble is decoded again by steps.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memprof.schemas import pt as schema
+from memprof.schemas.pt import PTS_EOS, PTS_EVENT_PENDING
+from memprof.traces.pt import timeline
+from memprof.traces.pt.libipt import (
+    BlockBatch,
+    BlockDecoder,
+    Cpu,
+    Decoder,
+    Image,
+    InstructionDecoder,
+    error_text,
+)
+from memprof.traces.pt.psb import PsbBlock
+from memprof.traces.pt.timeline import Run, Stretch
+
+# LLDB's limits on the instructions that one packet may stand for.
+_SUSPECT_A_LOOP = 10_000
+_GIVE_UP = 500_000
+
+_DISABLED = {
+    schema.PTEV_DISABLED: timeline.DISABLED_BY_HARDWARE,
+    schema.PTEV_ASYNC_DISABLED: timeline.DISABLED_BY_SOFTWARE,
+}
+
+Steps = Iterator[tuple[int, int, int]]  # status, address, mode
+
+
+class _BlockEnds(Exception):
+    """An error has been marked, and the rest of the PSB block is skipped."""
+
+
+class _NeedsSteps(Exception):
+    """The block decoder cannot tell what LLDB would make of this PSB block."""
+
+
+class Code:
+    """Decodes the traces of one process. Runs are kept only if `keep_runs`."""
+
+    def __init__(self, cpu: Cpu, image: Image, keep_runs: bool) -> None:
+        self.cpu = cpu
+        self.image = image
+        self.keep_runs = keep_runs
+        self.batch = BlockBatch()
+
+    def decode(self, block: PsbBlock, next_ip: int | None, end_tsc: int | None) -> Stretch:
+        """`next_ip` is where the following block starts; `end_tsc` is when the thread left."""
+        with suppress(_NeedsSteps), BlockDecoder(self.cpu, block.data, self.image) as blocks:
+            return _ByBlocks(self, blocks, end_tsc).run(block, next_ip)
+        with InstructionDecoder(self.cpu, block.data, self.image) as instructions:
+            return _BySteps(self, instructions, end_tsc).run(block, next_ip)
+
+    def walk(self, address: int, mode: int) -> Steps:
+        """The steps from an address on, up to and with the first that fails for want of trace."""
+        start = schema.START_AT.build(
+            {"mode": schema.MODE_EXEC_BITS.get(mode, 0b11), "ip": address}
+        )
+        with InstructionDecoder(self.cpu, np.frombuffer(start, np.uint8), self.image) as decoder:
+            status = decoder.sync_forward()
+            while status >= 0 and status & PTS_EVENT_PENDING:
+                status, _ = decoder.event()
+            for step in decoder.instructions():
+                yield step
+                if step[0] < 0:
+                    return
+
+    def loops_for_ever(self, address: int, mode: int) -> bool:
+        seen = set()
+        for _, reached, _ in islice(self.walk(address, mode), _GIVE_UP):
+            if reached in seen:
+                return True
+            seen.add(reached)
+        return False
+
+    def count_addresses(self, runs: Counter[Run]) -> Counter[int]:
+        """How often the instruction at each address ran."""
+        counts: Counter[int] = Counter()
+        for (first, mode, length), times in runs.items():
+            for _, address, _ in islice(self.walk(first, mode), length):
+                counts[address] += times
+        return counts
+
+
+class _Pass(ABC):
+    """One pass over a PSB block."""
+
+    def __init__(self, code: Code, decoder: Decoder, end_tsc: int | None) -> None:
+        self._code = code
+        self._decoder = decoder
+        self._end_tsc = end_tsc
+        self._stretch = Stretch()
+        self._latest: tuple[int, int] | None = None  # an instruction's address and mode
+        self._offset = -1
+        self._since_packet = 0
+
+    def run(self, block: PsbBlock, next_ip: int | None) -> Stretch:
+        if block.tsc is not None:
+            self._stretch.mark(timeline.CLOCK_TICK, tsc=block.tsc)
+        self._stretch.mark(timeline.SYNC_POINT)
+        with suppress(_BlockEnds):
+            status = self._take_events(self._checked(self._decoder.sync_forward()))
+            ends_in_event = True
+            while not status & PTS_EOS:
+                status = self._advance()
+                ends_in_event = bool(status & PTS_EVENT_PENDING)
+                status = self._take_events(status)
+            if next_ip is not None and self._latest:
+                # LLDB goes on from the latest instruction. After an event, it thus counts that
+                # one twice; and if the next block starts there, it misses the turn of a loop.
+                self._stretch.has_inexact_end = ends_in_event or self._latest[0] == next_ip
+                self._run_up_to(next_ip, *self._latest)
+        return self._stretch
+
+    @abstractmethod
+    def _advance(self) -> int:
+        """Decode and count instructions, but for one that uses up the trace."""
+
+    @abstractmethod
+    def _remaining_steps(self) -> Steps:
+        """The instructions after the trace is used up."""
+
+    @abstractmethod
+    def _checked(self, status: int, address: int = 0) -> int:
+        """The status of the decoder, unless it is a failure."""
+
+    def _take_events(self, status: int) -> int:
+        while status & PTS_EVENT_PENDING:
+            status, event = self._decoder.event()
+            self._checked(status)
+            if event.tsc is not None:
+                if self._end_tsc is not None and event.tsc >= self._end_tsc:
+                    self._stop(
+                        f"the trace goes on to TSC {event.tsc}, after the thread left the CPU"
+                    )
+                self._stretch.mark(timeline.CLOCK_TICK, tsc=event.tsc)
+            if event.type in _DISABLED:
+                self._stretch.mark(_DISABLED[event.type])
+            elif event.type == schema.PTEV_OVERFLOW:
+                self._stretch.mark(timeline.ERROR, message=error_text(-schema.PTE_OVERFLOW))
+        return status
+
+    def _run_up_to(self, next_ip: int, address: int, mode: int) -> None:
+        steps = self._remaining_steps()
+        while address != next_ip:
+            self._count(address, mode)
+            status, address, mode = next(steps)
+            if status < 0:
+                self._fail(status, address)
+
+    def _count(self, address: int, mode: int) -> None:
+        """Count one instruction, and stop if the trace no longer moves on."""
+        self._stretch.instructions += 1
+        if self._code.keep_runs:
+            self._stretch.runs[address, mode, 1] += 1
+        self._since_packet = 0 if self._has_read_on() else self._since_packet + 1
+        if self._since_packet >= _SUSPECT_A_LOOP:
+            self._check_for_loop(address, mode)
+
+    def _has_read_on(self) -> bool:
+        before, self._offset = self._offset, self._decoder.offset()
+        return self._offset != before
+
+    def _check_for_loop(self, address: int, mode: int) -> None:
+        if self._since_packet >= _GIVE_UP:
+            self._stop(f"{_GIVE_UP:,} instructions needed no packet", timeline.FATAL_ERROR)
+        rounds, rest = divmod(self._since_packet, _SUSPECT_A_LOOP)
+        if not rest and rounds.bit_count() == 1 and self._code.loops_for_ever(address, mode):
+            self._stop(f"the code at {address:#x} loops for ever", timeline.FATAL_ERROR)
+
+    def _fail(self, status: int, address: int) -> NoReturn:
+        self._stop(error_text(status) + (f" at {address:#x}" if address else ""))
+
+    def _stop(self, message: str, kind: str = timeline.ERROR) -> NoReturn:
+        self._stretch.mark(kind, message=message)
+        raise _BlockEnds
+
+
+class _BySteps(_Pass):
+    def __init__(self, code: Code, decoder: InstructionDecoder, end_tsc: int | None) -> None:
+        super().__init__(code, decoder, end_tsc)
+        self._steps = decoder.instructions()
+
+    def _advance(self) -> int:
+        status, address, mode = next(self._steps)
+        self._latest = address, mode
+        if not self._checked(status, address) & PTS_EOS:
+            self._count(address, mode)
+        return status
+
+    def _remaining_steps(self) -> Steps:
+        return self._steps
+
+    def _checked(self, status: int, address: int = 0) -> int:
+        if status < 0:
+            self._fail(status, address)
+        return status
+
+
+class _ByBlocks(_Pass):
+    _decoder: BlockDecoder
+
+    def _advance(self) -> int:
+        status, blocks = self._decoder.blocks(self._code.batch)
+        lengths = blocks["ninsn"]
+        count = int(lengths.sum())
+        is_stuck = not self._has_read_on() and not status
+        if status < 0 or is_stuck or count >= _GIVE_UP or (status & PTS_EOS and not lengths[-1]):
+            raise _NeedsSteps
+        if count:
+            last = blocks[lengths.nonzero()[0][-1]]
+            self._latest = int(last["end_ip"]), int(last["mode"])
+        if status & PTS_EOS:
+            lengths[-1] -= 1
+            count -= 1
+        self._stretch.instructions += count
+        if self._code.keep_runs:
+            self._stretch.runs.update(_runs_of(blocks))
+        return status
+
+    def _remaining_steps(self) -> Steps:
+        _, blocks = self._decoder.blocks(self._code.batch)
+        if not blocks[0]["ninsn"]:
+            raise _NeedsSteps
+        return self._code.walk(int(blocks[0]["ip"]), int(blocks[0]["mode"]))
+
+    def _checked(self, status: int, address: int = 0) -> int:
+        if status < 0:
+            raise _NeedsSteps
+        return status
+
+    def _check_for_loop(self, address: int, mode: int) -> None:
+        raise _NeedsSteps
+
+
+def _runs_of(blocks: NDArray[np.void]) -> Iterator[Run]:
+    return zip(
+        blocks["ip"].tolist(), blocks["mode"].tolist(), blocks["ninsn"].tolist(), strict=True
+    )

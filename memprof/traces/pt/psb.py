@@ -1,0 +1,57 @@
+"""Cut a raw trace at its PSB packets, the points at which decoding can start."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from memprof.errors import warn
+from memprof.formats.source import read_source
+from memprof.schemas.pt import PTE_EOS, PTS_EVENT_PENDING
+from memprof.traces.pt.libipt import Buffer, Cpu, QueryDecoder, error_text
+
+
+class PsbBlock(NamedTuple):
+    data: Buffer
+    ip: int | None  # None while tracing is disabled
+    tsc: int | None
+
+
+class RawTrace(NamedTuple):
+    size: int
+    blocks: list[PsbBlock]
+    is_wrapped: bool  # packets precede the first PSB
+
+
+def read_trace(path: str, cpu: Cpu) -> RawTrace:
+    data = np.frombuffer(read_source(path).data, np.uint8)
+    starts = _find_psbs(path, data, cpu) if len(data) else []
+    if not starts:
+        warn(f"{path}: no PSB packet to start from; the trace is empty, damaged or not Intel PT")
+        return RawTrace(len(data), [], False)
+    ends = [offset for offset, _, _ in starts[1:]] + [len(data)]
+    blocks = [
+        PsbBlock(data[offset:end], ip, tsc)
+        for (offset, ip, tsc), end in zip(starts, ends, strict=True)
+    ]
+    return RawTrace(len(data), blocks, bool(data[: starts[0][0]].any()))
+
+
+def _find_psbs(path: str, data: Buffer, cpu: Cpu) -> list[tuple[int, int | None, int | None]]:
+    """The offset, address and first time of each PSB. One whose events fail starts no block."""
+    starts = []
+    with QueryDecoder(cpu, data) as decoder:
+        while True:
+            status, offset, ip = decoder.next_psb()
+            if status < 0:
+                break
+            tsc = None
+            while tsc is None and status >= 0 and status & PTS_EVENT_PENDING:
+                status, (_, tsc) = decoder.event()
+            if status >= 0:
+                starts.append((offset, ip, tsc))
+    if starts and status != -PTE_EOS:
+        warn(
+            f"{path}: the PSB near byte {offset} is damaged ({error_text(status)}); as in LLDB, "
+            "the trace from there on is left out"
+        )
+    return starts

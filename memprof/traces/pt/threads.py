@@ -1,0 +1,169 @@
+"""Decode every thread of a bundle."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from memprof.errors import warn
+from memprof.progress import progress
+from memprof.traces.pt.bundle import Bundle, Core, Process, TscConversion
+from memprof.traces.pt.decoding import Code
+from memprof.traces.pt.libipt import Cpu
+from memprof.traces.pt.modules import AddressSpace
+from memprof.traces.pt.psb import PsbBlock, RawTrace, read_trace
+from memprof.traces.pt.switches import Execution, executions_of
+from memprof.traces.pt.timeline import Timeline
+from memprof.units import plural
+
+Advance = Callable[[int], object]
+
+
+@dataclass
+class Thread:
+    pid: int
+    tid: int
+    number: int  # within its process, from 1
+    space: AddressSpace
+    code: Code
+    raw: RawTrace | None  # its own trace
+    executions: list[Execution]  # or its parts of the CPUs' traces
+    timeline: Timeline = field(default_factory=Timeline)
+    seconds: float = 0
+
+    @property
+    def blocks(self) -> list[PsbBlock]:
+        if self.raw:
+            return self.raw.blocks
+        return [block for execution in self.executions for block in execution.blocks]
+
+
+@dataclass
+class Schedule:
+    """What the context switches of all CPUs say."""
+
+    executions: list[Execution]
+    block_count: int
+    seconds: float
+
+    @property
+    def unattributed_blocks(self) -> int:
+        return self.block_count - sum(len(execution.blocks) for execution in self.executions)
+
+
+@dataclass
+class Decoded:
+    name: str
+    threads: list[Thread]
+    schedule: Schedule | None
+    conversion: TscConversion | None
+
+
+def decode(bundle: Bundle, keep_runs: bool) -> Decoded:
+    reader = _Reader(bundle, keep_runs)
+    schedule = None
+    if bundle.cores is not None and bundle.conversion:
+        schedule = reader.schedule(bundle.cores, bundle.conversion)
+    threads = [
+        thread for process in bundle.processes for thread in reader.threads(process, schedule)
+    ]
+    if reader.wrapped:
+        warn(
+            f"{bundle.name}: left out what precedes the first PSB in "
+            f"{plural(reader.wrapped, 'trace')}, as after a ring buffer has wrapped"
+        )
+    size = sum(len(block.data) for thread in threads for block in thread.blocks)
+    with progress("decoding", size, "B") as advance:
+        for thread in threads:
+            start = time.perf_counter()
+            if thread.raw:
+                _decode_blocks(thread, thread.raw.blocks, None, advance)
+            else:
+                _decode_executions(thread, advance)
+            thread.seconds = time.perf_counter() - start
+    if inexact := sum(thread.timeline.inexact_ends for thread in threads):
+        warn(
+            f"{bundle.name}: as in LLDB, the count is off by a few instructions at the end of "
+            f"{plural(inexact, 'PSB block')}"
+        )
+    return Decoded(bundle.name, threads, schedule, bundle.conversion)
+
+
+class _Reader:
+    """Opens all that a bundle names, so that a fault shows before the decoding starts."""
+
+    def __init__(self, bundle: Bundle, keep_runs: bool) -> None:
+        self.wrapped = 0
+        self._name = bundle.name
+        self._keep_runs = keep_runs
+        self._cpu = Cpu(*bundle.cpu)
+        if not self._cpu.is_known:
+            warn(f"{bundle.name}: libipt does not know this CPU, so it works around no errata")
+
+    def schedule(self, cores: list[Core], conversion: TscConversion) -> Schedule:
+        start = time.perf_counter()
+        executions, block_count = [], 0
+        for core in cores:
+            blocks = self._trace(core.trace).blocks
+            executions += executions_of(core, blocks, conversion)
+            block_count += len(blocks)
+        return Schedule(executions, block_count, time.perf_counter() - start)
+
+    def threads(self, process: Process, schedule: Schedule | None) -> list[Thread]:
+        space = AddressSpace(process.modules)
+        code = Code(self._cpu, space.image, self._keep_runs)
+        if schedule:
+            return [
+                Thread(process.pid, tid, number, space, code, None, executions)
+                for number, (tid, executions) in enumerate(_by_thread(process, schedule).items(), 1)
+            ]
+        if untraced := sum(thread.trace is None for thread in process.threads):
+            warn(f"{self._name}: left out {plural(untraced, 'thread')} with no iptTrace")
+        return [
+            Thread(process.pid, tid, number, space, code, self._trace(path), [])
+            for number, (tid, path) in enumerate(process.threads, 1)
+            if path
+        ]
+
+    def _trace(self, path: str) -> RawTrace:
+        trace = read_trace(path, self._cpu)
+        self.wrapped += trace.is_wrapped
+        return trace
+
+
+def _by_thread(process: Process, schedule: Schedule) -> dict[int, list[Execution]]:
+    """The listed threads, then the process's others; each with its executions in time order."""
+    found: dict[int, list[Execution]] = {thread.tid: [] for thread in process.threads}
+    for execution in schedule.executions:
+        if execution.pid == process.pid or execution.tid in found:
+            found.setdefault(execution.tid, []).append(execution)
+    for executions in found.values():
+        executions.sort(key=lambda execution: execution.first_block_tsc)
+    return found
+
+
+def _decode_blocks(
+    thread: Thread, blocks: list[PsbBlock], end_tsc: int | None, advance: Advance
+) -> None:
+    for block, following in zip_longest(blocks, blocks[1:]):
+        thread.timeline.extend(
+            thread.code.decode(block, following.ip if following else None, end_tsc)
+        )
+        advance(len(block.data))
+
+
+def _decode_executions(thread: Thread, advance: Advance) -> None:
+    """A gap is an error only once the thread's trace has begun: ring buffers lose their start."""
+    timeline, has_begun = thread.timeline, False
+    for execution in thread.executions:
+        timeline.begin_execution(
+            min(execution.first_known_tsc, execution.first_block_tsc), execution.cpu
+        )
+        if has_begun and not execution.blocks:
+            timeline.error("no trace data for this execution")
+        if has_begun and not execution.has_switch_in:
+            timeline.error("no context switch into this execution")
+        _decode_blocks(thread, execution.blocks, execution.end, advance)
+        has_begun |= bool(execution.blocks)
+        if has_begun and not execution.has_switch_out and execution is not thread.executions[-1]:
+            timeline.error("no context switch out of this execution")
