@@ -137,13 +137,10 @@ class Log:
         return table
 
     def _ticks(self, entries: Indices, exits: Indices) -> NDArray[np.uint64]:
-        start, ticks = self._records.tsc[entries], self._records.tsc[exits]
-        is_backwards = ticks < start
-        ticks -= start
-        if count := np.count_nonzero(is_backwards):
-            np.negative(ticks, out=ticks, where=is_backwards)
+        ticks, backwards = pairing.latencies(self._records, entries, exits)
+        if backwards:
             warn(
-                f"{self._name}: the clock ran backwards during {plural(int(count), 'call')}, as "
+                f"{self._name}: the clock ran backwards during {plural(backwards, 'call')}, as "
                 "when CPUs' counters differ; the size of the difference is used"
             )
         return ticks

@@ -131,6 +131,17 @@ class _Stack:
             self.first_stray = Stray(index, top, self._open[function] > 0)
 
 
+def latencies(records: Records, entries: Indices, exits: Indices) -> tuple[NDArray[np.uint64], int]:
+    """The ticks between each entry and exit, and in how many calls the clock ran backwards."""
+    ticks, backwards = np.empty(len(entries), np.uint64), 0
+    for first in range(0, len(entries), _BATCH):
+        batch = slice(first, first + _BATCH)
+        start, end = records.tsc[entries[batch]], records.tsc[exits[batch]]
+        ticks[batch] = np.maximum(start, end) - np.minimum(start, end)
+        backwards += int(np.count_nonzero(end < start))
+    return ticks, backwards
+
+
 def depths(records: Records, calls: Calls) -> NDArray[np.int64]:
     """For each record that is an entry, how many of its thread's calls were open before it."""
     steps = (~records.is_exit) - np.bincount(calls.exits, minlength=len(records))

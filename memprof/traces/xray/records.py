@@ -59,7 +59,9 @@ class Columns:
         new_starts = np.cumsum(lengths) - lengths
         take: slice | Indices = slice(self.count)
         if (new_starts != old_starts).any():
-            take = np.repeat(old_starts - new_starts, lengths) + np.arange(self.count)
+            take = np.ones(self.count, np.intp)  # steps from one index to the next
+            take[new_starts] += np.diff(old_starts - new_starts, prepend=1)
+            np.cumsum(take, out=take)
         firsts = starts_of_runs(threads)
         return Records(
             self._function[take],

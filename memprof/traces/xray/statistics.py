@@ -6,20 +6,25 @@ from numpy.typing import NDArray
 from memprof.traces.xray.records import starts_of_runs
 
 LATENCY_COLUMNS = ("min", "median", "p90", "p99", "max", "sum")
+_BATCH = 1 << 15
 
 
 def summarize(
     function: NDArray[np.int32], ticks: NDArray[np.uint64], ticks_per_unit: float
 ) -> dict[str, np.ndarray]:
-    """Columns with a row a function, by id. A percentile is an element, never interpolated."""
+    """Columns with a row a function, by id. A percentile is an element, never interpolated.
+
+    The arguments are overwritten: fresh memory would cost more time than the arithmetic.
+    """
     function, ticks = _sorted(function, ticks)
     starts = starts_of_runs(function)
     counts = np.diff(starts, append=len(function))
+    can_overflow = int(ticks.max(initial=0)) * len(ticks) >> 64
     latencies = (
         ticks[starts],
         *(ticks[starts + (counts * share).astype(np.intp)] for share in (0.5, 0.9, 0.99)),
         ticks[starts + counts - 1],
-        np.add.reduceat(ticks, starts, dtype=np.float64),
+        np.add.reduceat(ticks, starts, dtype=np.float64 if can_overflow else np.uint64),
     )
     columns = {"function_id": function[starts], "count": counts}
     for name, values in zip(LATENCY_COLUMNS, latencies, strict=True):
@@ -36,10 +41,10 @@ def _sorted(
     if tick_bits + function_bits > 64 or function.min(initial=0) < 0:
         order = np.lexsort((ticks, function))
         return function[order], ticks[order]
-    keys = function.astype(np.uint64)
-    keys <<= tick_bits
-    keys |= ticks
-    keys.sort()
-    function = np.right_shift(keys, tick_bits, out=np.empty_like(function), casting="unsafe")
-    keys &= (1 << tick_bits) - 1
-    return function, keys
+    for first in range(0, len(ticks), _BATCH):
+        batch = slice(first, first + _BATCH)
+        ticks[batch] |= function[batch].astype(np.uint64) << tick_bits
+    ticks.sort()
+    np.right_shift(ticks, tick_bits, out=function, casting="unsafe")
+    ticks &= (1 << tick_bits) - 1
+    return function, ticks
