@@ -27,7 +27,8 @@ START_AT = Struct(
     "ip" / Int64ul,
     "psbend" / Const(b"\x02\x23"),
 )
-MODE_EXEC_BITS = {1: 0b00, 2: 0b10, 3: 0b01}  # by pt_exec_mode: 16, 32 and 64 bits
+PTEM_16BIT, PTEM_32BIT, PTEM_64BIT = 1, 2, 3
+MODE_EXEC_BITS = {PTEM_16BIT: 0b00, PTEM_32BIT: 0b10, PTEM_64BIT: 0b01}
 
 PT_CPU = Struct("vendor" / Int32ul, "family" / Int16ul, "model" / Int8ul, "stepping" / Int8ul)
 PCV_UNKNOWN, PCV_INTEL = 0, 1
@@ -56,11 +57,19 @@ PT_BLOCK = Struct(
     "ninsn" / Int16ul,
     Padding(18),
 )
+FAR_BRANCHES = (6, 7, 8)  # iclass: far call, far return, far jump
 
-PT_EVENT = Struct("type" / Int32ul, "flags" / Int32ul, "tsc" / Int64ul, Padding(48))
+PT_EVENT = Struct(
+    "type" / Int32ul,
+    "flags" / Int32ul,
+    "tsc" / Int64ul,
+    Padding(24),
+    "mode" / Int32ul,  # of a PTEV_EXEC_MODE
+    Padding(20),
+)
 EVENT_HAS_TSC = 4
-PTEV_DISABLED, PTEV_ASYNC_DISABLED, PTEV_OVERFLOW = 1, 2, 6
+PTEV_DISABLED, PTEV_ASYNC_DISABLED, PTEV_OVERFLOW, PTEV_EXEC_MODE = 1, 2, 6, 7
 
 # A status is a set of these bits, or a negative error code.
 PTS_EVENT_PENDING, PTS_IP_SUPPRESSED, PTS_EOS = 1, 2, 4
-PTE_EOS, PTE_OVERFLOW = 7, 25
+PTE_EOS, PTE_NOMAP, PTE_OVERFLOW = 7, 13, 25

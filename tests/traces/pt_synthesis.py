@@ -1,6 +1,7 @@
 """Synthetic Intel PT bundles: the packets that a CPU would write for a recorded run.
 
 Packets and perf records are spelled out here, so that they share no mistake with the schemas.
+`python -m tests.traces.pt_synthesis` writes the docs' example, inputs/pt/migration.
 """
 
 import gzip
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from tests.support.toolchain import INPUTS
 
 PROGRAM = INPUTS / "pt" / "program"
+EXAMPLE = INPUTS / "pt" / "migration"
 LINK_ADDRESS = 0x200000
 HANG = 0x201490  # the function of that name
 KERNEL_ADDRESS = 0xFFFFFFFF81000000
@@ -195,3 +197,8 @@ def _describe(folder, **fields):
     shutil.copyfile(PROGRAM, folder / "program")
     document = {"type": "intel-pt", "cpuInfo": CPU_INFO, **fields}
     return folder / _save(folder, "trace.json", json.dumps(document, indent=2).encode())
+
+
+if __name__ == "__main__":
+    EXAMPLE.mkdir(exist_ok=True)
+    migration(EXAMPLE)

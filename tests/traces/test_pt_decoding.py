@@ -10,6 +10,7 @@ from collections import Counter
 import pytest
 
 from memprof.traces import pt
+from memprof.traces.pt import decoding
 from memprof.traces.pt.bundle import read_bundle
 from memprof.traces.pt.threads import decode
 from tests.support.cli import memprof
@@ -86,7 +87,28 @@ def lost_switches(folder):
     return synthesis.per_cpu(folder, cpus, tids=[5, 2])
 
 
-BUNDLES = [two_threads, relocated, synthesis.migration, kernel, with_errors, lost_switches]
+def where_the_decoders_differ(folder):
+    """libipt's block decoder alone would accept these, once it has seen the code."""
+    sound = Packets().visit(STEPS, 0, 300)
+    traces = [
+        sound,
+        bytes(sound).replace(b"\x99\x01", b""),  # no mode
+        bytes(sound).replace(b"\x99\x01", b"\x99\x02"),  # 32-bit code
+        Packets().psb().enable(STEPS[0].address).raw(b"\x21\x34\x12"),  # a branch to nowhere
+        Packets().psb().enable(STEPS[0].address).raw(b"\x01"),  # disabled with no system call
+    ]
+    return synthesis.per_thread(folder, dict(enumerate(traces, 1)))
+
+
+BUNDLES = [
+    two_threads,
+    relocated,
+    synthesis.migration,
+    kernel,
+    with_errors,
+    lost_switches,
+    where_the_decoders_differ,
+]
 
 
 @pytest.mark.parametrize("make", BUNDLES)
@@ -144,6 +166,12 @@ def test_instructions_per_function(tmp_path, make):
     expected = Counter(step.function for step in STEPS).most_common()
     assert list(zip(first.function, first.instructions, strict=True)) == expected
     assert set(functions.module) == {str(tmp_path / "program")}
+
+
+@pytest.mark.parametrize("make", [two_threads, synthesis.migration, kernel])
+def test_a_sound_trace_is_never_decoded_by_steps(tmp_path, monkeypatch, make):
+    monkeypatch.delattr(decoding, "_BySteps")
+    assert stats(make(tmp_path))[0]["instructionCount"] == len(STEPS)
 
 
 def test_events_of_a_migration(tmp_path):

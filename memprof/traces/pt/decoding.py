@@ -1,7 +1,7 @@
 """Decode one PSB block to the same items as LLDB does.
 
 LLDB steps through instructions. libipt's block decoder is many times quicker from Python, but
-fails at other points. So a PSB block in which it meets any trouble is decoded again by steps.
+fails at other points. So a PSB block in which it meets trouble is decoded again by steps.
 """
 
 from abc import ABC, abstractmethod
@@ -22,6 +22,7 @@ from memprof.traces.pt.libipt import (
     BlockDecoder,
     Cpu,
     Decoder,
+    Event,
     Image,
     InstructionDecoder,
     error_text,
@@ -142,17 +143,18 @@ class _Pass(ABC):
         while status & PTS_EVENT_PENDING:
             status, event = self._decoder.event()
             self._checked(status)
-            if event.tsc is not None:
-                if self._end_tsc is not None and event.tsc >= self._end_tsc:
-                    self._stop(
-                        f"the trace goes on to TSC {event.tsc}, after the thread left the CPU"
-                    )
-                self._stretch.mark(timeline.CLOCK_TICK, tsc=event.tsc)
-            if event.type in _DISABLED:
-                self._stretch.mark(_DISABLED[event.type])
-            elif event.type == schema.PTEV_OVERFLOW:
-                self._stretch.mark(timeline.ERROR, message=error_text(-schema.PTE_OVERFLOW))
+            self._take(event)
         return status
+
+    def _take(self, event: Event) -> None:
+        if event.tsc is not None:
+            if self._end_tsc is not None and event.tsc >= self._end_tsc:
+                self._stop(f"the trace goes on to TSC {event.tsc}, after the thread left the CPU")
+            self._stretch.mark(timeline.CLOCK_TICK, tsc=event.tsc)
+        if event.type in _DISABLED:
+            self._stretch.mark(_DISABLED[event.type])
+        elif event.type == schema.PTEV_OVERFLOW:
+            self._stretch.mark(timeline.ERROR, message=error_text(-schema.PTE_OVERFLOW))
 
     def _run_up_to(self, next_ip: int, address: int, mode: int) -> None:
         steps = self._remaining_steps()
@@ -213,27 +215,49 @@ class _BySteps(_Pass):
 
 class _ByBlocks(_Pass):
     _decoder: BlockDecoder
+    _is_64_bit = False  # libipt's cache of blocks does not tell one mode from another
+    _is_at_far_branch = False
+
+    def _take(self, event: Event) -> None:
+        if event.type == schema.PTEV_EXEC_MODE:
+            self._is_64_bit = event.mode == schema.PTEM_64BIT
+        elif event.type == schema.PTEV_DISABLED and not self._is_at_far_branch:
+            raise _NeedsSteps  # only steps check that a near branch can have disabled tracing
+        super()._take(event)
+
+    def _next_blocks(self) -> tuple[int, NDArray[np.void]]:
+        if not self._is_64_bit:
+            raise _NeedsSteps
+        return self._decoder.blocks(self._code.batch)
 
     def _advance(self) -> int:
-        status, blocks = self._decoder.blocks(self._code.batch)
+        status, blocks = self._next_blocks()
         lengths = blocks["ninsn"]
-        count = int(lengths.sum())
-        is_stuck = not self._has_read_on() and not status
-        if status < 0 or is_stuck or count >= _GIVE_UP or (status & PTS_EOS and not lengths[-1]):
+        # The one common failure, a branch to code that the bundle lacks, is the same by steps.
+        if status == -schema.PTE_NOMAP and not lengths[-1]:
+            self._count_blocks(blocks)
+            self._fail(status, int(blocks[-1]["ip"]))
+        uses_up_trace = self._checked(status) & PTS_EOS
+        if (uses_up_trace and not lengths[-1]) or not (self._has_read_on() or status):
             raise _NeedsSteps
-        if count:
-            last = blocks[lengths.nonzero()[0][-1]]
+        if len(filled := lengths.nonzero()[0]):
+            last = blocks[filled[-1]]
             self._latest = int(last["end_ip"]), int(last["mode"])
-        if status & PTS_EOS:
+            self._is_at_far_branch = int(last["iclass"]) in schema.FAR_BRANCHES
+        if uses_up_trace:
             lengths[-1] -= 1
-            count -= 1
+        self._count_blocks(blocks)
+        return status
+
+    def _count_blocks(self, blocks: NDArray[np.void]) -> None:
+        if (count := int(blocks["ninsn"].sum())) >= _GIVE_UP:
+            raise _NeedsSteps
         self._stretch.instructions += count
         if self._code.keep_runs:
             self._stretch.runs.update(_runs_of(blocks))
-        return status
 
     def _remaining_steps(self) -> Steps:
-        _, blocks = self._decoder.blocks(self._code.batch)
+        _, blocks = self._next_blocks()
         if not blocks[0]["ninsn"]:
             raise _NeedsSteps
         return self._code.walk(int(blocks[0]["ip"]), int(blocks[0]["mode"]))

@@ -24,7 +24,7 @@ _BLOCKS_PER_BATCH = 256
 _MAPPED_CODE_LIMIT = 1 << 32  # code that stays mapped keeps its cache of decoded blocks
 _CONFIG, _BLOCK = dtype_of(schema.PT_CONFIG), dtype_of(schema.PT_BLOCK)
 _EVENT_SIZE, _INSN_SIZE = schema.PT_EVENT.sizeof(), schema.PT_INSN.sizeof()
-_event_at = unpacker(schema.PT_EVENT, "type", "flags", "tsc")
+_event_at = unpacker(schema.PT_EVENT, "type", "flags", "tsc", "mode")
 _insn_at = unpacker(schema.PT_INSN, "ip", "mode")
 
 Buffer = NDArray[np.uint8]
@@ -114,6 +114,7 @@ def _free_image(image: c_void_p, sections: c_void_p) -> None:
 class Event(NamedTuple):
     type: int
     tsc: int | None
+    mode: int
 
 
 class Decoder:
@@ -143,8 +144,8 @@ class Decoder:
 
     def event(self) -> tuple[int, Event]:
         status = self._function("event")(self._handle, self._event, c_size_t(_EVENT_SIZE))
-        kind, flags, tsc = _event_at(memoryview(self._event), 0)
-        return status, Event(kind, tsc if flags & schema.EVENT_HAS_TSC else None)
+        kind, flags, tsc, mode = _event_at(memoryview(self._event), 0)
+        return status, Event(kind, tsc if flags & schema.EVENT_HAS_TSC else None, mode)
 
     def offset(self) -> int:
         """How far into the trace the decoder has read."""

@@ -46,7 +46,8 @@ def _find_psbs(path: str, data: Buffer, cpu: Cpu) -> list[tuple[int, int | None,
                 break
             tsc = None
             while tsc is None and status >= 0 and status & PTS_EVENT_PENDING:
-                status, (_, tsc) = decoder.event()
+                status, event = decoder.event()
+                tsc = event.tsc
             if status >= 0:
                 starts.append((offset, ip, tsc))
     if starts and status != -PTE_EOS:
