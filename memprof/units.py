@@ -18,6 +18,29 @@ def human_bytes(size: float) -> str:
     return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"
 
 
+def human_count(count: float) -> str:
+    """`0.25`, `9,999`, `12.3k`, `4.0M`."""
+    for limit, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M")):
+        if abs(count) >= limit * 0.99995:
+            return f"{count / limit:,.1f}{suffix}"
+    if abs(count) >= 1e4:
+        return f"{count / 1e3:.1f}k"
+    return f"{count:,.0f}" if count == int(count) or abs(count) >= 100 else f"{count:.2f}"
+
+
+def human_time(milliseconds: float) -> str:
+    """`0.4 ms`, `12.5 s`, `3.3 min`."""
+    for limit, unit in ((3_600_000, "h"), (60_000, "min"), (1000, "s")):
+        if milliseconds >= limit:
+            return f"{milliseconds / limit:,.1f} {unit}"
+    return f"{milliseconds:.1f} ms" if 0 < milliseconds < 10 else f"{milliseconds:.0f} ms"
+
+
+def signed_percent(change: float | None) -> str:
+    """`+10.0%` for 0.1. A change from nothing has no percentage."""
+    return "-" if change is None else f"{change:+,.1%}" if change else "0%"
+
+
 def percent(part: float, whole: float) -> str:
     """A share that reads 0% or 100% only when it is exactly that."""
     if not part or not whole:

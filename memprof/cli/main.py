@@ -26,13 +26,22 @@ COMMANDS = {
     "xray": "account for the latencies in an XRay log",
     "pt": "summarize an Intel PT trace saved by LLDB",
 }
+_ONE_LINE = {ord("\n"): "\\n"}
 
 
 class Parser(argparse.ArgumentParser):
     """Reports bad usage in one line."""
 
+    def parse_words(self, words: list[str]) -> argparse.Namespace:
+        """Files may stand between the options, wherever argparse can allow that."""
+        if any(action.nargs in (argparse.PARSER, argparse.REMAINDER) for action in self._actions):
+            return self.parse_args(words)
+        return self.parse_args(words) if "--" in words else self.parse_intermixed_args(words)
+
     def error(self, message: str) -> "NoReturn":
-        self.exit(2, f"{self.prog}: error: {message}; see `{self.prog} --help`\n")
+        self.exit(
+            2, f"{self.prog}: error: {message.translate(_ONE_LINE)}; see `{self.prog} --help`\n"
+        )
 
 
 def build_parser(command: str) -> Parser:
@@ -56,7 +65,7 @@ def main(argv: "Sequence[str] | None" = None) -> int:
     from memprof.cli.session import run_guarded
 
     def run() -> int:
-        args = build_parser(words[0]).parse_args(words[1:])
+        args = build_parser(words[0]).parse_words(words[1:])
         return int(args.run(args))
 
     return run_guarded(run)

@@ -1,10 +1,14 @@
 """Arguments that several commands share."""
 
 import argparse
-from typing import TYPE_CHECKING
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from memprof.model.heap import Heap
+    from memprof.analysis.sites import Attribution
+    from memprof.model.hotness import Thresholds
+    from memprof.output.terminal import Style
 
 
 def llvm_flag(name: str) -> tuple[str, str]:
@@ -53,14 +57,80 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, with exact numbers")
 
 
-def load_profiles(args: argparse.Namespace) -> "Heap":
-    """The named heap of `add_profiles` and `add_reading`, with a warning for each blind spot."""
+def add_llvm(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument(*llvm_flag("llvm"), type=int, metavar="N", help=meaning)
+
+
+def add_listing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--by",
+        choices=("context", "function", "line", "file", "module"),
+        default="function",
+        help="what a row is (default: function)",
+    )
+    parser.add_argument(
+        "-n", type=not_negative(int), default=20, help="rows to list (default: 20; 0: all)"
+    )
+    parser.add_argument(
+        "--full-names", action="store_true", help="shorten no name, path or stack in the table"
+    )
+    add_json(parser)
+
+
+def add_thresholds(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("clang's thresholds (density: accesses per byte per second)")
+    for name, unit, meaning in (
+        ("cold-lifetime", "SECONDS", "cold memory lives at least this long (default: 200)"),
+        ("cold-density", "DENSITY", "and has a density below this (default: 0.05)"),
+        ("hot-density", "DENSITY", "hot memory has a density above this (default: 1000)"),
+    ):
+        group.add_argument(f"--{name}", type=not_negative(float), metavar=unit, help=meaning)
+
+
+def not_negative(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        value = kind(text)
+        if not 0 <= value < 2**64:
+            raise argparse.ArgumentTypeError(f"{text} is not a number from 0 to 2^64")
+        return value
+
+    return number
+
+
+def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of the options that were set."""
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def thresholds_of(args: argparse.Namespace) -> "Thresholds":
+    from memprof.model.hotness import Thresholds
+
+    return Thresholds(**given(args, *Thresholds._fields))
+
+
+def style_of(args: argparse.Namespace) -> "Style":
+    from memprof.output.terminal import Style
+
+    stream = sys.stdout if args.output in (None, "-") else None
+    return Style.of(stream, getattr(args, "full_names", False))
+
+
+def load_profiles(args: argparse.Namespace) -> "Attribution":
+    """The profiles of `add_profiles`, named by the binaries of `add_reading`."""
+    return load_sides(args, args.profiles)[0]
+
+
+def load_sides(args: argparse.Namespace, *sides: Sequence[str]) -> list["Attribution"]:
+    """One merge for each list of paths, with a warning for each of its blind spots."""
     from memprof.analysis.health import warn_of_blind_spots
+    from memprof.analysis.sites import attribute
     from memprof.loading.inputs import Input
-    from memprof.loading.load import load_heap
+    from memprof.loading.load import load_heaps
     from memprof.symbols.binaries import Binaries
 
-    inputs, binaries = map(Input, args.profiles), Binaries(args.binaries)
-    heap = load_heap(inputs, binaries, keep_going=args.keep_going, output=args.output).heap
-    warn_of_blind_spots(heap)
-    return heap
+    inputs = [[Input(path) for path in paths] for paths in sides]
+    heaps = load_heaps(inputs, Binaries(args.binaries), args.keep_going, args.output)
+    attributions = [attribute(heap) for heap in heaps]
+    for paths, attribution in zip(sides, attributions, strict=True):
+        warn_of_blind_spots(attribution, f"{paths[0]}: " if len(sides) > 1 else "")
+    return attributions

@@ -13,12 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="accepted as llvm-profdata needs it; changes nothing",
     )
     options.add_reading(parser)
-    parser.add_argument(
-        *options.llvm_flag("llvm"),
-        type=int,
-        metavar="N",
-        help="the release to imitate (default: the newest that reads the file)",
-    )
+    options.add_llvm(parser, "the release to imitate (default: the newest that reads the file)")
     options.add_output(parser)
 
 

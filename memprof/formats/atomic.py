@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from memprof.errors import file_error
+from memprof.errors import MemprofError, file_error
 
 
 @contextmanager
@@ -33,6 +33,15 @@ def open_output(path: str | os.PathLike[str] | None) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise file_error("standard output" if to_stdout else path, error, "write") from error
+
+
+def require_writable(path: str) -> None:
+    """Fail now, before work that could not be done again."""
+    folder = os.path.dirname(os.path.realpath(path))
+    if os.path.isdir(path) or not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+        raise MemprofError(
+            f"{path}: cannot write it; name a file in a folder that you may write to"
+        )
 
 
 @contextmanager

@@ -1,10 +1,11 @@
 """Paths and binaries in, the true profile out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from memprof.loading.collect import Collected, Collector
 from memprof.loading.inputs import Input, describe, expand_folders
 from memprof.loading.naming import attach_binaries
+from memprof.model.heap import Heap
 from memprof.progress import progress
 from memprof.symbols.binaries import Binaries
 
@@ -20,24 +21,29 @@ def collect(inputs: list[Input], keep_going: bool = False) -> Collected:
     return collector.result()
 
 
-def finish(collected: Collected, name: str, binaries: Binaries, with_names: bool) -> Collected:
-    """Attach the binaries, and say all that the ledger holds."""
-    heap, ledger = collected
-    heap = attach_binaries(heap, binaries, with_names)
+def finish(collected: Collected, name: str, binaries: Binaries, with_names: bool) -> Heap:
+    """Attach the binaries, and say what the ledger holds. Its faults are left for the last word."""
+    heap = attach_binaries(collected.heap, binaries, with_names)
     binaries.check_used(name)
-    ledger.report(heap.total_size)
-    ledger.report_faults()
-    return Collected(heap, ledger)
+    collected.ledger.report(heap.total_size)
+    return heap
 
 
-def load_heap(
-    inputs: Iterable[Input],
+def load_heaps(
+    sides: Sequence[Iterable[Input]],
     binaries: Binaries,
-    *,
     keep_going: bool = False,
-    with_names: bool = True,
     output: str | None = None,
-) -> Collected:
-    """`output` is the command's own file, which a folder among the inputs may hold."""
-    files = expand_folders(inputs, output)
-    return finish(collect(files, keep_going), describe(files), binaries, with_names)
+) -> list[Heap]:
+    """Merge and name each side's inputs. The binaries may belong to any side.
+
+    `output` is the command's own file, which a folder among the inputs may hold.
+    """
+    files = [expand_folders(inputs, output) for inputs in sides]
+    collected = [collect(side, keep_going) for side in files]
+    heaps = [attach_binaries(side.heap, binaries) for side in collected]
+    binaries.check_used(describe([file for side in files for file in side]))
+    for heap, ledger in collected:
+        ledger.report(heap.total_size)
+        ledger.report_faults()
+    return heaps

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memprof.errors import MemprofError, warn
-from memprof.model.arrays import U64, Index, Mask
+from memprof.model.arrays import U64, Mask
 from memprof.model.dump import Dump
 from memprof.model.frames import InlineChain
 from memprof.model.interning import factorize
@@ -81,9 +81,8 @@ def _symbolize(
         )
     distinct, positions = np.unique(addresses, return_inverse=True)
     with dwarf:
-        chains = symbolize(dwarf, distinct.tolist(), folders=binaries.folders)
-    order: Index = positions
-    return [chains[position] for position in order.tolist()]
+        chains = symbolize(dwarf, distinct.tolist(), folders=binaries.folders_for(match))
+    return [chains[position] for position in positions.tolist()]
 
 
 def _choose(matches: list[Match | None], name: str, binaries: Binaries) -> Match:

@@ -49,7 +49,7 @@ def name_addresses(binaries: Binaries, match: Match, addresses: Sequence[int]) -
         tables = [files.enter_context(ElfFile(binary.path)) for binary in match.files[:2]]
         if dwarf := binaries.open_dwarf(match):
             tables.insert(0, files.enter_context(dwarf))
-            chains = symbolize(dwarf, addresses, folders=binaries.folders)
+            chains = symbolize(dwarf, addresses, folders=binaries.folders_for(match))
         elif match.binary.is_program and match.binary in binaries.named:
             warn(
                 f"{match.binary.path}: has no DWARF, so names come from its symbol table, without "

@@ -80,7 +80,8 @@ def showing_release(number: int) -> Release:
 def _true_view(
     collected: Collected, name: str, binaries: Binaries, release: Release | None, reason: str
 ) -> View:
-    heap = finish(collected, name, binaries, with_names=True).heap
+    heap = finish(collected, name, binaries, with_names=True)
+    collected.ledger.report_faults()
     warn(f"{name}: llvm-profdata cannot show it ({reason}), so this is the YAML of the true merge")
     return merged_view(heap, release, name)
 

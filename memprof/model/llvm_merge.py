@@ -30,7 +30,7 @@ def fold_like_llvm(dumps: Sequence[Dump], release: Release) -> Dump:
         raise NotFoldableError("its dumps have different segments, as those of two runs do")
 
     stack_ids, stacks, stack_of_mib = _join_stacks(dumps)
-    histograms = _stacked([dump.histograms for dump in dumps])
+    histograms = Ragged.stacked([dump.histograms for dump in dumps])
     sightings = np.bincount(stack_of_mib, minlength=len(stacks))
     if np.any((sightings[stack_of_mib] > 1) & (histograms.lengths > 0)):
         raise NotFoldableError("two of its dumps have a histogram for one context")
@@ -56,7 +56,7 @@ def fold_like_llvm(dumps: Sequence[Dump], release: Release) -> Dump:
 
 def _join_stacks(dumps: Sequence[Dump]) -> tuple[Array, Ragged, Array]:
     """The distinct ids, their stacks, and the stack of every MIB of every dump."""
-    stacks = _stacked([dump.stacks for dump in dumps])
+    stacks = Ragged.stacked([dump.stacks for dump in dumps])
     ids, id_numbers = factorize(np.concatenate([dump.stack_ids for dump in dumps]))
     _, contents = number_rows(Ragged(factorize(stacks.values)[1], stacks.offsets))
     firsts = first_positions(id_numbers, len(ids))
@@ -65,11 +65,6 @@ def _join_stacks(dumps: Sequence[Dump]) -> tuple[Array, Ragged, Array]:
     bases = np.cumsum([0, *(len(dump.stacks) for dump in dumps)])
     rows = np.concatenate([d.stack_of_mib + base for d, base in zip(dumps, bases, strict=False)])
     return ids, stacks.take(firsts), id_numbers[rows]
-
-
-def _stacked(parts: Sequence[Ragged]) -> Ragged:
-    values = np.concatenate([part.values for part in parts])
-    return Ragged.from_lengths(values, np.concatenate([part.lengths for part in parts]))
 
 
 def _joined_column(dumps: Sequence[Dump], name: str) -> Array:

@@ -19,6 +19,7 @@ def field_bits(fields: Iterable[MibField]) -> int:
 
 
 ALL_KNOWN = field_bits(MEASURED_FIELDS)
+SUMMED_FIELDS = field_bits(field for field in MEASURED_FIELDS if field.rule == "sum")
 
 
 def known_in(version: int) -> int:
@@ -73,13 +74,13 @@ class Mibs:
 class MibSums:
     """Folds MIBs into numbered rows, by each field's rule."""
 
-    def __init__(self) -> None:
+    def __init__(self, rows: int = 0) -> None:
         self._columns = {field.column: np.zeros(0, np.uint64) for field in MEASURED_FIELDS}
         self._bounds = dict.fromkeys(self._columns, 0)  # no row's sum is larger
         self._known = np.zeros(0, np.uint32)
         self._histograms: list[tuple[Index, Ragged]] = []
         self._unfolded_cells = 0
-        self._rows = 0
+        self._rows = rows
 
     def add(self, rows: Index, mibs: Mibs, weight: int = 1) -> None:
         """Fold `mibs[i]` into row `rows[i]`, as if it had been given `weight` times."""

@@ -53,6 +53,12 @@ class Ragged:
         return result
 
     @classmethod
+    def stacked(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        """The rows of each part, one part after the other."""
+        values = np.concatenate([part.values for part in parts])
+        return cls.from_lengths(values, np.concatenate([part.lengths for part in parts]))
+
+    @classmethod
     def side_by_side(cls, parts: Sequence["Ragged"]) -> "Ragged":
         """Row `i` is row `i` of each part, one after the other."""
         offsets = np.sum([part.offsets for part in parts], axis=0)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from memprof.errors import MemprofError, warn
@@ -13,7 +14,7 @@ from memprof.formats.source import read_source
 from memprof.model.modules import Module, Ranges, page_range
 from memprof.schemas.elf import MAGIC
 from memprof.schemas.raw import BUILD_ID_BYTES
-from memprof.symbols.debugfiles import find_debug_file
+from memprof.symbols.debugfiles import find_debug_file, folders_of
 from memprof.symbols.elf import ElfFile, LoadSegment
 
 
@@ -69,14 +70,20 @@ class Match(NamedTuple):
 
 
 class Binaries:
-    """Files and folders of binaries. A file that is named must be a sound ELF file."""
+    """Files and folders of binaries. A file that is named must be a sound ELF file; what is in a
+    folder or among the `candidates` is used only if it is one, and fits."""
 
-    def __init__(self, paths: Iterable[str | os.PathLike[str]] = ()) -> None:
+    def __init__(
+        self, paths: Iterable[str | os.PathLike[str]] = (), candidates: Iterable[str] = ()
+    ) -> None:
         names = list(dict.fromkeys(os.fspath(path) for path in paths))
         self.folders = [name for name in names if os.path.isdir(name)]
         self.named = [_read_named(name) for name in names if name not in self.folders]
         self._by_identity: dict[bytes | str, list[Binary]] = {}
-        for binary in (*self.named, *(b for folder in self.folders for b in _scan(folder))):
+        for binary in (
+            *self.named,
+            *sound_binaries(chain(candidates, *map(files_in, self.folders))),
+        ):
             self._by_identity.setdefault(_identity(binary), []).append(binary)
         self._used: set[bytes | str] = set()
         self._wanted: list[Module] = []
@@ -118,6 +125,10 @@ class Binaries:
         with elf:
             debug = find_debug_file(elf, self.folders)
         return debug if debug and debug.has_dwarf else None
+
+    def folders_for(self, match: Match) -> list[str]:
+        """Where the module's .dwo and .dwp files may be."""
+        return [*self.folders, *folders_of(match.binary.path)]
 
     def _match_by_shape(self, module: Module, has_twin: bool) -> Match | None:
         found = [
@@ -175,14 +186,18 @@ def _read_named(path: str) -> Binary:
         raise
 
 
-def _scan(folder: str) -> Iterator[Binary]:
-    """The programs and libraries in a folder and below. All else is passed over."""
+def files_in(folder: str) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
         folders.sort()
-        for path in (os.path.join(parent, name) for name in sorted(names)):
-            with suppress(OSError, MemprofError):
-                if os.path.isfile(path) and _is_elf(path) and (binary := Binary.read(path)).code:
-                    yield binary
+        yield from (os.path.join(parent, name) for name in sorted(names))
+
+
+def sound_binaries(paths: Iterable[str]) -> Iterator[Binary]:
+    """The programs and libraries among the files."""
+    for path in paths:
+        with suppress(OSError, MemprofError):
+            if os.path.isfile(path) and _is_elf(path) and (binary := Binary.read(path)).code:
+                yield binary
 
 
 def _is_elf(path: str) -> bool:

@@ -1,0 +1,184 @@
+MemprofProfile:
+  Summary:
+    Version: 1
+    NumSegments: 8
+    NumMibInfo: 3
+    NumAllocFunctions: 3
+    NumStackOffsets: 3
+  Segments:
+  -
+    BuildId: <None>
+    Start: 0x41C000
+    End: 0x469000
+    Offset: 0x1C000
+  -
+    BuildId: <None>
+    Start: 0x7FA000445000
+    End: 0x7FA00059A000
+    Offset: 0x26000
+  -
+    BuildId: <None>
+    Start: 0x7FA000699000
+    End: 0x7FA00079A000
+    Offset: 0x99000
+  -
+    BuildId: <None>
+    Start: 0x7FA0008EB000
+    End: 0x7FA000902000
+    Offset: 0x3000
+  -
+    BuildId: <None>
+    Start: 0x7FA00090B000
+    End: 0x7FA000913000
+    Offset: 0x3000
+  -
+    BuildId: <None>
+    Start: 0x7FA000929000
+    End: 0x7FA00099D000
+    Offset: 0x10000
+  -
+    BuildId: <None>
+    Start: 0x7FA000A0A000
+    End: 0x7FA000A0C000
+    Offset: 0x0
+  -
+    BuildId: <None>
+    Start: 0x7FA000A0D000
+    End: 0x7FA000A33000
+    Offset: 0x1000
+  Records:
+  -
+    FunctionGUID: 16553861230778358724
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 16553861230778358724
+        SymbolName: _Z10long_livedv
+        LineOffset: 0
+        Column: 39
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 13
+        Column: 16
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 2
+        TotalAccessCount: 1
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 2000
+        MinSize: 1000
+        MaxSize: 1000
+        AllocTimestamp: 636
+        DeallocTimestamp: 663
+        TotalLifetime: 28
+        MinLifetime: 1
+        MaxLifetime: 27
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 1
+        NumSameAllocCpu: 1
+        NumSameDeallocCpu: 1
+        DataTypeId: 0
+  -
+    FunctionGUID: 11291179937912751794
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 11291179937912751794
+        SymbolName: _Z12before_splitv
+        LineOffset: 0
+        Column: 38
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 14
+        Column: 3
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 300
+        MinSize: 300
+        MaxSize: 300
+        AllocTimestamp: 636
+        DeallocTimestamp: 636
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+  -
+    FunctionGUID: 5696756074981626353
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 5696756074981626353
+        SymbolName: _Z11after_splitv
+        LineOffset: 0
+        Column: 37
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 19
+        Column: 3
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 500
+        MinSize: 500
+        MaxSize: 500
+        AllocTimestamp: 663
+        DeallocTimestamp: 663
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+  -
+    FunctionGUID: 15822663052811949562
+    CallSites:
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 13
+        Column: 16
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 14
+        Column: 3
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 19
+        Column: 3
+        Inline: 0

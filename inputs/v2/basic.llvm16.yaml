@@ -1,0 +1,1377 @@
+MemprofProfile:
+  Summary:
+    Version: 2
+    NumSegments: 8
+    NumMibInfo: 16
+    NumAllocFunctions: 16
+    NumStackOffsets: 6
+  Segments:
+  -
+    BuildId: <None>
+    Start: 0x419000
+    End: 0x465000
+    Offset: 0x19000
+  -
+    BuildId: <None>
+    Start: 0x7FF319845000
+    End: 0x7FF31999A000
+    Offset: 0x26000
+  -
+    BuildId: <None>
+    Start: 0x7FF319A99000
+    End: 0x7FF319B9A000
+    Offset: 0x99000
+  -
+    BuildId: <None>
+    Start: 0x7FF319D0A000
+    End: 0x7FF319D21000
+    Offset: 0x3000
+  -
+    BuildId: <None>
+    Start: 0x7FF319D2A000
+    End: 0x7FF319D32000
+    Offset: 0x3000
+  -
+    BuildId: <None>
+    Start: 0x7FF319D48000
+    End: 0x7FF319DBC000
+    Offset: 0x10000
+  -
+    BuildId: <None>
+    Start: 0x7FF319E29000
+    End: 0x7FF319E2B000
+    Offset: 0x0
+  -
+    BuildId: <None>
+    Start: 0x7FF319E2C000
+    End: 0x7FF319E52000
+    Offset: 0x1000
+  Records:
+  -
+    FunctionGUID: 7607867016886493380
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 7607867016886493380
+        SymbolName: _Z10two_blocksi
+        LineOffset: 3
+        Column: 33
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 4
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 2
+        TotalAccessCount: 4
+        MinAccessCount: 2
+        MaxAccessCount: 2
+        TotalSize: 20
+        MinSize: 10
+        MaxSize: 10
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 1
+        NumSameDeallocCpu: 1
+        DataTypeId: 0
+        TotalAccessDensity: 40
+        MinAccessDensity: 20
+        MaxAccessDensity: 20
+        TotalLifetimeAccessDensity: 40000
+        MinLifetimeAccessDensity: 20000
+        MaxLifetimeAccessDensity: 20000
+  -
+    FunctionGUID: 3982503495704263480
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 3982503495704263480
+        SymbolName: _ZL9innermostm
+        LineOffset: 0
+        Column: 51
+        Inline: 1
+      -
+        Function: 2455301171577947112
+        SymbolName: _ZL6middlem
+        LineOffset: 0
+        Column: 43
+        Inline: 1
+      -
+        Function: 5992458448915901602
+        SymbolName: _Z7inlinedv
+        LineOffset: 0
+        Column: 28
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 5
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 100
+        MinSize: 100
+        MaxSize: 100
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 0
+        MinAccessDensity: 0
+        MaxAccessDensity: 0
+        TotalLifetimeAccessDensity: 0
+        MinLifetimeAccessDensity: 0
+        MaxLifetimeAccessDensity: 0
+  -
+    FunctionGUID: 2455301171577947112
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 3982503495704263480
+        SymbolName: _ZL9innermostm
+        LineOffset: 0
+        Column: 51
+        Inline: 1
+      -
+        Function: 2455301171577947112
+        SymbolName: _ZL6middlem
+        LineOffset: 0
+        Column: 43
+        Inline: 1
+      -
+        Function: 5992458448915901602
+        SymbolName: _Z7inlinedv
+        LineOffset: 0
+        Column: 28
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 5
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 100
+        MinSize: 100
+        MaxSize: 100
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 0
+        MinAccessDensity: 0
+        MaxAccessDensity: 0
+        TotalLifetimeAccessDensity: 0
+        MinLifetimeAccessDensity: 0
+        MaxLifetimeAccessDensity: 0
+    CallSites:
+    -
+      -
+        Function: 3982503495704263480
+        SymbolName: _ZL9innermostm
+        LineOffset: 0
+        Column: 51
+        Inline: 1
+    -
+      -
+        Function: 2455301171577947112
+        SymbolName: _ZL6middlem
+        LineOffset: 0
+        Column: 43
+        Inline: 1
+    -
+      -
+        Function: 5992458448915901602
+        SymbolName: _Z7inlinedv
+        LineOffset: 0
+        Column: 28
+        Inline: 0
+  -
+    FunctionGUID: 5992458448915901602
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 3982503495704263480
+        SymbolName: _ZL9innermostm
+        LineOffset: 0
+        Column: 51
+        Inline: 1
+      -
+        Function: 2455301171577947112
+        SymbolName: _ZL6middlem
+        LineOffset: 0
+        Column: 43
+        Inline: 1
+      -
+        Function: 5992458448915901602
+        SymbolName: _Z7inlinedv
+        LineOffset: 0
+        Column: 28
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 5
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 100
+        MinSize: 100
+        MaxSize: 100
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 0
+        MinAccessDensity: 0
+        MaxAccessDensity: 0
+        TotalLifetimeAccessDensity: 0
+        MinLifetimeAccessDensity: 0
+        MaxLifetimeAccessDensity: 0
+    CallSites:
+    -
+      -
+        Function: 3982503495704263480
+        SymbolName: _ZL9innermostm
+        LineOffset: 0
+        Column: 51
+        Inline: 1
+    -
+      -
+        Function: 2455301171577947112
+        SymbolName: _ZL6middlem
+        LineOffset: 0
+        Column: 43
+        Inline: 1
+    -
+      -
+        Function: 5992458448915901602
+        SymbolName: _Z7inlinedv
+        LineOffset: 0
+        Column: 28
+        Inline: 0
+  -
+    FunctionGUID: 17469576252635968171
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17469576252635968171
+        SymbolName: _Z6workerPv
+        LineOffset: 2
+        Column: 52
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 20
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 5120
+        MinSize: 256
+        MaxSize: 256
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 19
+        NumSameDeallocCpu: 19
+        DataTypeId: 0
+        TotalAccessDensity: 0
+        MinAccessDensity: 0
+        MaxAccessDensity: 0
+        TotalLifetimeAccessDensity: 0
+        MinLifetimeAccessDensity: 0
+        MaxLifetimeAccessDensity: 0
+  -
+    FunctionGUID: 17117465469326647416
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 100
+        MinAccessCount: 100
+        MaxAccessCount: 100
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 25
+        MinAccessDensity: 25
+        MaxAccessDensity: 25
+        TotalLifetimeAccessDensity: 25000
+        MinLifetimeAccessDensity: 25000
+        MaxLifetimeAccessDensity: 25000
+  -
+    FunctionGUID: 16929012427220579642
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 100
+        MinAccessCount: 100
+        MaxAccessCount: 100
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 25
+        MinAccessDensity: 25
+        MaxAccessDensity: 25
+        TotalLifetimeAccessDensity: 25000
+        MinLifetimeAccessDensity: 25000
+        MaxLifetimeAccessDensity: 25000
+    CallSites:
+    -
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 8500906526066718539
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 100
+        MinAccessCount: 100
+        MaxAccessCount: 100
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 25
+        MinAccessDensity: 25
+        MaxAccessDensity: 25
+        TotalLifetimeAccessDensity: 25000
+        MinLifetimeAccessDensity: 25000
+        MaxLifetimeAccessDensity: 25000
+    CallSites:
+    -
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 1180540964510707536
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 100
+        MinAccessCount: 100
+        MaxAccessCount: 100
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 25
+        MinAccessDensity: 25
+        MaxAccessDensity: 25
+        TotalLifetimeAccessDensity: 25000
+        MinLifetimeAccessDensity: 25000
+        MaxLifetimeAccessDensity: 25000
+    CallSites:
+    -
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 10647105358065287943
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 100
+        MinAccessCount: 100
+        MaxAccessCount: 100
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 25
+        MinAccessDensity: 25
+        MaxAccessDensity: 25
+        TotalLifetimeAccessDensity: 25000
+        MinLifetimeAccessDensity: 25000
+        MaxLifetimeAccessDensity: 25000
+    CallSites:
+    -
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 12166782497359046414
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 50
+        MinAccessCount: 50
+        MaxAccessCount: 50
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 12
+        MinAccessDensity: 12
+        MaxAccessDensity: 12
+        TotalLifetimeAccessDensity: 12000
+        MinLifetimeAccessDensity: 12000
+        MaxLifetimeAccessDensity: 12000
+  -
+    FunctionGUID: 2238833334315009218
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 50
+        MinAccessCount: 50
+        MaxAccessCount: 50
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 12
+        MinAccessDensity: 12
+        MaxAccessDensity: 12
+        TotalLifetimeAccessDensity: 12000
+        MinLifetimeAccessDensity: 12000
+        MaxLifetimeAccessDensity: 12000
+    CallSites:
+    -
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 7547403474195924881
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 50
+        MinAccessCount: 50
+        MaxAccessCount: 50
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 12
+        MinAccessDensity: 12
+        MaxAccessDensity: 12
+        TotalLifetimeAccessDensity: 12000
+        MinLifetimeAccessDensity: 12000
+        MaxLifetimeAccessDensity: 12000
+    CallSites:
+    -
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 14814492154748501680
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 50
+        MinAccessCount: 50
+        MaxAccessCount: 50
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 12
+        MinAccessDensity: 12
+        MaxAccessDensity: 12
+        TotalLifetimeAccessDensity: 12000
+        MinLifetimeAccessDensity: 12000
+        MaxLifetimeAccessDensity: 12000
+    CallSites:
+    -
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 17165777399009853547
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 50
+        MinAccessCount: 50
+        MaxAccessCount: 50
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 12
+        MinAccessDensity: 12
+        MaxAccessDensity: 12
+        TotalLifetimeAccessDensity: 12000
+        MinLifetimeAccessDensity: 12000
+        MaxLifetimeAccessDensity: 12000
+    CallSites:
+    -
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 9101252657945571731
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 9101252657945571731
+        SymbolName: _Z6uneveni
+        LineOffset: 4
+        Column: 33
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 9
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 30
+        TotalAccessCount: 6060
+        MinAccessCount: 202
+        MaxAccessCount: 202
+        TotalSize: 2880
+        MinSize: 64
+        MaxSize: 128
+        AllocTimestamp: 886
+        DeallocTimestamp: 886
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 29
+        NumSameDeallocCpu: 29
+        DataTypeId: 0
+        TotalAccessDensity: 7080
+        MinAccessDensity: 157
+        MaxAccessDensity: 315
+        TotalLifetimeAccessDensity: 7080000
+        MinLifetimeAccessDensity: 157000
+        MaxLifetimeAccessDensity: 315000
+  -
+    FunctionGUID: 15822663052811949562
+    CallSites:
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 4
+        Column: 5
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 5
+        Column: 5
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 9
+        Column: 5
+        Inline: 0

@@ -1,0 +1,1417 @@
+---
+# MemProfSummary:
+#   Total contexts: 6
+#   Total cold contexts: 0
+#   Total hot contexts: 0
+#   Maximum cold context total size: 0
+#   Maximum warm context total size: 5120
+#   Maximum hot context total size: 0
+MemprofProfile:
+  Summary:
+    Version: 3
+    NumSegments: 8
+    NumMibInfo: 16
+    NumAllocFunctions: 16
+    NumStackOffsets: 6
+  Segments:
+  -
+    BuildId: bf6c090dfd42e90f934e9a16ece30eaffff6b982
+    Start: 0x557400368000
+    End: 0x5574003C2149
+    Offset: 0x557400342000
+  -
+    BuildId: 521f4ab3b7a4ab184b206686ef7aa66efd675b0c
+    Start: 0x7F0978EF5000
+    End: 0x7F0978EF6791
+    Offset: 0x7F0978EF5000
+  -
+    BuildId: 289ee39f8c07bd4fa48102dfeeb7e6f9c76158b4
+    Start: 0x7F0978C99000
+    End: 0x7F0978D995C9
+    Offset: 0x7F0978C00000
+  -
+    BuildId: afaf0d02ff504709cabf85cb4bab746dd79ccf42
+    Start: 0x7F0978B30000
+    End: 0x7F0978BA33E1
+    Offset: 0x7F0978B20000
+  -
+    BuildId: 48fabb246b1b0ffa238af9b86ad9738b3602a693
+    Start: 0x7F0978ED6000
+    End: 0x7F0978EDDF31
+    Offset: 0x7F0978ED3000
+  -
+    BuildId: 6f03384c2e3c38887dd3ba5a24b2e18c17e2f0e0
+    Start: 0x7F0978EB6000
+    End: 0x7F0978ECC8D1
+    Offset: 0x7F0978EB3000
+  -
+    BuildId: f87f3a7b85ecfce76226e7540bdc6dff59f799d7
+    Start: 0x7F0978965000
+    End: 0x7F0978AB97FC
+    Offset: 0x7F097893F000
+  -
+    BuildId: fb51d226e64a47c7bbfe72bb94203c2eae0cf185
+    Start: 0x7F0978EF8000
+    End: 0x7F0978F1D151
+    Offset: 0x7F0978EF7000
+  Records:
+  -
+    FunctionGUID: 7607867016886493380
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 7607867016886493380
+        SymbolName: _Z10two_blocksi
+        LineOffset: 3
+        Column: 33
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 4
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 2
+        TotalAccessCount: 4
+        MinAccessCount: 2
+        MaxAccessCount: 2
+        TotalSize: 20
+        MinSize: 10
+        MaxSize: 10
+        AllocTimestamp: 123
+        DeallocTimestamp: 123
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 1
+        NumSameDeallocCpu: 1
+        DataTypeId: 0
+        TotalAccessDensity: 40
+        MinAccessDensity: 20
+        MaxAccessDensity: 20
+        TotalLifetimeAccessDensity: 40000
+        MinLifetimeAccessDensity: 20000
+        MaxLifetimeAccessDensity: 20000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+  -
+    FunctionGUID: 3982503495704263480
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 3982503495704263480
+        SymbolName: _ZL9innermostm
+        LineOffset: 0
+        Column: 51
+        Inline: 1
+      -
+        Function: 2455301171577947112
+        SymbolName: _ZL6middlem
+        LineOffset: 0
+        Column: 43
+        Inline: 1
+      -
+        Function: 5992458448915901602
+        SymbolName: _Z7inlinedv
+        LineOffset: 0
+        Column: 28
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 5
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 100
+        MinSize: 100
+        MaxSize: 100
+        AllocTimestamp: 123
+        DeallocTimestamp: 123
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 0
+        MinAccessDensity: 0
+        MaxAccessDensity: 0
+        TotalLifetimeAccessDensity: 0
+        MinLifetimeAccessDensity: 0
+        MaxLifetimeAccessDensity: 0
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+  -
+    FunctionGUID: 2455301171577947112
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 3982503495704263480
+        SymbolName: _ZL9innermostm
+        LineOffset: 0
+        Column: 51
+        Inline: 1
+      -
+        Function: 2455301171577947112
+        SymbolName: _ZL6middlem
+        LineOffset: 0
+        Column: 43
+        Inline: 1
+      -
+        Function: 5992458448915901602
+        SymbolName: _Z7inlinedv
+        LineOffset: 0
+        Column: 28
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 5
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 100
+        MinSize: 100
+        MaxSize: 100
+        AllocTimestamp: 123
+        DeallocTimestamp: 123
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 0
+        MinAccessDensity: 0
+        MaxAccessDensity: 0
+        TotalLifetimeAccessDensity: 0
+        MinLifetimeAccessDensity: 0
+        MaxLifetimeAccessDensity: 0
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+    CallSites:
+    -
+      -
+        Function: 3982503495704263480
+        SymbolName: _ZL9innermostm
+        LineOffset: 0
+        Column: 51
+        Inline: 1
+    -
+      -
+        Function: 2455301171577947112
+        SymbolName: _ZL6middlem
+        LineOffset: 0
+        Column: 43
+        Inline: 1
+    -
+      -
+        Function: 5992458448915901602
+        SymbolName: _Z7inlinedv
+        LineOffset: 0
+        Column: 28
+        Inline: 0
+  -
+    FunctionGUID: 5992458448915901602
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 3982503495704263480
+        SymbolName: _ZL9innermostm
+        LineOffset: 0
+        Column: 51
+        Inline: 1
+      -
+        Function: 2455301171577947112
+        SymbolName: _ZL6middlem
+        LineOffset: 0
+        Column: 43
+        Inline: 1
+      -
+        Function: 5992458448915901602
+        SymbolName: _Z7inlinedv
+        LineOffset: 0
+        Column: 28
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 5
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 100
+        MinSize: 100
+        MaxSize: 100
+        AllocTimestamp: 123
+        DeallocTimestamp: 123
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 0
+        MinAccessDensity: 0
+        MaxAccessDensity: 0
+        TotalLifetimeAccessDensity: 0
+        MinLifetimeAccessDensity: 0
+        MaxLifetimeAccessDensity: 0
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+    CallSites:
+    -
+      -
+        Function: 3982503495704263480
+        SymbolName: _ZL9innermostm
+        LineOffset: 0
+        Column: 51
+        Inline: 1
+    -
+      -
+        Function: 2455301171577947112
+        SymbolName: _ZL6middlem
+        LineOffset: 0
+        Column: 43
+        Inline: 1
+    -
+      -
+        Function: 5992458448915901602
+        SymbolName: _Z7inlinedv
+        LineOffset: 0
+        Column: 28
+        Inline: 0
+  -
+    FunctionGUID: 17469576252635968171
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17469576252635968171
+        SymbolName: _Z6workerPv
+        LineOffset: 2
+        Column: 52
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 20
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 5120
+        MinSize: 256
+        MaxSize: 256
+        AllocTimestamp: 123
+        DeallocTimestamp: 123
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 19
+        NumSameDeallocCpu: 19
+        DataTypeId: 0
+        TotalAccessDensity: 0
+        MinAccessDensity: 0
+        MaxAccessDensity: 0
+        TotalLifetimeAccessDensity: 0
+        MinLifetimeAccessDensity: 0
+        MaxLifetimeAccessDensity: 0
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+  -
+    FunctionGUID: 17117465469326647416
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 100
+        MinAccessCount: 100
+        MaxAccessCount: 100
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 123
+        DeallocTimestamp: 123
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 25
+        MinAccessDensity: 25
+        MaxAccessDensity: 25
+        TotalLifetimeAccessDensity: 25000
+        MinLifetimeAccessDensity: 25000
+        MaxLifetimeAccessDensity: 25000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+  -
+    FunctionGUID: 16929012427220579642
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 100
+        MinAccessCount: 100
+        MaxAccessCount: 100
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 123
+        DeallocTimestamp: 123
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 25
+        MinAccessDensity: 25
+        MaxAccessDensity: 25
+        TotalLifetimeAccessDensity: 25000
+        MinLifetimeAccessDensity: 25000
+        MaxLifetimeAccessDensity: 25000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+    CallSites:
+    -
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 8500906526066718539
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 100
+        MinAccessCount: 100
+        MaxAccessCount: 100
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 123
+        DeallocTimestamp: 123
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 25
+        MinAccessDensity: 25
+        MaxAccessDensity: 25
+        TotalLifetimeAccessDensity: 25000
+        MinLifetimeAccessDensity: 25000
+        MaxLifetimeAccessDensity: 25000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+    CallSites:
+    -
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 1180540964510707536
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 100
+        MinAccessCount: 100
+        MaxAccessCount: 100
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 123
+        DeallocTimestamp: 123
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 25
+        MinAccessDensity: 25
+        MaxAccessDensity: 25
+        TotalLifetimeAccessDensity: 25000
+        MinLifetimeAccessDensity: 25000
+        MaxLifetimeAccessDensity: 25000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+    CallSites:
+    -
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 10647105358065287943
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 100
+        MinAccessCount: 100
+        MaxAccessCount: 100
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 123
+        DeallocTimestamp: 123
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 25
+        MinAccessDensity: 25
+        MaxAccessDensity: 25
+        TotalLifetimeAccessDensity: 25000
+        MinLifetimeAccessDensity: 25000
+        MaxLifetimeAccessDensity: 25000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+    CallSites:
+    -
+      -
+        Function: 17117465469326647416
+        SymbolName: _ZNSt15__new_allocatorIiE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 16929012427220579642
+        SymbolName: _ZNSt16allocator_traitsISaIiEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 8500906526066718539
+        SymbolName: _ZNSt12_Vector_baseIiSaIiEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 1180540964510707536
+        SymbolName: _ZNSt6vectorIiSaIiEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 10647105358065287943
+        SymbolName: _Z4fillIiLi100EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 12166782497359046414
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 50
+        MinAccessCount: 50
+        MaxAccessCount: 50
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 124
+        DeallocTimestamp: 124
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 12
+        MinAccessDensity: 12
+        MaxAccessDensity: 12
+        TotalLifetimeAccessDensity: 12000
+        MinLifetimeAccessDensity: 12000
+        MaxLifetimeAccessDensity: 12000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+  -
+    FunctionGUID: 2238833334315009218
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 50
+        MinAccessCount: 50
+        MaxAccessCount: 50
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 124
+        DeallocTimestamp: 124
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 12
+        MinAccessDensity: 12
+        MaxAccessDensity: 12
+        TotalLifetimeAccessDensity: 12000
+        MinLifetimeAccessDensity: 12000
+        MaxLifetimeAccessDensity: 12000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+    CallSites:
+    -
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 7547403474195924881
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 50
+        MinAccessCount: 50
+        MaxAccessCount: 50
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 124
+        DeallocTimestamp: 124
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 12
+        MinAccessDensity: 12
+        MaxAccessDensity: 12
+        TotalLifetimeAccessDensity: 12000
+        MinLifetimeAccessDensity: 12000
+        MaxLifetimeAccessDensity: 12000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+    CallSites:
+    -
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 14814492154748501680
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 50
+        MinAccessCount: 50
+        MaxAccessCount: 50
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 124
+        DeallocTimestamp: 124
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 12
+        MinAccessDensity: 12
+        MaxAccessDensity: 12
+        TotalLifetimeAccessDensity: 12000
+        MinLifetimeAccessDensity: 12000
+        MaxLifetimeAccessDensity: 12000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+    CallSites:
+    -
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 17165777399009853547
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 1
+        TotalAccessCount: 50
+        MinAccessCount: 50
+        MaxAccessCount: 50
+        TotalSize: 400
+        MinSize: 400
+        MaxSize: 400
+        AllocTimestamp: 124
+        DeallocTimestamp: 124
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 0
+        NumSameDeallocCpu: 0
+        DataTypeId: 0
+        TotalAccessDensity: 12
+        MinAccessDensity: 12
+        MaxAccessDensity: 12
+        TotalLifetimeAccessDensity: 12000
+        MinLifetimeAccessDensity: 12000
+        MaxLifetimeAccessDensity: 12000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+    CallSites:
+    -
+      -
+        Function: 12166782497359046414
+        SymbolName: _ZNSt15__new_allocatorIdE8allocateEmPKv
+        LineOffset: 25
+        Column: 27
+        Inline: 1
+    -
+      -
+        Function: 2238833334315009218
+        SymbolName: _ZNSt16allocator_traitsISaIdEE8allocateERS0_m
+        LineOffset: 1
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 7547403474195924881
+        SymbolName: _ZNSt12_Vector_baseIdSaIdEE11_M_allocateEm
+        LineOffset: 3
+        Column: 20
+        Inline: 1
+    -
+      -
+        Function: 14814492154748501680
+        SymbolName: _ZNSt6vectorIdSaIdEE7reserveEm
+        LineOffset: 11
+        Column: 22
+        Inline: 1
+    -
+      -
+        Function: 17165777399009853547
+        SymbolName: _Z4fillIdLi50EEvv
+        LineOffset: 2
+        Column: 9
+        Inline: 0
+  -
+    FunctionGUID: 9101252657945571731
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 9101252657945571731
+        SymbolName: _Z6uneveni
+        LineOffset: 4
+        Column: 33
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 9
+        Column: 5
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 30
+        TotalAccessCount: 6060
+        MinAccessCount: 202
+        MaxAccessCount: 202
+        TotalSize: 2880
+        MinSize: 64
+        MaxSize: 128
+        AllocTimestamp: 124
+        DeallocTimestamp: 124
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 29
+        NumSameDeallocCpu: 29
+        DataTypeId: 0
+        TotalAccessDensity: 7080
+        MinAccessDensity: 157
+        MaxAccessDensity: 315
+        TotalLifetimeAccessDensity: 7080000
+        MinLifetimeAccessDensity: 157000
+        MaxLifetimeAccessDensity: 315000
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+  -
+    FunctionGUID: 15822663052811949562
+    CallSites:
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 4
+        Column: 5
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 5
+        Column: 5
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 7
+        Column: 5
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 8
+        Column: 5
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 9
+        Column: 5
+        Inline: 0

@@ -1,0 +1,216 @@
+---
+# MemProfSummary:
+#   Total contexts: 3
+#   Total cold contexts: 0
+#   Total hot contexts: 0
+#   Maximum cold context total size: 0
+#   Maximum warm context total size: 2000
+#   Maximum hot context total size: 0
+MemprofProfile:
+  Summary:
+    Version: 5
+    NumSegments: 8
+    NumMibInfo: 3
+    NumAllocFunctions: 3
+    NumStackOffsets: 3
+  Segments:
+  -
+    BuildId: 4b9c90be206e4749cd209619aa43d746952f7afc
+    Start: 0x5636AA6F8840
+    End: 0x5636AA74B4A0
+    Offset: 0x5636AA6A8000
+  -
+    BuildId: 521f4ab3b7a4ab184b206686ef7aa66efd675b0c
+    Start: 0x7F6667F31000
+    End: 0x7F6667F32791
+    Offset: 0x7F6667F31000
+  -
+    BuildId: 289ee39f8c07bd4fa48102dfeeb7e6f9c76158b4
+    Start: 0x7F6667C99000
+    End: 0x7F6667D995C9
+    Offset: 0x7F6667C00000
+  -
+    BuildId: afaf0d02ff504709cabf85cb4bab746dd79ccf42
+    Start: 0x7F6667E50000
+    End: 0x7F6667EC33E1
+    Offset: 0x7F6667E40000
+  -
+    BuildId: 48fabb246b1b0ffa238af9b86ad9738b3602a693
+    Start: 0x7F6667E32000
+    End: 0x7F6667E39F31
+    Offset: 0x7F6667E2F000
+  -
+    BuildId: 6f03384c2e3c38887dd3ba5a24b2e18c17e2f0e0
+    Start: 0x7F6667BE3000
+    End: 0x7F6667BF98D1
+    Offset: 0x7F6667BE0000
+  -
+    BuildId: f87f3a7b85ecfce76226e7540bdc6dff59f799d7
+    Start: 0x7F6667A25000
+    End: 0x7F6667B797FC
+    Offset: 0x7F66679FF000
+  -
+    BuildId: fb51d226e64a47c7bbfe72bb94203c2eae0cf185
+    Start: 0x7F6667F34000
+    End: 0x7F6667F59151
+    Offset: 0x7F6667F33000
+  Records:
+  -
+    FunctionGUID: 16553861230778358724
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 16553861230778358724
+        SymbolName: _Z10long_livedv
+        LineOffset: 0
+        Column: 39
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 13
+        Column: 16
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 2
+        TotalAccessCount: 2
+        MinAccessCount: 1
+        MaxAccessCount: 1
+        TotalSize: 2000
+        MinSize: 1000
+        MaxSize: 1000
+        AllocTimestamp: 762
+        DeallocTimestamp: 785
+        TotalLifetime: 24
+        MinLifetime: 1
+        MaxLifetime: 23
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 1
+        NumSameAllocCpu: 1
+        NumSameDeallocCpu: 1
+        DataTypeId: 0
+        TotalAccessDensity: 0
+        MinAccessDensity: 0
+        MaxAccessDensity: 0
+        TotalLifetimeAccessDensity: 0
+        MinLifetimeAccessDensity: 0
+        MaxLifetimeAccessDensity: 0
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+  -
+    FunctionGUID: 11291179937912751794
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 11291179937912751794
+        SymbolName: _Z12before_splitv
+        LineOffset: 0
+        Column: 38
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 14
+        Column: 3
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 2
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 600
+        MinSize: 300
+        MaxSize: 300
+        AllocTimestamp: 762
+        DeallocTimestamp: 762
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 1
+        NumSameDeallocCpu: 1
+        DataTypeId: 0
+        TotalAccessDensity: 0
+        MinAccessDensity: 0
+        MaxAccessDensity: 0
+        TotalLifetimeAccessDensity: 0
+        MinLifetimeAccessDensity: 0
+        MaxLifetimeAccessDensity: 0
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+  -
+    FunctionGUID: 5696756074981626353
+    AllocSites:
+    -
+      Callstack:
+      -
+        Function: 5696756074981626353
+        SymbolName: _Z11after_splitv
+        LineOffset: 0
+        Column: 37
+        Inline: 0
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 19
+        Column: 3
+        Inline: 0
+      MemInfoBlock:
+        AllocCount: 2
+        TotalAccessCount: 0
+        MinAccessCount: 0
+        MaxAccessCount: 0
+        TotalSize: 1000
+        MinSize: 500
+        MaxSize: 500
+        AllocTimestamp: 785
+        DeallocTimestamp: 785
+        TotalLifetime: 0
+        MinLifetime: 0
+        MaxLifetime: 0
+        AllocCpuId: 1
+        DeallocCpuId: 1
+        NumMigratedCpu: 0
+        NumLifetimeOverlaps: 0
+        NumSameAllocCpu: 1
+        NumSameDeallocCpu: 1
+        DataTypeId: 0
+        TotalAccessDensity: 0
+        MinAccessDensity: 0
+        MaxAccessDensity: 0
+        TotalLifetimeAccessDensity: 0
+        MinLifetimeAccessDensity: 0
+        MaxLifetimeAccessDensity: 0
+        AccessHistogramSize: 0
+        AccessHistogram: 0
+  -
+    FunctionGUID: 15822663052811949562
+    CallSites:
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 13
+        Column: 16
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 14
+        Column: 3
+        Inline: 0
+    -
+      -
+        Function: 15822663052811949562
+        SymbolName: main
+        LineOffset: 19
+        Column: 3
+        Inline: 0

@@ -1,0 +1,50 @@
+"""How many bytes each module accounts for."""
+
+import numpy as np
+
+from memprof.analysis.sites import module_labels
+from memprof.analysis.table import Labels, Numbers, Table
+from memprof.model.arrays import Array, Index, sum_by
+from memprof.model.heap import Heap
+from memprof.model.ragged import Ragged
+
+
+def cumulative(stacks: Ragged, groups: Index, count: int, *columns: Array) -> list[Array]:
+    """For each group, the sum of each column over the stacks that pass through it, once each."""
+    sums = [sum_by(np.zeros(len(column), np.intp), column, count + 1) for column in columns]
+    for total in sums:
+        total[0] = 0  # only the type is wanted: one that holds the sum of all
+    for rows, matrix in stacks.blocks():
+        members = np.sort(groups.take(matrix), axis=1)
+        is_first = np.ones(members.shape, bool)
+        is_first[:, 1:] = members[:, 1:] != members[:, :-1]
+        distinct, repeats = members[is_first], np.count_nonzero(is_first, axis=1)
+        for total, column in zip(sums, columns, strict=True):
+            np.add.at(total, distinct, np.repeat(column[rows].astype(total.dtype), repeats))
+    return [total[:count] for total in sums]
+
+
+def module_table(heap: Heap) -> Table:
+    """A row for each module, in the heap's order. It needs no names: a context is the module's
+    own if that module called the allocator."""
+    modules, sizes, count = heap.modules, heap.mibs["total_size"], len(heap.modules)
+    owners = np.append(heap.locations.modules, count)
+    callers = owners[heap.stacks.column(np.clip(heap.stacks.lengths - 1, 0, 1), -1)]
+    (through,) = cumulative(heap.stacks, heap.locations.modules, count, sizes)
+    return Table(
+        {
+            "module": Labels.of(module_labels(heap)),
+            "build_id": Labels.of(module.build_id.hex() for module in modules),
+            "is_program": Numbers(np.array([module.program for module in modules], bool)),
+            "has_binary": Numbers(np.array([bool(module.name) for module in modules], bool)),
+            "contexts": Numbers(np.bincount(callers, minlength=count + 1)[:count]),
+            "alloc_count": Numbers(sum_by(callers, heap.mibs["alloc_count"], count + 1)[:count]),
+            "total_size": Numbers(sum_by(callers, sizes, count + 1)[:count]),
+            "cumulative_size": Numbers(through),
+        }
+    )
+
+
+def modules_by_size(heap: Heap) -> Table:
+    table = module_table(heap)
+    return table.take(table.order_by("is_program", "total_size", "cumulative_size"))

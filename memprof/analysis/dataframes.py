@@ -1,0 +1,42 @@
+"""Tables as pandas frames, with exact integers and categorical names."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from memprof.analysis.table import Column, Labels, Lists, Numbers, Table
+
+
+def to_frame(table: Table) -> pd.DataFrame:
+    return pd.DataFrame(
+        {name: _array(column) for name, column in table.columns.items()}, copy=False
+    )
+
+
+def _array(column: Column) -> Any:
+    if isinstance(column, Labels):
+        names = pd.Index(list(column.names), dtype=str)
+        categorical = pd.Categorical.from_codes(column.codes, names)
+        return categorical if isinstance(column.names, tuple) else _without_unused(categorical)
+    if isinstance(column, Lists):
+        return pd.Series(column.to_list(), dtype=object)
+    return _numbers(column)
+
+
+def _without_unused(categorical: "pd.Categorical[Any]") -> Any:
+    """Names are sorted, so that sorting by them is alphabetical. Fixed choices are left alone."""
+    used = np.bincount(categorical.codes + 1, minlength=len(categorical.categories) + 1)[1:] > 0
+    return categorical.set_categories(categorical.categories[used].sort_values())
+
+
+def _numbers(column: Numbers) -> Any:
+    values, present = column.values.copy(), column.present
+    # Signed, so that differences work: numpy turns uint64 minus int64 into float64.
+    if values.dtype == np.uint64 and values.max(initial=0) < 2**63:
+        values = values.view(np.int64)
+    if present is None or present.all():
+        return values
+    if values.dtype.kind == "f":
+        return np.where(present, values, np.nan)
+    return pd.arrays.IntegerArray(values, ~present)

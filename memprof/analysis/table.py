@@ -1,0 +1,140 @@
+"""A table of numpy columns. Reports are computed as these, so that only the API needs pandas."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from memprof.errors import MemprofError
+from memprof.model.arrays import Array, Index, Mask
+from memprof.model.ragged import Ragged
+
+K = TypeVar("K", bound=Hashable)
+
+
+def number_distinct(keys: Iterable[K]) -> tuple[list[K], Index]:
+    """The distinct keys as first seen, and each key's position among them."""
+    numbers: dict[K, int] = {}
+    codes = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32)
+    return list(numbers), codes
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Integers, floats or booleans. Where `present` is False, the value is missing."""
+
+    values: Array
+    present: Mask | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Array) -> "Numbers":
+        return Numbers(self.values[rows], None if self.present is None else self.present[rows])
+
+    def to_list(self) -> list[Any]:
+        if self.present is None:
+            return list(self.values.tolist())
+        return list(np.where(self.present, self.values.astype(object), np.array(None)).tolist())
+
+    def order(self) -> Index:
+        """Largest first, and missing values last."""
+        order = len(self) - 1 - np.argsort(self.values[::-1], kind="stable")[::-1]
+        if self.present is None:
+            return order
+        return order[np.argsort(~self.present[order], kind="stable")]
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Text, as positions in a list of distinct names. -1 is missing."""
+
+    codes: Index
+    names: Sequence[str]
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Labels":
+        """Empty text is missing."""
+        names, codes = number_distinct(["", *texts])
+        return cls(codes[1:] - 1, names[1:])
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: Array) -> "Labels":
+        return Labels(self.codes[rows], self.names)
+
+    def to_list(self) -> list[Any]:
+        return list(np.array([*self.names, None], object)[self.codes].tolist())
+
+    def order(self) -> Index:
+        """Alphabetical, and missing values last."""
+        ranks = np.argsort(np.argsort(np.array(self.names, object)))
+        return np.argsort(np.append(ranks, len(ranks))[self.codes], kind="stable")
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """A list for each row: of `items[value]`, or of the values themselves."""
+
+    rows: Ragged
+    items: Sequence[object] | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: Array) -> "Lists":
+        return Lists(self.rows.take(rows), self.items)
+
+    def to_list(self) -> list[Any]:
+        if self.items is None:
+            return self.rows.to_lists()
+        return self.rows.lookup(np.fromiter(self.items, object, len(self.items))).to_lists()
+
+    def order(self) -> Index:
+        """Longest first."""
+        return Numbers(self.rows.lengths).order()
+
+
+Column = Numbers | Labels | Lists
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: dict[str, Column]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def numbers(self, name: str) -> Array:
+        column = self.columns[name]
+        assert isinstance(column, Numbers)
+        return column.values
+
+    def take(self, rows: Array) -> "Table":
+        return Table({name: column.take(rows) for name, column in self.columns.items()})
+
+    def order_by(self, *names: str) -> Index:
+        """The rows by the first column, and ties by the following ones."""
+        order = np.arange(len(self))
+        for name in reversed(names):
+            require_choice(name, list(self.columns), "column")
+            order = order[self.columns[name].take(order).order()]
+        return order
+
+    def records(self) -> list[dict[str, Any]]:
+        """Plain Python values, as JSON takes them."""
+        lists = [column.to_list() for column in self.columns.values()]
+        return [dict(zip(self.columns, row, strict=True)) for row in zip(*lists, strict=True)]
+
+
+def require_choice(value: object, choices: Sequence[str], what: str) -> None:
+    if value not in choices:
+        raise MemprofError(f"no {what} {value!r}; choose from {', '.join(choices)}")
+
+
+def ratio(above: Array, below: Array, present: Mask | None = None) -> Numbers:
+    """A quotient that is missing where it is not defined."""
+    defined = below != 0 if present is None else present & (below != 0)
+    return Numbers(above.astype(float) / np.where(defined, below, 1).astype(float), defined)

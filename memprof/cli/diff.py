@@ -1,0 +1,34 @@
+"""List what changed between two builds, per run. Sites match by name, so a rebuild and moved lines
+are no change. Give the binaries of both builds, unless a side is a snapshot."""
+
+import argparse
+
+from memprof.cli import options
+from memprof.cli.session import write_json, write_text
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("base", metavar="BASE", help="a profile, a snapshot or a folder of runs")
+    parser.add_argument("new", metavar="NEW", help="the same, of the new build")
+    options.add_reading(parser)
+    options.add_listing(parser)
+    options.add_output(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    import numpy as np
+
+    from memprof.analysis.diff import diff
+    from memprof.analysis.top import first_rows
+    from memprof.output.tables import diff_text
+
+    base, new = options.load_sides(args, [args.base], [args.new])
+    result = diff(base, new, args.by)
+    changes = result.changes
+    shown = changes.take(first_rows(np.arange(len(changes)), args.n))
+    if args.json:
+        runs = {"base_runs": result.runs[0], "new_runs": result.runs[1]}
+        write_json({"total": result.total, **runs, "rows": shown.records()}, args.output)
+    else:
+        write_text(diff_text(result, shown, args.by, options.style_of(args)), args.output)
+    return 0

@@ -1,0 +1,28 @@
+"""Say what profile files hold, and what they cost to decode. Needs no binary."""
+
+import argparse
+
+from memprof.cli import options
+from memprof.cli.session import write_json, write_text
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_profiles(parser)
+    options.add_reading(parser)
+    options.add_json(parser)
+    options.add_output(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from memprof.analysis.inventory import inventory
+    from memprof.loading.inputs import Input, expand_folders
+    from memprof.output.info import info_text
+    from memprof.symbols.binaries import Binaries
+
+    inputs = expand_folders(map(Input, args.profiles), args.output)
+    document = inventory(inputs, Binaries(args.binaries), args.keep_going)
+    if args.json:
+        write_json(document, args.output)
+    else:
+        write_text(info_text(document, options.style_of(args)), args.output)
+    return 0

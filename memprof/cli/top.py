@@ -1,0 +1,88 @@
+"""List where the memory goes. An allocation is charged to its site: the first frame that is not
+the allocator or the C++ standard library."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from memprof.cli import options
+from memprof.cli.session import write_json, write_text
+
+if TYPE_CHECKING:
+    from memprof.analysis.sites import Attribution
+    from memprof.analysis.top import Query
+    from memprof.output.terminal import Style
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_profiles(parser)
+    options.add_reading(parser)
+    options.add_listing(parser)
+    parser.add_argument("--sort", metavar="COLUMN", help="any key of --json (default: total_size)")
+    parser.add_argument(
+        "--focus", metavar="REGEX", help="only stacks with a function, file or module that matches"
+    )
+    parser.add_argument(
+        "--hide", metavar="REGEX", help="skip the frames that match, and charge their callers"
+    )
+    findings = parser.add_argument_group("findings").add_mutually_exclusive_group()
+    for name, meaning in (
+        ("cold", "only what clang will call cold"),
+        ("untouched", "only memory that was allocated and never accessed"),
+        ("churn", "only lines that make many short-lived blocks"),
+        ("offsets", "the hot and the untouched offsets of objects, from histograms"),
+    ):
+        findings.add_argument(
+            f"--{name}", dest="only", action="store_const", const=name, help=meaning
+        )
+    options.add_thresholds(parser)
+    parser.add_argument(
+        "--churn-lifetime",
+        type=options.not_negative(float),
+        metavar="MS",
+        help="churn lives at most this long on average (default: 10)",
+    )
+    parser.add_argument(
+        "--churn-count",
+        type=options.not_negative(int),
+        metavar="N",
+        help="and its line makes at least so many blocks in a run (default: 100)",
+    )
+    options.add_output(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from memprof.analysis.findings import Criteria
+    from memprof.analysis.top import Query, top, top_offsets
+    from memprof.output.tables import offsets_text
+
+    churn = options.given(args, "churn_lifetime", "churn_count")
+    criteria = Criteria(options.thresholds_of(args), **churn)
+    wants_offsets = args.only == "offsets"
+    only = None if wants_offsets else args.only
+    query = Query(args.by, args.sort, args.n, args.focus, args.hide, only, criteria)
+    attribution, style = options.load_profiles(args), options.style_of(args)
+    heap = attribution.heap
+    if args.json:
+        result = (top_offsets if wants_offsets else top)(attribution, query)
+        document = {"total": result.total, "runs": heap.runs, "rows": result.rows.records()}
+        write_json(document, args.output)
+    elif wants_offsets:
+        write_text(offsets_text(heap, top_offsets(attribution, query), style), args.output)
+    else:
+        write_text(summary(attribution, query, style), args.output)
+    return 0
+
+
+def summary(attribution: "Attribution", query: "Query", style: "Style") -> str:
+    """The table, and if it is of the whole profile, a pointer to each finding."""
+    from memprof.analysis.findings import FINDINGS, select
+    from memprof.analysis.top import top
+    from memprof.output.tables import findings_text, top_text
+
+    heap = attribution.heap
+    text = top_text(heap, top(attribution, query), query, style)
+    if query.only or query.focus is not None:
+        return text
+    contexts = {name: select(attribution, name, query.criteria) for name in FINDINGS}
+    sizes = {name: heap.mibs.total("total_size", rows) for name, rows in contexts.items()}
+    return text + findings_text(heap, sizes, style)
