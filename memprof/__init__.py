@@ -18,9 +18,9 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'memprof' has no attribute {name!r}")
-        from memprof import api
+        from importlib import import_module
 
-        return getattr(api, name)
+        return getattr(import_module("memprof.api"), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

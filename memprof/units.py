@@ -25,7 +25,15 @@ def human_count(count: float) -> str:
             return f"{count / limit:,.1f}{suffix}"
     if abs(count) >= 1e4:
         return f"{count / 1e3:.1f}k"
-    return f"{count:,.0f}" if count == int(count) or abs(count) >= 100 else f"{count:.2f}"
+    if count == int(count) or abs(count) >= 100:
+        return f"{count:,.0f}"
+    return (
+        f"{count:.2g}"
+        if 0.001 <= abs(count) < 10
+        else "<0.001"
+        if 0 < count < 1
+        else f"{count:.1f}"
+    )
 
 
 def human_time(milliseconds: float) -> str:
@@ -33,7 +41,7 @@ def human_time(milliseconds: float) -> str:
     for limit, unit in ((3_600_000, "h"), (60_000, "min"), (1000, "s")):
         if milliseconds >= limit:
             return f"{milliseconds / limit:,.1f} {unit}"
-    return f"{milliseconds:.1f} ms" if 0 < milliseconds < 10 else f"{milliseconds:.0f} ms"
+    return f"{milliseconds:.1f} ms" if 0.05 <= milliseconds < 10 else f"{milliseconds:.0f} ms"
 
 
 def signed_percent(change: float | None) -> str:

@@ -90,23 +90,23 @@ def _remote_errors(url: str) -> Iterator[None]:
 @contextmanager
 def _connect(distributed: Any, scheduler: str) -> Iterator[Any]:
     with ExitStack() as cleanup:
-        address = scheduler
-        if scheduler == "local":
-            address = cleanup.enter_context(
-                distributed.LocalCluster(
-                    host="127.0.0.1",
-                    dashboard_address=None,
-                    scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-                    threads_per_worker=1,
-                    silence_logs=logging.CRITICAL,
-                )
-            )
         try:
+            address = scheduler
+            if scheduler == "local":
+                address = cleanup.enter_context(
+                    distributed.LocalCluster(
+                        host="127.0.0.1",
+                        dashboard_address=None,
+                        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                        threads_per_worker=1,
+                        silence_logs=logging.CRITICAL,
+                    )
+                )
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
+        except (OSError, RuntimeError, ValueError) as error:
             raise MemprofError(
                 f"{scheduler}: cannot reach a Dask scheduler there ({error}); check the address, "
-                "or use --scheduler local"
+                "or merge without --scheduler"
             ) from error
         yield cleanup.enter_context(client)
 
