@@ -6,7 +6,7 @@ import numpy as np
 
 from memprof.analysis.columns import place_columns
 from memprof.analysis.grouping import BY_FRAME, GROUPINGS
-from memprof.analysis.matching import match_contexts
+from memprof.analysis.matching import aligned, match_contexts
 from memprof.analysis.sites import Attribution
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, ratio, require_choice
 from memprof.model.arrays import Array, Index, sum_by
@@ -30,7 +30,7 @@ class Diff(NamedTuple):
 
 def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
     require_choice(by, GROUPINGS, "grouping")
-    sides = (base, new)
+    sides = aligned(base, new)
     count, *groups = match_contexts(sides, by)
     runs = (base.heap.runs, new.heap.runs)
     present = [np.bincount(members, minlength=count) > 0 for members in groups]

@@ -2,18 +2,60 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from memprof.analysis.grouping import BY_FRAME
-from memprof.analysis.sites import Attribution, NamedFrame
+from memprof.analysis.sites import Attribution, NamedFrame, attribute
 from memprof.analysis.table import number_distinct
 from memprof.model.arrays import Index, sum_by
 from memprof.model.interning import number_rows
 from memprof.model.ragged import Ragged
 
+UNNAMED = "[unnamed code]"
+
 Pair = tuple[Attribution, Attribution]
 Keys = list[list[Hashable]]  # for each side, a key for each frame
+
+
+def aligned(base: Attribution, new: Attribution) -> Pair:
+    """Make the names of two sides comparable, where one or both lack a binary."""
+    base, new = _with_names_of(base, new), _with_names_of(new, base)
+    return _pooled(base, new), _pooled(new, base)
+
+
+def _with_names_of(side: Attribution, other: Attribution) -> Attribution:
+    """Borrow the names of a module that both have, if only the other was given its binary."""
+    heap, lender = side.heap, other.heap
+    named = {module.key: number for number, module in enumerate(lender.modules) if module.name}
+    modules, chains = list(heap.modules), list(heap.locations.chains)
+    for number, module in enumerate(heap.modules):
+        if module.name or module.key not in named:
+            continue
+        modules[number] = lender.modules[named[module.key]]
+        rows = lender.locations_of(named[module.key]).tolist()
+        known = {int(lender.locations.addresses[row]): lender.locations.chains[row] for row in rows}
+        for row in heap.locations_of(number).tolist():
+            chains[row] = known.get(int(heap.locations.addresses[row]), ())
+    if modules == list(heap.modules):
+        return side
+    locations = replace(heap.locations, chains=tuple(chains))
+    return attribute(replace(heap, modules=tuple(modules), locations=locations))
+
+
+def _pooled(side: Attribution, other: Attribution) -> Attribution:
+    """An address means nothing in another build, so such frames become one function. Otherwise a
+    rebuilt system library would show as sites gone and sites new."""
+    shared = {module.key for module in other.heap.modules if module.is_real}
+    is_shared = [module.key in shared for module in side.heap.modules] + [True]
+    frames = [
+        frame
+        if frame.named or is_shared[frame.module_number]
+        else frame._replace(function=UNNAMED, home=UNNAMED)
+        for frame in side.frames
+    ]
+    return replace(side, frames=frames)
 
 
 def match_frames(sides: Pair, by: str) -> tuple[int, Index, Index]:

@@ -20,9 +20,13 @@ def say(message: str) -> None:
 
 
 def write_text(text: str, path: str | None = None) -> None:
-    """Write a result to `path`, or to standard output."""
-    with open_output(path) as out:
-        out.write(text.encode("utf-8", "backslashreplace"))
+    """Write a result to `path`, or to standard output. If the reader leaves early, the command
+    goes on, so that a failed check still exits with 1."""
+    try:
+        with open_output(path) as out:
+            out.write(text.encode("utf-8", "backslashreplace"))
+    except BrokenPipeError:
+        _forget_stdout()
 
 
 def write_json(document: object, path: str | None = None) -> None:
@@ -41,13 +45,17 @@ def run_guarded(command: Callable[[], int]) -> int:
         say("error: out of memory; give it fewer or smaller inputs, or raise the memory limit")
         return 2
     except BrokenPipeError:
-        # The reader has all it wants (`| head`). Give the flush at exit somewhere to go.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _forget_stdout()
         return 0
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except SystemExit as stop:
         return int(stop.code or 0)
+
+
+def _forget_stdout() -> None:
+    """The reader has all it wants (`| head`). Give the flush at exit somewhere to go."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager

@@ -28,6 +28,7 @@ _MAX_LAYERS = 3
 class Source(NamedTuple):
     name: str
     data: Buffer
+    compression: str = ""
 
 
 class BrokenStreamError(MemprofError):
@@ -53,16 +54,17 @@ def read_source(
     `recognized` sees the first FREE_BYTES of a long stream, and can end an endless wrong one.
     """
     name = name or name_of(origin)
+    compression = ""
     try:
         data = _read(origin, name, recognized)
         for _ in range(_MAX_LAYERS):
             codec = _codec_of(data[:10])
             if not codec:
                 break
-            data = _unpack(data, codec, name, recognized)
+            data, compression = _unpack(data, codec, name, recognized), compression or codec
     except OSError as error:
         raise file_error(name, error) from error
-    return Source(name, data)
+    return Source(name, data, compression)
 
 
 def _read(origin: Origin, name: str, recognized: Callable[[Buffer], bool] | None) -> Buffer:
@@ -168,8 +170,8 @@ class _Spool:
                 )
             if before <= FREE_BYTES < after and not self._is_recognized():
                 raise MemprofError(
-                    f"{self._name}: no profile in its first {human_bytes(FREE_BYTES)}; "
-                    "if one follows, save it as a plain file first"
+                    f"{self._name}: no known format in its first {human_bytes(FREE_BYTES)}; "
+                    "if that follows, save it as a plain file first"
                 )
             self._write(chunk, spill=after > 16 * _MAP_FROM_BYTES)
 

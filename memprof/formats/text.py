@@ -7,11 +7,13 @@ from memprof.formats.source import Origin, read_source
 from memprof.units import human_bytes
 
 MAX_TEXT_BYTES = 64 << 20
+QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
 
 
 def read_text(origin: Origin, what: str) -> str:
     """Decode `what` (such as "a list of files"), with any byte-order mark and line ending."""
-    name, data = read_source(origin)
+    source = read_source(origin)
+    name, data = source.name, source.data
     if len(data) > MAX_TEXT_BYTES:
         limit = human_bytes(MAX_TEXT_BYTES)
         raise MemprofError(f"{name}: is larger than {limit}, the limit for {what}; check the path")
@@ -19,6 +21,11 @@ def read_text(origin: Origin, what: str) -> str:
     if "\0" in text:
         raise MemprofError(f"{name}: is a binary file, not {what}; check the path")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and QUOTES.get(text[0]) == text[-1] else text
 
 
 def _decode(data: bytes) -> str:

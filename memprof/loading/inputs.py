@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from memprof.errors import MemprofError, file_error, warn
 from memprof.formats.source import Origin, name_of
-from memprof.formats.text import read_text
+from memprof.formats.text import QUOTES, read_text, unquoted
 from memprof.model.arrays import U64_MAX
 
 _URL = re.compile(r"(\w+::)*\w[\w+.-]+://")
-_QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
 
 
 class Input(NamedTuple):
@@ -72,7 +71,7 @@ def no_profiles_in(folder: str) -> MemprofError:
 
 def parse_weighted(text: str, where: str = "--weighted-input") -> Input:
     """`WEIGHT,FILE`."""
-    weight, comma, path = (_unquoted(part) for part in text.partition(","))
+    weight, comma, path = (unquoted(part) for part in text.partition(","))
     if not (comma and path and re.fullmatch("[0-9]{1,20}", weight) and 0 < int(weight) <= U64_MAX):
         raise MemprofError(
             f"{where}: {text!r} is not WEIGHT,FILE with a whole weight of 1 or more; "
@@ -93,17 +92,12 @@ def _listed(text: str, name: str) -> Iterator[Input]:
     for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
         if not line or line.startswith("#"):
             continue
-        whole = _unquoted(line)
+        whole = unquoted(line)
         if os.path.exists(whole) or not re.match(r"""["']?[-+]?[\d.]+["']?\s*,""", line):
             yield Input(whole)
         else:
-            quoted_apart = line[0] not in _QUOTES or line.count(line[0]) > 2
+            quoted_apart = line[0] not in QUOTES or line.count(line[0]) > 2
             yield parse_weighted(line if quoted_apart else whole, f"{name}, line {number}")
-
-
-def _unquoted(text: str) -> str:
-    text = text.strip()
-    return text[1:-1] if len(text) > 1 and _QUOTES.get(text[0]) == text[-1] else text
 
 
 def _as_saved_on_windows(item: Input) -> Input:

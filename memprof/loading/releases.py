@@ -1,5 +1,6 @@
 """Choose the LLVM release to imitate or to write for."""
 
+import re
 from collections.abc import Collection
 
 from memprof.errors import MemprofError
@@ -24,14 +25,38 @@ def newest_reader(versions: Collection[int]) -> Release:
     return RELEASES[max([n for n in readers if n <= NEWEST_TESTED] or readers)]
 
 
+def release_named(text: str) -> Release:
+    """A number, or a clang or llvm-profdata to ask."""
+    if re.fullmatch(r"\d{1,4}(\.\d+)*", text):
+        return release_numbered(int(text.partition(".")[0]))
+    import subprocess
+
+    remedy = "give a release number, or the path of a clang or llvm-profdata"
+    for words in (["--version"], ["show", "--version"]):  # old llvm-profdata needs the second
+        try:
+            done = subprocess.run(
+                [text, *words], stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            cause = getattr(error, "strerror", "it does not answer")
+            raise MemprofError(f"--llvm {text}: cannot run it: {cause}; {remedy}") from error
+        if found := re.search(rb"(?<!Apple )(?:clang|LLVM) version (\d{1,4})", done.stdout):
+            return release_numbered(int(found[1]))
+    raise MemprofError(f"--llvm {text}: its --version names no LLVM release; {remedy}")
+
+
 def why_unreadable(name: str, version: int, release: Release) -> str:
     """Say that a release cannot read a raw file, which ones can, and how to convert it."""
-    needs_binary = (
-        not RAW_FORMATS[version].has_build_ids and RAW_FORMATS[release.writes].has_build_ids
-    )
-    binary = " --profiled-binary PROGRAM" * needs_binary
+    source, target = RAW_FORMATS[version], RAW_FORMATS[release.writes]
+    command = conversion(name, release, needs_binary=target.has_build_ids > source.has_build_ids)
     return (
         f"{name}: is raw v{version}, which LLVM {release.number} cannot read (LLVM "
-        f"{number_ranges(READERS[version])} can); convert it with `memprof merge "
-        f"{shell_word(name)}{binary} --llvm {release.number} -o converted.raw`"
+        f"{number_ranges(READERS[version])} can); convert it with `{command}`"
     )
+
+
+def conversion(
+    name: str, release: Release, needs_binary: bool = False, suffix: str = ".raw"
+) -> str:
+    binary = " --profiled-binary PROGRAM" * needs_binary
+    return f"memprof merge {shell_word(name)}{binary} --llvm {release.number} -o converted{suffix}"

@@ -108,14 +108,23 @@ class Binaries:
             matches.append(match)
         return matches
 
-    def check_used(self, profile: str) -> None:
-        """After `match`: refuse the wrong program, and warn of any other file that is no use."""
+    def check_used(self, profile: str, strict: bool = False) -> None:
+        """After `match`: refuse the wrong program. Any other file that is no use may be a library
+        that this run did not load, which is only a warning unless `strict`."""
         for binary in self.named:
             if _identity(binary) in self._used:
                 continue
             if self._wanted and (binary.is_program or not self._used):
                 raise WrongBinaryError(_mismatch(binary, self._wanted[0], profile))
-            warn(f"{binary.path}: not used, as no module of {profile} has {_describe(binary)}")
+            message = f"{binary.path}: not used, as no module of {profile} has {_describe(binary)}"
+            if strict:
+                raise WrongBinaryError(f"{message}; name the very build that ran, or its folder")
+            warn(message)
+        if strict and self.folders and self._wanted and not self._used:
+            raise WrongBinaryError(
+                f"{self.folders[0]}: holds no binary of {profile}, whose program is "
+                f"{self._wanted[0].identity}; name the very build that ran"
+            )
 
     def open_dwarf(self, match: Match) -> ElfFile | None:
         """The file that holds the module's DWARF: one of its own, or its debug file."""

@@ -244,7 +244,7 @@ def _check_identity(path: str, start: bytes) -> None:
     if header["ei_class"] == elf.ELFCLASS32 or header["ei_data"] == elf.ELFDATA2MSB:
         kind = "32-bit" if header["ei_class"] == elf.ELFCLASS32 else "big-endian"
         raise MemprofError(
-            f"{path}: a {kind} ELF file, but MemProf profiles only 64-bit little-endian programs; "
+            f"{path}: a {kind} ELF file, but memprof reads only 64-bit little-endian ones; "
             "name the profiled program or library"
         )
     if (header["ei_class"], header["ei_data"]) != (elf.ELFCLASS64, elf.ELFDATA2LSB):
