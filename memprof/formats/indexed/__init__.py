@@ -1,0 +1,1 @@
+"""Indexed profiles: the binary file of each version, and the HeapProfileRecords YAML."""

@@ -1,0 +1,91 @@
+"""LLVM's chained hash table on disk, with a 64-bit key that is its own hash."""
+
+from typing import NamedTuple
+
+import numpy as np
+from construct import Struct
+
+from memprof.formats.indexed.span import WORD_BYTES, Span, byte_rows, require
+from memprof.model.arrays import U64, Index
+from memprof.model.ragged import Ragged
+from memprof.schemas import indexed as schema
+from memprof.schemas.dtypes import dtype_of
+
+_BUCKET = dtype_of(schema.BUCKET)
+
+
+class Items(NamedTuple):
+    """In the order of the file."""
+
+    keys: U64
+    starts: Index  # of the data
+    ends: Index
+
+
+def read_table(span: Span, index_offset: int, what: str, item: Struct = schema.ITEM) -> Items:
+    index, at = span.parse(schema.TABLE_INDEX, index_offset, what)
+    buckets = index.NumBuckets
+    require(buckets.bit_count() == 1, f"its {what} has {buckets} buckets, which is no power of 2")
+    offsets = span.bounded(span.table(schema.WORD, at, buckets, what)["Value"], what)
+    numbers = np.flatnonzero(offsets)
+    counts = span.at(_BUCKET, offsets[numbers], what)["Count"].astype(np.int64)
+    require(counts.sum() == index.NumEntries, f"its {what} has a wrong count of entries")
+    span.require_inside(index.NumEntries * item.sizeof(), what)
+
+    dtype = dtype_of(item)
+    places = _walk(span, dtype, offsets[numbers] + _BUCKET.itemsize, counts, what)
+    heads = span.at(dtype, places, what)
+    keys, starts = heads["Key"].copy(), places + dtype.itemsize
+    ends = starts + heads["DataLength"].astype(np.int64)
+    require(ends <= np.append(places[1:], index_offset), f"entries of its {what} overlap")
+    is_found = (heads["Hash"] == keys) & (keys % buckets == np.repeat(numbers, counts))
+    if "KeyLength" in (dtype.names or ()):
+        is_found &= heads["KeyLength"] == WORD_BYTES
+    require(is_found, f"a key of its {what} is not where its hash says")
+    require(len(np.unique(keys)) == len(keys), f"its {what} has a key twice")
+    return Items(keys, starts, ends)
+
+
+def _walk(span: Span, item: np.dtype[np.void], at: Index, counts: Index, what: str) -> Index:
+    """Where each item starts. All buckets are followed at once."""
+    places = Ragged.from_lengths(np.empty(counts.sum(), np.int64), counts)
+    pending, rank = np.flatnonzero(counts), 0
+    while len(pending):
+        places.values[places.starts[pending] + rank] = here = at[pending]
+        lengths = span.bounded(span.at(item, here, what)["DataLength"], what)
+        at[pending] = here + item.itemsize + lengths
+        rank += 1
+        pending = pending[counts[pending] > rank]
+    return places.values
+
+
+class BuiltTable(NamedTuple):
+    parts: list[memoryview | bytes]
+    index_offset: int
+    end: int
+
+
+def build_table(keys: U64, data: Ragged, start: int) -> BuiltTable:
+    """The table of `data`, a row of bytes for each key, as it must be at offset `start`."""
+    buckets = 1 if len(keys) <= 2 else 1 << (4 * len(keys) // 3).bit_length()
+    homes = (keys % buckets).astype(np.int64)
+    order = np.lexsort((keys, homes))
+    counts = np.bincount(homes, minlength=buckets)
+    if counts.max() > np.iinfo(_BUCKET["Count"]).max:
+        raise OverflowError("too many GUIDs share their low bits for one bucket")
+
+    heads = np.zeros(len(keys), dtype_of(schema.ITEM))
+    heads["Hash"] = heads["Key"] = keys
+    heads["KeyLength"], heads["DataLength"] = WORD_BYTES, data.lengths
+    is_first = np.diff(homes[order], prepend=-1) > 0
+    openings = byte_rows(counts[counts > 0].astype(_BUCKET["Count"])).values
+    opened = Ragged.from_lengths(openings, is_first * _BUCKET.itemsize)
+    items = Ragged.side_by_side([opened, byte_rows(heads[order]), data.take(order)])
+
+    offsets = np.zeros(buckets, "<u8")
+    offsets[counts > 0] = start + items.starts[is_first]
+    padding = bytes(-(start + len(items.values)) % schema.ALIGNMENT)
+    index = schema.TABLE_INDEX.build({"NumBuckets": buckets, "NumEntries": len(keys)})
+    index_offset = start + len(items.values) + len(padding)
+    end = index_offset + len(index) + offsets.nbytes
+    return BuiltTable([items.values.data, padding, index, offsets.data], index_offset, end)

@@ -1,0 +1,240 @@
+"""Read the HeapProfileRecords YAML, in the form of any release."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import yaml
+
+from memprof.errors import MemprofError, warn
+from memprof.formats.source import Source
+from memprof.model.indexed import (
+    FRAME_DTYPE,
+    MAX_FRAMES,
+    DataAccess,
+    IndexedProfile,
+    SampledData,
+    stored_mibs,
+)
+from memprof.model.ragged import Ragged
+from memprof.model.records import identify
+from memprof.schemas.indexed import HINT_FIELDS
+from memprof.schemas.mib import MIB_FIELDS
+from memprof.units import human_bytes, plural
+
+MAX_YAML_BYTES = 256 << 20
+
+_MAX_NESTING = 12
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_BITS = {field.name: 8 * field.type.sizeof() for field in MIB_FIELDS}
+_FRAME_KEYS = FRAME_DTYPE.names or ()
+_NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,16}|0|[1-9][0-9]{0,19}")
+_TRUTH = {"true": 1, "yes": 1, "on": 1, "y": 1, "false": 0, "no": 0, "off": 0, "n": 0}
+# Most of a file is frames as LLVM prints them. Each becomes one tagged scalar before it is parsed.
+_PRINTED_FRAME = re.compile(
+    r"- \{ Function: (0x\w+), LineOffset: (\d+), Column: (\d+), IsInlineFrame: (\w+) \}$", re.M
+)
+_FRAME_TAG = "!frame"
+
+
+class _InvalidError(Exception):
+    """What is wrong with the document."""
+
+
+class _Map(dict[str, Any]):
+    line = 0
+
+
+class _PrintedFrame(str):
+    """The four values of a frame, with spaces between."""
+
+
+def read_yaml(source: Source) -> IndexedProfile:
+    name, data = source
+    if len(data) > MAX_YAML_BYTES:
+        raise MemprofError(
+            f"{name}: is larger than {human_bytes(MAX_YAML_BYTES)}, the limit for YAML; name the "
+            "indexed file that it was printed from"
+        )
+    try:
+        return _Builder(name).profile(_document(_decode(data[:])))
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        cause = f"{line}{error.problem}"
+    except (yaml.YAMLError, UnicodeError, _InvalidError) as error:
+        cause = str(error).partition("\n")[0]
+    raise MemprofError(
+        f"{name}: damaged or cut-off HeapProfileRecords YAML ({cause}); correct it, or print it "
+        "again with `memprof show`"
+    )
+
+
+def _decode(data: bytes) -> str:
+    is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace").replace("\r\n", "\n")
+    if text.startswith("---\n# MemProfSummary:") and not re.search(r"^\.\.\.", text, re.M):
+        raise _InvalidError("it was printed by a tool, but lacks the closing `...`")
+    return _PRINTED_FRAME.sub(rf"- {_FRAME_TAG} \1 \2 \3 \4", text)
+
+
+def _document(text: str) -> Any:
+    """The one document that is not empty, as maps, lists and strings."""
+    events = yaml.parse(text, _LOADER)
+    nodes = (_node(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent))
+    documents = [node for node in nodes if node != ""]
+    if len(documents) != 1:
+        raise _InvalidError(f"it holds {len(documents)} documents, not one")
+    return documents[0]
+
+
+def _node(event: Any, events: Iterator[Any], depth: int) -> Any:
+    """PyYAML's own composer would expand aliases and nest without limit."""
+    if isinstance(event, yaml.ScalarEvent):
+        return _PrintedFrame(event.value) if event.tag == _FRAME_TAG else event.value
+    line = event.start_mark.line + 1
+    if isinstance(event, yaml.AliasEvent) or depth > _MAX_NESTING:
+        raise _InvalidError(f"line {line}: an alias, or nesting deeper than {_MAX_NESTING}")
+    items = []
+    while not isinstance(inner := next(events), yaml.CollectionEndEvent):
+        items.append(_node(inner, events, depth + 1))
+    if isinstance(event, yaml.SequenceStartEvent):
+        return items
+    keys = items[::2]
+    if not all(isinstance(key, str) for key in keys) or len(set(keys)) < len(keys):
+        raise _InvalidError(f"line {line}: a key is repeated, or is no text")
+    node = _Map(zip(keys, items[1::2], strict=True))
+    node.line = line
+    return node
+
+
+class _Builder:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._line = 1  # of the last map that was opened
+        self._frames: dict[tuple[int, ...], int] = {}
+        self._printed: dict[str, int] = {}
+        self._stacks: dict[tuple[int, ...], int] = {}
+        self._blocks: list[dict[str, int]] = []
+        self._callees: list[list[int]] = []
+
+    def profile(self, document: Any) -> IndexedProfile:
+        top = self._map(document, (), ("HeapProfileRecords", "DataAccessProfiles"))
+        nodes = self._list(top, "HeapProfileRecords")
+        records: dict[int, tuple[list[int], list[int]]] = {}
+        for node in nodes:
+            record = self._map(node, ("GUID",), ("AllocSites", "CallSites"))
+            if (guid := self._guid(record["GUID"])) not in records:
+                records[guid] = (
+                    list(map(self._alloc_site, self._list(record, "AllocSites"))),
+                    list(map(self._call_site, self._list(record, "CallSites"))),
+                )
+        if repeated := len(nodes) - len(records):
+            warn(
+                f"{self._name}: passed over {plural(repeated, 'record')} whose GUID came before, "
+                "as LLVM does; join each function's sites in one record"
+            )
+        named = set().union(*self._blocks)
+        fields = tuple(field for field in MIB_FIELDS if field.name in named) or HINT_FIELDS
+        columns = {
+            field.column: np.array([block.get(field.name, 0) for block in self._blocks], np.uint64)
+            for field in fields
+        }
+        return IndexedProfile(
+            fields,
+            np.array(list(self._frames), FRAME_DTYPE),
+            Ragged.from_lists(list(self._stacks), np.int32),
+            np.array(list(records), np.uint64),
+            Ragged.from_lists([allocs for allocs, _ in records.values()], np.int64),
+            stored_mibs(columns, len(self._blocks)),
+            Ragged.from_lists([calls for _, calls in records.values()], np.int64),
+            Ragged.from_lists(self._callees, np.uint64),
+            self._data_access(top.get("DataAccessProfiles") or _Map()),
+        )
+
+    def _alloc_site(self, node: Any) -> int:
+        site = self._map(node, ("Callstack", "MemInfoBlock"))
+        stack = self._stack(self._list(site, "Callstack"))
+        block = self._map(site["MemInfoBlock"], (), tuple(_BITS))
+        self._blocks.append({key: self._number(text, _BITS[key]) for key, text in block.items()})
+        return stack
+
+    def _call_site(self, node: Any) -> int:
+        bare = isinstance(node, list)  # LLVM 20's form
+        site = self._map(_Map(Frames=node) if bare else node, ("Frames",), ("CalleeGuids",))
+        self._callees.append(list(map(self._guid, self._list(site, "CalleeGuids"))))
+        return self._stack(self._list(site, "Frames"))
+
+    def _stack(self, nodes: list[Any]) -> int:
+        if not 0 < len(nodes) <= MAX_FRAMES:
+            raise self._invalid(f"a stack has {len(nodes):,} frames, not 1 to {MAX_FRAMES:,}")
+        return self._stacks.setdefault(tuple(map(self._frame, nodes)), len(self._stacks))
+
+    def _frame(self, node: Any) -> int:
+        if isinstance(node, _PrintedFrame):
+            if node not in self._printed:
+                values = zip(_FRAME_KEYS, node.split(), strict=False)
+                self._printed[node] = self._frame(_Map(values))
+            return self._printed[node]
+        function, offset, column, inline = map(self._map(node, _FRAME_KEYS).get, _FRAME_KEYS)
+        if (flag := _TRUTH.get(self._text(inline).lower())) is None:
+            raise self._invalid(f"{inline!r:.40} is neither true nor false")
+        frame = (self._guid(function), self._number(offset, 32), self._number(column, 32), flag)
+        return self._frames.setdefault(frame, len(self._frames))
+
+    def _data_access(self, node: Any) -> DataAccess:
+        part = self._map(node, (), ("SampledRecords", "KnownColdSymbols", "KnownColdStrHashes"))
+        return DataAccess(
+            tuple(map(self._sampled, self._list(part, "SampledRecords"))),
+            tuple(map(self._text, self._list(part, "KnownColdSymbols"))),
+            tuple(map(self._number, self._list(part, "KnownColdStrHashes"))),
+        )
+
+    def _sampled(self, node: Any) -> SampledData:
+        record = self._map(node, (), ("Symbol", "Hash", "AccessCount", "Locations"))
+        places = [
+            self._map(place, ("FileName", "Line")) for place in self._list(record, "Locations")
+        ]
+        return SampledData(
+            self._text(record["Symbol"])
+            if "Symbol" in record
+            else self._number(record.get("Hash")),
+            self._number(record.get("AccessCount", "0")),
+            tuple((self._text(p["FileName"]), self._number(p["Line"], 32)) for p in places),
+        )
+
+    def _map(self, node: Any, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> _Map:
+        if not isinstance(node, _Map):
+            raise self._invalid(f"a map with {(required or optional)[0]} is expected")
+        self._line = node.line or self._line
+        if unknown := [key for key in node if key not in required and key not in optional]:
+            raise self._invalid(f"the key {unknown[0]!r:.40} is unknown")
+        if missing := [key for key in required if key not in node]:
+            raise self._invalid(f"{missing[0]} is missing")
+        return node
+
+    def _list(self, parent: _Map, key: str) -> list[Any]:
+        items = parent.get(key) or []
+        if not isinstance(items, list):
+            raise self._invalid(f"{key} is no list")
+        return items
+
+    def _text(self, node: Any) -> str:
+        if not isinstance(node, str):
+            raise self._invalid("a name or a number is expected")
+        return node
+
+    def _number(self, node: Any, bits: int = 64) -> int:
+        if not _NUMBER.fullmatch(self._text(node)) or int(node, 0) >> bits:
+            raise self._invalid(f"{node!r:.40} is no unsigned number of {bits} bits")
+        return int(node, 0)
+
+    def _guid(self, node: Any) -> int:
+        if self._text(node).lower().startswith("0x"):
+            return self._number(node)
+        if not node or node.isdigit():
+            raise self._invalid(f"{node!r:.40} is neither a GUID in hex (0x...) nor a function")
+        return identify(node)[0]
+
+    def _invalid(self, fault: str) -> _InvalidError:
+        return _InvalidError(f"near line {self._line}: {fault}")
