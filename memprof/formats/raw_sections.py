@@ -10,7 +10,8 @@ from memprof.errors import MemprofError
 from memprof.formats.histogram_cells import cell_dtype, decode_cells
 from memprof.model.arrays import U64, U64_MAX, Array, Index
 from memprof.model.dump import Dump, MergeNote, Segment
-from memprof.model.ragged import Ragged, windows
+from memprof.model.interning import factorize_spans
+from memprof.model.ragged import Ragged, read_spans
 from memprof.schemas import raw
 from memprof.schemas.dtypes import dtype_of
 
@@ -50,7 +51,7 @@ class Span(NamedTuple):
 def decode_dump(version: int, segments: Span, mibs: Span, stacks: Span) -> Dump:
     segment_table = _decode_segments(version, segments)
     records, record_offsets, histograms = _decode_mibs(version, mibs)
-    stack_ids, pcs, rest = _decode_stacks(stacks)
+    stack_ids, pcs, stack_rows, rest = _decode_stacks(stacks)
     columns = _transpose(records)
     stack_of_mib = _find_stacks(columns["StackId"], stack_ids, mibs, record_offsets, stacks)
     return Dump(
@@ -58,6 +59,7 @@ def decode_dump(version: int, segments: Span, mibs: Span, stacks: Span) -> Dump:
         segment_table,
         stack_ids,
         pcs,
+        stack_rows,
         stack_of_mib,
         {field.column: columns[field.name] for field in raw.RAW_FORMATS[version].fields},
         histograms,
@@ -94,7 +96,9 @@ def _decode_mibs(version: int, section: Span) -> tuple[Array, Index, Ragged]:
 
     cells = cell_dtype(cell)
     offsets = _walk_histograms(body, count, dtype, cells.itemsize)
-    records = windows(np.frombuffer(body.data, np.uint8), dtype.itemsize)[offsets].view(dtype)[:, 0]
+    records = read_spans(np.frombuffer(body.data, np.uint8), offsets, dtype.itemsize).view(dtype)[
+        :, 0
+    ]
     stored = Ragged.gather(
         np.frombuffer(body.data, cells, len(body.data) // cells.itemsize),
         (offsets + dtype.itemsize) // cells.itemsize,
@@ -129,8 +133,8 @@ def _transpose(records: Array) -> dict[str, U64]:
     return dict(zip(names, matrix, strict=True))
 
 
-def _decode_stacks(section: Span) -> tuple[U64, Ragged, Span]:
-    """The ids, the PCs, and the bytes after the last stack."""
+def _decode_stacks(section: Span) -> tuple[U64, U64, Ragged, Span]:
+    """The ids, the distinct PCs, the stacks, and the bytes after them."""
     count, body = section.counted("stacks", 2 * _WORD)
     words = np.frombuffer(body.data, "<u8", len(body.data) // _WORD)
     starts = _follow_entries(words, count)
@@ -143,7 +147,7 @@ def _decode_stacks(section: Span) -> tuple[U64, Ragged, Span]:
             raise body.damaged(end * _WORD, f"the dump ends after {len(starts)} of {count} stacks")
         cause = f"a stack of {words[end + 1]} frames, where the limit is {MAX_STACK_DEPTH}"
         raise body.damaged((end + 1) * _WORD, cause)
-    return words[starts], Ragged.gather(words, starts + 2, depths), body.part(end * _WORD)
+    return words[starts], *factorize_spans(words, starts + 2, depths), body.part(end * _WORD)
 
 
 def _follow_entries(words: U64, count: int) -> Index:
@@ -156,6 +160,12 @@ def _follow_entries(words: U64, count: int) -> Index:
     if not count or not len(candidates) or candidates[0]:
         return candidates[:0]
     targets = candidates + 2 + words[candidates + 1].astype(np.int64)
+    # Nearly all false candidates are pointed to by no other, and the rest then simply line up.
+    is_target = np.zeros(len(words) + MAX_STACK_DEPTH + 2, bool)
+    is_target[0] = is_target[targets] = True
+    likely = np.flatnonzero(is_target[candidates])[:count]
+    if len(likely) == count and np.array_equal(targets[likely[:-1]], candidates[likely[1:]]):
+        return candidates[likely]
     nowhere = len(candidates)
     jumps = np.searchsorted(candidates, targets)
     jumps[candidates.take(jumps, mode="clip") != targets] = nowhere

@@ -8,10 +8,8 @@ from memprof.errors import MemprofError, warn
 from memprof.model.arrays import U64, Mask
 from memprof.model.dump import Dump
 from memprof.model.frames import InlineChain
-from memprof.model.interning import factorize
 from memprof.model.mibs import ALL_KNOWN, Mibs
 from memprof.model.modules import locate, mappings_of
-from memprof.model.ragged import Ragged
 from memprof.model.records import build_records
 from memprof.model.view import AddressSet, View
 from memprof.schemas.mib import MIB_FIELDS
@@ -28,9 +26,7 @@ class Mirror(NamedTuple):
 
 def mirror_dump(dump: Dump, name: str, binaries: Binaries, release: Release) -> Mirror:
     """`dump` has one MIB for each stack id. With no binaries, stacks stay addresses."""
-    pcs, codes = factorize(dump.stacks.values)
-    every_stack = Ragged(codes, dump.stacks.offsets)
-    stacks = dump.of_each_mib(every_stack)
+    pcs, every_stack, stacks = dump.pcs, dump.stacks, dump.stacks_of_mibs()
     mibs = _as_stored(dump)
     if not binaries:
         nothing = np.zeros(len(stacks), bool)

@@ -28,13 +28,14 @@ class Dump:
     version: int
     segments: tuple[Segment, ...]
     stack_ids: U64
-    stacks: Ragged  # of PCs, leaf first; a row for each stack id
+    pcs: U64  # the distinct ones
+    stacks: Ragged  # of int32 positions in `pcs`, leaf first; a row for each stack id
     stack_of_mib: Index
     columns: dict[str, Array]  # every field of the version; a value for each MIB
     histograms: Ragged  # decoded counts; a row for each MIB
     note: MergeNote | None = None
 
-    def of_each_mib(self, stacks: Ragged) -> Ragged:
-        """From a row for each stack id to a row for each MIB. Mostly those are the same."""
-        in_step = np.array_equal(self.stack_of_mib, np.arange(len(stacks)))
-        return stacks if in_step else stacks.take(self.stack_of_mib)
+    def stacks_of_mibs(self) -> Ragged:
+        """A row for each MIB. The runtime writes both sections in one order, so mostly no copy."""
+        in_step = np.array_equal(self.stack_of_mib, np.arange(len(self.stacks)))
+        return self.stacks if in_step else self.stacks.take(self.stack_of_mib)

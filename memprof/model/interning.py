@@ -3,10 +3,12 @@
 import numpy as np
 
 from memprof.model.arrays import U64, Array, Index, Mask, grown
-from memprof.model.ragged import Ragged, windows
+from memprof.model.ragged import Ragged, by_length, read_spans, write_spans
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _CHUNK = 1 << 15
+_SORTED_BELOW = 1 << 12  # so few values are sorted faster than a table is made
+_SPARSE_BITS = 18  # a table in which a program's few thousand PCs seldom collide
 
 
 def scramble(values: U64) -> U64:
@@ -23,7 +25,7 @@ def hash_rows(rows: Ragged, value_hashes: U64) -> U64:
     factors = scramble(np.arange(rows.lengths.max(initial=0), dtype=np.uint64)) | np.uint64(1)
     sums = rows.lengths.astype(np.uint64)
     for numbers, matrix in rows.blocks():
-        sums[numbers] += value_hashes.take(matrix) @ factors[: matrix.shape[1]]
+        sums[numbers] += value_hashes.take(matrix, mode="clip") @ factors[: matrix.shape[1]]
     return scramble(sums)
 
 
@@ -39,22 +41,18 @@ class KeyIndex:
     def keys(self) -> U64:
         return self._keys[: self.count]
 
-    def find(self, keys: U64) -> Index:
-        """Each key's number, or -1."""
+    def add(self, keys: U64) -> Index:
+        """Each key's number, new or old."""
         homes = self._homes(keys)
-        numbers = self._slots.take(homes)
-        pending = np.flatnonzero(self._keys.take(numbers) != keys)
+        numbers = self._slots.take(homes, mode="clip")  # "clip" spares the check of each index
+        # An empty slot's -1 is clipped to key 0, whose own search never meets an empty slot.
+        missed = pending = np.flatnonzero(self._keys.take(numbers, mode="clip") != keys)
         step = 0
         while len(pending := pending[numbers[pending] >= 0]):
             step += 1
             numbers[pending] = self._slots.take(homes[pending] + step, mode="wrap")
-            pending = pending[self._keys.take(numbers[pending]) != keys[pending]]
-        return numbers
-
-    def add(self, keys: U64) -> Index:
-        """Each key's number, new or old."""
-        numbers = self.find(keys)
-        absent = np.flatnonzero(numbers < 0)
+            pending = pending[self._keys.take(numbers[pending], mode="clip") != keys[pending]]
+        absent = missed[numbers[missed] < 0] if self.count else np.arange(len(keys))
         if len(absent):
             fresh, which = np.unique(keys[absent], return_inverse=True)
             numbers[absent] = self.count + which
@@ -84,14 +82,29 @@ class KeyIndex:
 def factorize(values: Array) -> tuple[U64, Index]:
     """The distinct values, in no set order, and each value's position among them."""
     values = values.astype(np.uint64, copy=False)
-    if len(values) < _CHUNK // 8:
+    if len(values) < _SORTED_BELOW:
         distinct, codes = np.unique(values, return_inverse=True)
         return distinct, codes.astype(np.int32)
-    index = KeyIndex(bits=18)
+    index = KeyIndex(_SPARSE_BITS)
     codes = np.empty(len(values), np.int32)
     for start in range(0, len(values), _CHUNK):
         codes[start : start + _CHUNK] = index.add(values[start : start + _CHUNK])
     return index.keys, codes
+
+
+def factorize_spans(source: U64, starts: Index, lengths: Index) -> tuple[U64, Ragged]:
+    """`factorize` for `Ragged.gather(source, starts, lengths)`, which is never made whole."""
+    if lengths.sum() < _SORTED_BELOW:
+        rows = Ragged.gather(source, starts, lengths)
+        distinct, codes = factorize(rows.values)
+        return distinct, Ragged(codes, rows.offsets)
+    index = KeyIndex(_SPARSE_BITS)
+    rows = Ragged.from_lengths(np.empty(lengths.sum(), np.int32), lengths)
+    # The longest first: they are the most, so the common values get their first choice of slot.
+    for length, block in reversed(list(by_length(lengths))):
+        codes = index.add(read_spans(source, starts[block], length).reshape(-1))
+        write_spans(rows.values, rows.starts[block], codes.reshape(-1, length))
+    return index.keys, rows
 
 
 class RowIndex:
@@ -142,7 +155,7 @@ class RowIndex:
             if differs[block].any():
                 block, matrix = block[~differs[block]], matrix[~differs[block]]
             if len(block):
-                unequal = windows(self._values, matrix.shape[1])[starts[block]] != matrix
+                unequal = read_spans(self._values, starts[block], matrix.shape[1]) != matrix
                 if unequal.any():
                     differs[block] = unequal.any(axis=1)
         return differs

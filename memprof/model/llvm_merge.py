@@ -29,7 +29,7 @@ def fold_like_llvm(dumps: Sequence[Dump], release: Release) -> Dump:
     if any(dump.segments != last.segments for dump in dumps):
         raise NotFoldableError("its dumps have different segments, as those of two runs do")
 
-    stack_ids, stacks, stack_of_mib = _join_stacks(dumps)
+    stack_ids, pcs, stacks, stack_of_mib = _join_stacks(dumps)
     histograms = Ragged.stacked([dump.histograms for dump in dumps])
     sightings = np.bincount(stack_of_mib, minlength=len(stacks))
     if np.any((sightings[stack_of_mib] > 1) & (histograms.lengths > 0)):
@@ -51,20 +51,23 @@ def fold_like_llvm(dumps: Sequence[Dump], release: Release) -> Dump:
         turn += 1
         rows = rows[by_stack.lengths[rows] > turn]
     kept = stack_of_mib[firsts], folded, histograms.take(firsts)
-    return Dump(last.version, last.segments, stack_ids, stacks, *kept)
+    return Dump(last.version, last.segments, stack_ids, pcs, stacks, *kept)
 
 
-def _join_stacks(dumps: Sequence[Dump]) -> tuple[Array, Ragged, Array]:
-    """The distinct ids, their stacks, and the stack of every MIB of every dump."""
-    stacks = Ragged.stacked([dump.stacks for dump in dumps])
+def _join_stacks(dumps: Sequence[Dump]) -> tuple[Array, Array, Ragged, Array]:
+    """The distinct ids, the distinct PCs, the ids' stacks, and the stack of every MIB."""
+    pcs = np.unique(np.concatenate([dump.pcs for dump in dumps]))
+    stacks = Ragged.stacked(
+        [dump.stacks.lookup(np.searchsorted(pcs, dump.pcs).astype(np.int32)) for dump in dumps]
+    )
     ids, id_numbers = factorize(np.concatenate([dump.stack_ids for dump in dumps]))
-    _, contents = number_rows(Ragged(factorize(stacks.values)[1], stacks.offsets))
+    _, contents = number_rows(stacks)
     firsts = first_positions(id_numbers, len(ids))
     if np.any(contents != contents[firsts][id_numbers]):
         raise NotFoldableError("its dumps give one stack id to different stacks, as two runs do")
     bases = np.cumsum([0, *(len(dump.stacks) for dump in dumps)])
     rows = np.concatenate([d.stack_of_mib + base for d, base in zip(dumps, bases, strict=False)])
-    return ids, stacks.take(firsts), id_numbers[rows]
+    return ids, pcs, stacks.take(firsts), id_numbers[rows]
 
 
 def _joined_column(dumps: Sequence[Dump], name: str) -> Array:

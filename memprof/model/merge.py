@@ -10,7 +10,7 @@ from memprof.model.arrays import U64, U64_MAX, Index, grown
 from memprof.model.dump import Dump
 from memprof.model.frames import InlineChain
 from memprof.model.heap import Heap, Locations
-from memprof.model.interning import RowIndex, factorize, hash_rows, scramble
+from memprof.model.interning import RowIndex, hash_rows, scramble
 from memprof.model.mibs import Mibs, MibSums
 from memprof.model.modules import NO_MODULE, Module, ModuleKey, locate, mappings_of
 from memprof.model.ragged import Ragged
@@ -35,13 +35,12 @@ class Merger:
     def add_dump(self, dump: Dump, weight: int = 1) -> U64:
         """Add a dump, but not to the count of runs. Returns the hash of each MIB's context."""
         mappings = mappings_of(dump)
-        pcs, codes = factorize(dump.stacks.values)
-        stacks = dump.of_each_mib(Ragged(codes, dump.stacks.offsets))
-        owners, addresses = locate(mappings, pcs)
+        owners, addresses = locate(mappings, dump.pcs)
         modules = [*(mapping.module for mapping in mappings), NO_MODULE]  # so that -1 is none
         locations = self._number_locations(modules, owners, addresses)
         self._version = max(self._version, dump.version)
-        return self._add_contexts(stacks.lookup(locations), Mibs.of_dump(dump), weight)
+        stacks = dump.stacks_of_mibs().lookup(locations)
+        return self._add_contexts(stacks, Mibs.of_dump(dump), weight)
 
     def add_heap(self, heap: Heap, weight: int = 1) -> None:
         """Add a heap. It need not be sorted or distinct, and its ids are not read."""

@@ -1,6 +1,6 @@
 """MIB fields as columns, and their exact aggregation."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,17 +86,21 @@ class MibSums:
         """Fold `mibs[i]` into row `rows[i]`, as if it had been given `weight` times."""
         self._rows = max(self._rows, int(rows.max(initial=-1)) + 1)
         self._known = grown(self._known, self._rows, ALL_KNOWN)
-        np.bitwise_and.at(self._known, rows, mibs.known)
+        fold = _folder(rows, self._rows)
+        fold(np.bitwise_and, self._known, mibs.known)
         for field in MEASURED_FIELDS:
             name = field.column
             start = U64_MAX if field.rule == "min" else 0
             column = self._columns[name] = grown(self._columns[name], self._rows, start)
             values = mibs[name].astype(np.uint64, copy=False)
-            if field.rule == "sum":
-                self._bounds[name] += upper_bound(values) * weight
-                _add_at(column, rows, values, weight, self._bounds[name], field.name)
+            if field.rule != "sum":
+                fold(np.minimum if field.rule == "min" else np.maximum, column, values)
+                continue
+            self._bounds[name] += upper_bound(values) * weight
+            if self._bounds[name] > U64_MAX:
+                _add_checked(column, rows, values, weight, field.name)
             else:
-                (np.minimum if field.rule == "min" else np.maximum).at(column, rows, values)
+                fold(np.add, column, values if weight == 1 else values * np.uint64(weight))
         if len(mibs.histograms.values):
             self._add_histograms(rows, mibs.histograms, weight)
 
@@ -129,14 +133,35 @@ class MibSums:
         bound = sum(exact_sum(part.values) for _, part in self._histograms)
         for rows, part in self._histograms:
             cells = np.repeat(folded.starts[rows], part.lengths) + part.position_of_values()
-            _add_at(folded.values, cells, part.values, 1, bound, "a histogram count")
+            if bound > U64_MAX:
+                _add_checked(folded.values, cells, part.values, 1, "a histogram count")
+            else:
+                np.add.at(folded.values, cells, part.values)
         return folded
 
 
-def _add_at(sums: U64, rows: Index, values: U64, weight: int, bound: int, what: str) -> None:
-    if bound <= U64_MAX:
-        np.add.at(sums, rows, values if weight == 1 else values * np.uint64(weight))
-        return
+def _folder(rows: Index, count: int) -> Callable[[np.ufunc, Array, Array], None]:
+    """A function that does `operation.at(column, rows, values)`.
+
+    Another run of a program has nearly every row, and each once. Putting its values in the
+    rows' order is then three times as fast.
+    """
+    if 2 * len(rows) > count:
+        sources = np.full(count, -1)
+        sources[rows] = np.arange(len(rows))
+        absent = np.flatnonzero(sources < 0)
+
+        def in_order(operation: np.ufunc, column: Array, values: Array) -> None:
+            untouched = column[absent]
+            operation(column[:count], values.take(sources, mode="clip"), out=column[:count])
+            column[absent] = untouched
+
+        if len(absent) + len(rows) == count:
+            return in_order
+    return lambda operation, column, values: operation.at(column, rows, values)
+
+
+def _add_checked(sums: U64, rows: Index, values: U64, weight: int, what: str) -> None:
     touched, which = np.unique(rows, return_inverse=True)
     exact = sums[touched].astype(object)
     np.add.at(exact, which, values.astype(object) * weight)

@@ -115,7 +115,7 @@ class Ragged:
         values = np.empty(len(self.values), table.dtype)
         for start in range(0, len(values), _BLOCK_ITEMS):
             part = slice(start, start + _BLOCK_ITEMS)
-            values[part] = table.take(self.values[part])
+            table.take(self.values[part], out=values[part], mode="wrap")
         return Ragged(values, self.offsets)
 
     def keep(self, wanted: Mask) -> "Ragged":
@@ -156,7 +156,7 @@ class Ragged:
     def blocks(self) -> Iterator[tuple[Index, Array]]:
         """All non-empty rows, as (row numbers, a matrix of their values) of one length each."""
         for length, rows in by_length(self.lengths):
-            yield rows, windows(self.values, length)[self.starts[rows]]
+            yield rows, read_spans(self.values, self.starts[rows], length)
 
     def to_lists(self) -> list[list[int]]:
         values = self.values.tolist()
@@ -166,9 +166,10 @@ class Ragged:
 def by_length(lengths: Index) -> Iterator[tuple[int, Index]]:
     """Group the non-empty rows into cache-sized blocks of one length."""
     small = lengths.max(initial=0) < 1 << 16  # numpy sorts 16-bit keys by radix
-    order = np.argsort(lengths.astype(np.uint16) if small else lengths, kind="stable")
-    ordered = lengths[order]
-    edges = np.flatnonzero(np.diff(ordered, prepend=0)).tolist()
+    keys = lengths.astype(np.uint16) if small else lengths
+    order = np.argsort(keys, kind="stable")
+    ordered = keys[order]
+    edges = np.flatnonzero(np.diff(ordered, prepend=keys.dtype.type(0))).tolist()
     for start, end in pairwise([*edges, len(order)]):
         length = int(ordered[start])
         step = max(1, _BLOCK_ITEMS // length)
@@ -176,10 +177,15 @@ def by_length(lengths: Index) -> Iterator[tuple[int, Index]]:
             yield length, order[first : min(first + step, end)]
 
 
-def windows(values: Array, length: int) -> Array:
-    """A view whose row `i` is `values[i:i + length]`. Indexing it copies whole rows at once."""
-    shape = (len(values) - length + 1, length)
-    return np.ndarray(shape, values.dtype, values.data, strides=values.strides * 2)
+def read_spans(values: Array, starts: Index, length: int) -> Array:
+    """A matrix whose row `i` is `values[starts[i]:][:length]`."""
+    return _windows(values, length)[starts].view(values.dtype).reshape(len(starts), length)
+
+
+def write_spans(target: Array, at: Index, matrix: Array) -> None:
+    """The reverse of `read_spans`."""
+    spans = _windows(target, matrix.shape[1])
+    spans[at] = matrix.view(spans.dtype)[:, 0]
 
 
 def copy_spans(source: Array, starts: Index, target: Array, at: Index, lengths: Index) -> None:
@@ -187,9 +193,15 @@ def copy_spans(source: Array, starts: Index, target: Array, at: Index, lengths: 
     if lengths.sum() < _BLOCK_ITEMS // 8:
         target[_span_items(at, lengths)] = source[_span_items(starts, lengths)]
         return
-    source = np.ascontiguousarray(source)
+    source = np.ascontiguousarray(source, target.dtype)
     for length, rows in by_length(lengths):
-        windows(target, length)[at[rows]] = windows(source, length)[starts[rows]]
+        _windows(target, length)[at[rows]] = _windows(source, length)[starts[rows]]
+
+
+def _windows(values: Array, length: int) -> Array:
+    """A view whose item `i` is all of `values[i:i + length]`, so numpy moves a span as one item."""
+    span = np.dtype((np.void, length * values.itemsize))
+    return np.ndarray(len(values) - length + 1, span, values.data, strides=values.strides)
 
 
 def _span_items(starts: Index, lengths: Index) -> Index:
