@@ -1,0 +1,74 @@
+"""Write one HTML page that opens offline: findings, a flame graph coloured by hotness, lifetime
+against access density, and a table of sites."""
+
+import argparse
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from memprof.cli import options
+from memprof.errors import MemprofError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_profiles(parser)
+    options.add_reading(parser)
+    parser.add_argument(
+        "--baseline", metavar="BASE", help="also show what changed since this profile or snapshot"
+    )
+    parser.add_argument(
+        "--hide", metavar="REGEX", help="skip the frames that match, and charge their callers"
+    )
+    sources = parser.add_mutually_exclusive_group()
+    sources.add_argument(
+        "--source-dir",
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="where the source is, if not where it was built; may be repeated",
+    )
+    sources.add_argument("--no-source", action="store_true", help="quote no source in the page")
+    options.add_thresholds(parser)
+    options.add_output(parser, required=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    from memprof.analysis.findings import Criteria
+    from memprof.analysis.report import build_report
+    from memprof.formats.atomic import open_output
+    from memprof.output.export_target import require_target
+    from memprof.output.report import Provenance, write_report
+
+    baselines = [] if args.baseline is None else [args.baseline]
+    require_target(args.output, [*args.profiles, *baselines, *args.binaries])
+    for folder in args.source_dir:
+        if not os.path.isdir(folder):
+            raise MemprofError(f"{folder}: is no folder; give --source-dir the root of the source")
+    with _overhearing() as said:
+        sides = options.load_sides(args, args.profiles, *([path] for path in baselines))
+    if args.hide is not None:
+        sides = [side.hiding(args.hide) for side in sides]
+    report = build_report(sides[0], Criteria(options.thresholds_of(args)), *sides[1:])
+    provenance = Provenance(args.profiles, args.baseline, args.hide, list(dict.fromkeys(said)))
+    with open_output(args.output) as out:
+        write_report(report, provenance, None if args.no_source else args.source_dir, out)
+    return 0
+
+
+@contextmanager
+def _overhearing() -> Iterator[list[str]]:
+    """The warnings that go to stderr meanwhile. Who reads the page seldom sees that."""
+    said: list[str] = []
+    show = warnings.showwarning
+
+    def note(message: Warning | str, *details: Any, **more: Any) -> None:
+        said.append(str(message))
+        show(message, *details, **more)
+
+    warnings.showwarning = note
+    try:
+        yield said
+    finally:
+        warnings.showwarning = show
