@@ -64,6 +64,7 @@ mkdir -p shop/runs
 shop shop
 for run in 1 2 3; do record "shop/runs/run$run.raw" shop/shop shop/plugin.so wait; done
 memprof merge shop/runs -b shop --format snapshot -o shop/base.parquet
+memprof merge shop/runs -o shop/merged.raw
 
 # The next build: made in another folder, with every line moved, and one planted regression.
 mkdir "$work/src" "$work/next"

@@ -178,12 +178,14 @@ class _Spool:
     def contents(self) -> Buffer:
         """All that was collected. This ends the collecting."""
         with self._file:
-            self._file.flush()
-            return self._file.getvalue() if isinstance(self._file, io.BytesIO) else _map(self._file)
+            return self._so_far()
+
+    def _so_far(self) -> Buffer:
+        self._file.flush()
+        return self._file.getvalue() if isinstance(self._file, io.BytesIO) else _map(self._file)
 
     def _is_recognized(self) -> bool:
-        self._file.flush()
-        return self._recognized is None or self._recognized(_map(self._file))
+        return self._recognized is None or self._recognized(self._so_far())
 
     def _write(self, chunk: bytes, spill: bool) -> None:
         try:

@@ -8,6 +8,7 @@ from memprof.units import human_bytes
 
 MAX_TEXT_BYTES = 64 << 20
 QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
+QUOTES |= {"\udc93": "\udc94", "\udc91": "\udc92"}  # the curly ones in Windows's code page
 
 
 def read_text(origin: Origin, what: str) -> str:
@@ -31,7 +32,7 @@ def unquoted(text: str) -> str:
 def _decode(data: bytes) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
-    for encoding, zeros in (("utf-16-le", data[1:8:2]), ("utf-16-be", data[0:8:2])):
-        if zeros == bytes(4):
+    for encoding, high_bytes in (("utf-16-le", data[1::2]), ("utf-16-be", data[0::2])):
+        if 2 * high_bytes.count(0) > len(high_bytes):
             return data.decode(encoding, "replace")
     return data.decode("utf-8-sig", "surrogateescape")

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from memprof.analysis.checks import Status, Verdict, verdict
 from memprof.analysis.checks.compatibility import RawFile, check_other, check_raw
-from memprof.analysis.checks.staleness import check_index
 from memprof.analysis.health import blind_spots
 from memprof.analysis.sites import Attribution, attribute
 from memprof.errors import MemprofError
@@ -38,7 +37,7 @@ class Inspection:
         self._thresholds, self._keep_going = thresholds, keep_going
         self._collector = Collector(keep_going=True, opener=self._open)
         self._unusable: MemprofError | None = None
-        self._indexes: list[Source] = []
+        self._has_index = False
 
     def read(self, inputs: list[Input]) -> Attribution | None:
         """The merge of the inputs, or None if none could be read."""
@@ -58,7 +57,7 @@ class Inspection:
 
     def check_binaries(self, name: str) -> None:
         """After every profile, the baseline too, has had its pick of the binaries."""
-        if self._indexes:  # then the binaries are a newer build, which is the point
+        if self._has_index:  # then the binaries are a newer build, which is the point
             return
         try:
             self._binaries.check_used(name, strict=True)
@@ -104,7 +103,9 @@ class Inspection:
                 for release in self._releases
             )
         else:
-            self._indexes.append(source)
+            from memprof.analysis.checks.staleness import check_index
+
+            self._has_index = True
             self.verdicts += check_index(source, self._releases, self._binaries, self._thresholds)
 
     def _health(self, profile: Attribution, ledger: Ledger, name: str) -> Iterator[Verdict]:

@@ -1,0 +1,52 @@
+"""Damaged raw files and snapshots, through the commands that go deepest."""
+
+import io
+import json
+import zlib
+
+import pyarrow.parquet as pq
+
+from memprof.formats import snapshot
+from tests.support.cli import memprof
+from tests.support.fuzz import fuzz
+from tests.support.profiles import RUNS, SHOP, TOUR
+from tests.support.toolchain import INPUTS
+
+
+def through_the_commands(path, *binary):
+    def parse(data):
+        path.write_bytes(data)
+        commands = (
+            ("show", path, *binary),
+            ("top", path, "--json", *binary),
+            ("top", path, "--offsets"),
+            ("merge", path, "-o", "-", "--keep-going", "--llvm", 16 + 6 * (len(data) % 2)),
+            ("check", path, "--baseline", path),
+        )
+        words = commands[zlib.crc32(data) % len(commands)]
+        assert memprof(*words, status=None).status in (0, 1, 2)
+
+    return parse
+
+
+def test_raw(tmp_path):
+    paths = [*INPUTS.glob("v[1235]/*.raw"), INPUTS / "v5-histogram/basic.raw", SHOP / "merged.raw"]
+    samples = [path.read_bytes() for path in (*sorted(paths), RUNS[0])]
+    fuzz(samples, through_the_commands(tmp_path / "damaged", "-b", TOUR.parent), examples=400)
+
+
+def test_snapshot(tmp_path):
+    histograms = memprof("merge", INPUTS / "v4/basic.raw", "--format", "snapshot", "-o", "-").stdout
+    fuzz(
+        [(SHOP / "base.parquet").read_bytes(), histograms],
+        through_the_commands(tmp_path / "damaged"),
+    )
+
+
+def test_snapshot_past_its_checksum(tmp_path, monkeypatch):
+    """Damage that the checksum would catch must not get through the checks behind it either."""
+    sample = (SHOP / "base.parquet").read_bytes()
+    metadata = pq.read_metadata(io.BytesIO(sample)).metadata
+    assert json.loads(metadata[b"memprof.tables"])["runs"] == 3
+    monkeypatch.setattr(snapshot, "_checksum", lambda *_: metadata[b"memprof.crc32"])
+    fuzz([sample], through_the_commands(tmp_path / "damaged"))
