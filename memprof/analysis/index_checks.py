@@ -1,10 +1,111 @@
 """What `check` asks of an index: who can read it, and whether it still fits the source."""
 
+from typing import NamedTuple
+
+import numpy as np
+
+from memprof.analysis.names import readable
+from memprof.errors import MemprofError
 from memprof.formats.indexed.reader import read_index
 from memprof.formats.source import Source
+from memprof.loading.index_names import UNKNOWN_CALLEE, Place, SourceMap
+from memprof.model.arrays import Array, Index, Mask, sum_by
+from memprof.model.hotness import COLD, Thresholds, classify
+from memprof.model.indexed import number_tuples
+from memprof.model.interning import factorize
+from memprof.model.mibs import Mibs
+from memprof.model.ragged import Ragged
+from memprof.symbols.binaries import Binaries
+
+
+class Staleness(NamedTuple):
+    cold_size: int
+    matching_cold_size: int
+    total_size: int
+    matching_size: int
+    stale_functions: list[str]  # by the cold bytes that each loses, then by all bytes
 
 
 def index_readers(source: Source) -> tuple[str, tuple[int, ...]]:
     """What the file is, and the clang releases that take hints from it. None reads the YAML."""
     file = read_index(source)
     return file.description, file.readers
+
+
+def stale_hints(source: Source, binaries: Binaries, thresholds: Thresholds) -> Staleness:
+    """How many of an index's bytes keep their hint in the source that the binaries were built from.
+
+    A context does if each frame that clang needs of it is still a call at that line and column.
+    """
+    profile, calls = read_index(source).profile, SourceMap(binaries)
+    if not calls.functions:
+        raise MemprofError(
+            f"{source.name}: no binary with DWARF was given to compare it with; give the new "
+            "build, made with -gmlt -fdebug-info-for-profiling, as --profiled-binary"
+        )
+    sites = profile.counted_once()
+    mibs, numbers = profile.mibs.take(sites), profile.alloc_sites.values[sites]
+    stacks, cold = profile.stacks.take(numbers), classify(mibs, thresholds) == COLD
+    depths = _telling_depths(stacks.lookup(profile.places()), cold)
+    depths = np.maximum(depths, profile.leaf_depths()[numbers])
+    needed = Ragged.gather(stacks.values, stacks.starts, depths)
+
+    first_stale = _first_stale(needed, profile.frames, calls)
+    stale = first_stale < depths
+    culprits = profile.frames["Function"][needed.column(first_stale, 0)[stale]]
+    return Staleness(
+        mibs.total("total_size", cold),
+        mibs.total("total_size", cold & ~stale),
+        mibs.total("total_size"),
+        mibs.total("total_size", ~stale),
+        _by_loss(culprits, mibs.take(stale), cold[stale], calls),
+    )
+
+
+def _telling_depths(stacks: Ragged, cold: Mask) -> Index:
+    """How many frames tell each context from all of the other kind. clang keeps no more."""
+    depths = np.zeros(len(stacks), np.int64)
+    rows, groups, depth = np.arange(len(stacks)), np.zeros(len(stacks), np.int32), 0
+    while len(rows):
+        groups = number_tuples(groups, stacks.values[stacks.starts[rows] + depth])
+        depths[rows] = depth = depth + 1
+        members = np.bincount(groups)
+        colds = np.bincount(groups[cold[rows]], minlength=len(members))
+        goes_on = ((colds > 0) & (colds < members))[groups] & (stacks.lengths[rows] > depth)
+        rows, groups = rows[goes_on], groups[goes_on]
+    return depths
+
+
+def _first_stale(stacks: Ragged, frames: Array, calls: SourceMap) -> Index:
+    """The depth of each stack's first frame that no longer fits; else its length."""
+    inner = np.roll(stacks.values, 1) + 1  # the frame that each one calls, counted from 1
+    inner[stacks.starts] = 0
+    pairs, codes = factorize(stacks.values.astype(np.int64) << 32 | inner)
+    places: list[Place] = [frame[:3] for frame in frames.tolist()]
+    guids = [UNKNOWN_CALLEE, *(place[0] for place in places)]
+    callees: dict[Place, set[int]] = calls.callees
+    if not frames["Column"].any():  # clang then ignores columns
+        callees = {}
+        for (guid, offset, _), called in calls.callees.items():
+            callees.setdefault((guid, offset, 0), set()).update(called)
+    links = {(place[0], guid) for place, called in callees.items() for guid in called}
+
+    def fits(place: Place, callee: int) -> bool:
+        if place not in callees:
+            return False
+        # Another call has slid into the place, if the function now makes this one elsewhere.
+        is_possible = callee == UNKNOWN_CALLEE or callees[place] & {callee, UNKNOWN_CALLEE}
+        return bool(is_possible) or (place[0], callee) not in links
+
+    is_stale = [not fits(places[pair >> 32], guids[pair % 2**32]) for pair in pairs.tolist()]
+    return Ragged(codes, stacks.offsets).first_where(np.array(is_stale, bool))
+
+
+def _by_loss(culprits: Array, mibs: Mibs, cold: Mask, calls: SourceMap) -> list[str]:
+    guids, groups = factorize(culprits)
+    sizes = mibs["total_size"]
+    losses = (sum_by(groups, part, len(guids)).tolist() for part in (sizes * cold, sizes))
+    return [
+        readable(calls.functions[guid].function) if guid in calls.functions else f"{guid:#x}"
+        for *_, guid in sorted(zip(*losses, guids.tolist(), strict=True), reverse=True)
+    ]

@@ -8,6 +8,7 @@ from typing import Any
 from memprof.analysis.coverage import modules_by_size
 from memprof.errors import warn
 from memprof.formats.detect import Kind, kind_of
+from memprof.formats.indexed.reader import IndexFile
 from memprof.loading.collect import Collector
 from memprof.loading.inputs import Input, describe
 from memprof.loading.ledger import Ledger
@@ -57,29 +58,50 @@ def _entry(
         return None
     kind = kind_of(source.data)
     with clock.stage("decode"):
-        dumps = list(collector.dumps_of(source)) if kind is Kind.RAW else []
+        decoded = collector.decode(source)
+        if isinstance(decoded, Iterator):
+            decoded = iter(list(decoded))
     with clock.stage("merge"):
-        if kind is Kind.RAW:
-            collector.add_dumps(item, dumps)
-        else:
-            collector.add_source(item, source)
+        collector.add_decoded(item, decoded)
         heap, ledger = collector.result()
     if kind is None or not ledger.files:
         return None
     with clock.stage("summarize"):
         heap = attach_binaries(heap, binaries, with_names=False)
-        versions = sorted(ledger.versions) or [heap.version]
-        readers = set.intersection(*(set(READERS[version]) for version in versions))
+        is_index = isinstance(decoded, IndexFile)
         return {
             "path": item.name,
             "format": kind.value,
-            "version": heap.version,
-            "versions": versions,
-            "written_by": sorted(number for version in versions for number in WRITERS[version]),
-            "read_by": sorted(readers) if kind is Kind.RAW else [],
+            **(
+                _index_versions(decoded)
+                if isinstance(decoded, IndexFile)
+                else _raw_versions(heap, ledger, kind)
+            ),
             "dumps": ledger.dumps,
             **_contents(heap),
+            "modules": [] if is_index else modules_by_size(heap).records(),
         }
+
+
+def _raw_versions(heap: Heap, ledger: Ledger, kind: Kind) -> dict[str, Any]:
+    versions = sorted(ledger.versions) or [heap.version]
+    readers = set.intersection(*(set(READERS[version]) for version in versions))
+    return {
+        "version": heap.version,
+        "versions": versions,
+        "written_by": sorted(number for version in versions for number in WRITERS[version]),
+        "read_by": sorted(readers) if kind is Kind.RAW else [],
+    }
+
+
+def _index_versions(file: IndexFile) -> dict[str, Any]:
+    """Its version is that of the MemProf section. YAML has none."""
+    return {
+        "version": file.format.version if file.format else None,
+        "versions": [file.format.version] if file.format else [],
+        "written_by": [],
+        "read_by": list(file.readers),
+    }
 
 
 def _contents(heap: Heap) -> dict[str, Any]:
@@ -90,5 +112,4 @@ def _contents(heap: Heap) -> dict[str, Any]:
         "total_size": heap.total_size,
         "has_histograms": bool(len(heap.mibs.histograms.values)),
         "memory_bytes": heap.nbytes,
-        "modules": modules_by_size(heap).records(),
     }

@@ -1,4 +1,4 @@
-"""Print what `llvm-profdata show --memory` prints, for any raw version and with no LLVM."""
+"""Print what `llvm-profdata show --memory` prints, for any raw version or index, with no LLVM."""
 
 import argparse
 
@@ -20,11 +20,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from memprof.formats.atomic import open_output
     from memprof.loading.showing import load_view
+    from memprof.model.view import IndexView
+    from memprof.output.index_yaml import write_index_yaml
     from memprof.output.llvm_yaml import write_yaml
 
     view, is_mirror = load_view(
         args.profile, args.binaries, args.llvm, args.keep_going, args.output
     )
     with open_output(args.output) as out:
-        write_yaml(view, out, quote_names=not is_mirror)
+        if isinstance(view, IndexView):
+            write_index_yaml(view, out)
+        else:
+            write_yaml(view, out, quote_names=not is_mirror)
     return 0

@@ -1,10 +1,12 @@
 """Tell what a file is from its content, and what to do with one that is no profile."""
 
+import codecs
 import re
 from enum import Enum
 
 from memprof.errors import MemprofError
 from memprof.formats.source import Buffer, Source
+from memprof.schemas.indexed import MAGIC_BYTES as INDEXED_MAGIC
 from memprof.schemas.raw import MAGIC_BYTES
 
 
@@ -14,12 +16,15 @@ class Kind(Enum):
     INDEXED = "indexed"
     INDEXED_YAML = "indexed YAML"
 
+    @property
+    def is_index(self) -> bool:
+        return self in (Kind.INDEXED, Kind.INDEXED_YAML)
+
 
 _HEAD_BYTES = 4096
-_INDEXED_MAGIC = b"\xfflprofi\x81"
 # Comments and document marks may come first, and an editor may have added a byte-order mark.
 _RECORDS_YAML = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:[ \t]*(?:#[^\n]*|---)?\r?\n)*+"
+    rb"(?:\xef\xbb\xbf)?(?:(?:---)?[ \t]*(?:#[^\n]*)?\r?\n)*+"
     rb"(?:HeapProfileRecords:|DataAccessProfiles:|\{\}\s*\.\.\.)"
 )
 
@@ -66,9 +71,10 @@ def kind_of(data: Buffer) -> Kind | None:
         return Kind.RAW
     if head.startswith(b"PAR1"):
         return Kind.SNAPSHOT
-    if head.startswith(_INDEXED_MAGIC):
+    if head.startswith(INDEXED_MAGIC):
         return Kind.INDEXED
-    if _RECORDS_YAML.match(head):
+    is_wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if _RECORDS_YAML.match(head.decode("utf-16", "replace").encode() if is_wide else head):
         return Kind.INDEXED_YAML
     if _container_advice(head) or data.find(MAGIC_BYTES, 0) < 0:
         return None
@@ -96,7 +102,7 @@ def _advice(data: Buffer) -> str:
             "is empty (0 bytes); a process that is killed writes no profile, so let it exit, or "
             "have it call __memprof_profile_dump()"
         )
-    if MAGIC_BYTES.startswith(data[:8]):
+    if MAGIC_BYTES.startswith(data[:8]) or INDEXED_MAGIC.startswith(data[:8]):
         return f"is cut off at byte {len(data)}, inside the magic; record the profile again"
     if advice := _container_advice(data[:_HEAD_BYTES]):
         return advice

@@ -1,20 +1,27 @@
 """Read files one after the other into one merge."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from memprof.errors import MemprofError
+from memprof.errors import MemprofError, warn
 from memprof.formats.detect import Kind, is_profile, kind_of, require_kind
 from memprof.formats.raw_reader import DumpReader
 from memprof.formats.source import BrokenStreamError, Source, read_source
 from memprof.loading.inputs import Input
 from memprof.loading.ledger import Ledger
+from memprof.model.arrays import U64
 from memprof.model.double_counting import Fingerprint, Process, fingerprint, sketch
 from memprof.model.dump import Dump
 from memprof.model.heap import Heap
+from memprof.model.index_heap import heap_of_index
 from memprof.model.merge import Merger
 from memprof.model.modules import mappings_of
+
+if TYPE_CHECKING:
+    from memprof.formats.indexed.reader import IndexFile
+
+Decoded: TypeAlias = "Iterator[Dump] | Heap | IndexFile | None"  # None: skipped for a fault
 
 
 class Collected(NamedTuple):
@@ -41,6 +48,7 @@ class Collector:
         self._merger = Merger()
         self._keep_going = keep_going
         self._opener = opener
+        self._examples: dict[bool, str] = {}  # a file that is an index, and one that is not
 
     def add(self, item: Input) -> None:
         if source := self.open(item):
@@ -65,19 +73,30 @@ class Collector:
         return source
 
     def add_source(self, item: Input, source: Source) -> None:
+        self.add_decoded(item, self.decode(source))
+
+    def decode(self, source: Source) -> Decoded:
+        """Dumps are decoded only as they are asked for."""
         try:
             kind = require_kind(source)
-            heap = None if kind is Kind.RAW else _read_heap(source, kind)
+            return self.dumps_of(source) if kind is Kind.RAW else _read_whole(source, kind)
         except MemprofError as error:
-            self._fault(item.name, error)
+            self._fault(source.name, error)
             self.ledger.skipped += 1
+            return None
+
+    def add_decoded(self, item: Input, decoded: Decoded) -> None:
+        if decoded is None:
             return
-        if heap is None:
-            self.add_dumps(item, self.dumps_of(source))
+        if isinstance(decoded, Iterator):
+            self.add_dumps(item, decoded)
+            return
+        self._require_one_kind(item, is_index=not isinstance(decoded, Heap))
+        self.ledger.files += 1
+        if isinstance(decoded, Heap):
+            self._take_snapshot(item, decoded)
         else:
-            self._merger.add_heap(heap, item.weight)
-            self.ledger.files += 1
-            self.ledger.note_build(item.name, list(heap.modules), is_merge=True)
+            self._take_index(item, decoded)
 
     def dumps_of(self, source: Source) -> Iterator[Dump]:
         """The whole dumps of a raw file, which are entered in the ledger."""
@@ -98,6 +117,7 @@ class Collector:
         """Merge the dumps of one file. Those of one process are one run."""
         processes: dict[Fingerprint, Process] = {}
         for dump in dumps:
+            self._require_one_kind(item, is_index=False)
             hashes = self._merger.add_dump(dump, item.weight)
             modules = [mapping.module for mapping in mappings_of(dump)]
             self.ledger.note_build(item.name, modules, is_merge=bool(dump.note))
@@ -105,21 +125,52 @@ class Collector:
                 self.ledger.folder_kinds[item.folder].add(bool(dump.note))
             if dump.note:
                 self._merger.add_runs(dump.note.runs * item.weight)
+                self._take_dump(item, None, hashes, dump)
+                self._end_run(None)
                 continue
             layout, sizes = fingerprint(dump), sketch(dump, hashes, item.weight)
             earlier = processes.get(layout)
             if earlier and earlier.is_continued_by(dump, sizes):
                 earlier.add(dump, sizes)
+                self._take_dump(item, layout, hashes, dump)
                 continue
             if earlier:
                 self.ledger.doubt.add(layout, earlier)
+                self._end_run(layout)
             processes[layout] = Process.of(item.name, dump, sizes)
             self._merger.add_runs(item.weight)
+            self._take_dump(item, layout, hashes, dump)
         for layout, process in processes.items():
             self.ledger.doubt.add(layout, process)
+            self._end_run(layout)
 
     def result(self) -> Collected:
         return Collected(self._merger.result(), self.ledger)
+
+    # The merge that makes an index overrides these four.
+
+    def _take_dump(self, item: Input, run: Hashable, hashes: U64, dump: Dump) -> None:
+        """A dump has been merged. `run` is the same for all dumps of one process."""
+
+    def _end_run(self, run: Hashable) -> None:
+        """No further dump belongs to that process."""
+
+    def _take_snapshot(self, item: Input, heap: Heap) -> None:
+        self._merger.add_heap(heap, item.weight)
+        self.ledger.note_build(item.name, list(heap.modules), is_merge=True)
+
+    def _take_index(self, item: Input, file: "IndexFile") -> None:
+        warn_of_counters(file)
+        self._merger.add_heap(heap_of_index(file.profile), item.weight)
+
+    def _require_one_kind(self, item: Input, is_index: bool) -> None:
+        self._examples.setdefault(is_index, item.name)
+        if len(self._examples) > 1:
+            raise MemprofError(
+                f"{self._examples[True]}: is an index, which holds no addresses, so its contexts "
+                f"cannot be matched with those of {self._examples[False]}; make an index of the "
+                "runs first, with `memprof merge RUNS -b PROGRAM -o runs.profdata`"
+            )
 
     def _try_to_open(self, item: Input) -> tuple[Source | None, MemprofError | None]:
         try:
@@ -135,11 +186,16 @@ class Collector:
         self.ledger.faults.append((name, str(error)))
 
 
-def _read_heap(source: Source, kind: Kind) -> Heap:
-    if kind is not Kind.SNAPSHOT:
-        raise MemprofError(
-            f"{source.name}: is an {kind.value} profile; name the raw profile that it was made from"
-        )
+def warn_of_counters(file: "IndexFile") -> None:
+    if file.has_counters:
+        warn(f"{file.name}: also holds PGO counters; only its heap profile is read")
+
+
+def _read_whole(source: Source, kind: Kind) -> "Heap | IndexFile":
+    if kind.is_index:
+        from memprof.formats.indexed.reader import read_index
+
+        return read_index(source)
     from memprof.formats.snapshot import read_snapshot
 
     return read_snapshot(source)

@@ -7,23 +7,26 @@ import numpy as np
 from memprof.errors import MemprofError, warn
 from memprof.formats.detect import Kind, require_kind
 from memprof.formats.raw_writer import field_losses
-from memprof.loading.collect import Collected, Collector
+from memprof.formats.source import Source
+from memprof.loading.collect import Collected, Collector, warn_of_counters
 from memprof.loading.inputs import Input, expand_folders
 from memprof.loading.load import collect, finish
 from memprof.loading.mirror import Mirror, mirror_dump
-from memprof.loading.releases import newest_reader, release_numbered, why_unreadable
+from memprof.loading.releases import conversion, newest_reader, release_numbered, why_unreadable
 from memprof.model.dump import Dump
 from memprof.model.heap import Heap
+from memprof.model.indexed import IndexedProfile
 from memprof.model.llvm_merge import NotFoldableError, fold_like_llvm
-from memprof.model.view import AddressSet, View, view_of_heap
-from memprof.schemas.releases import Release
+from memprof.model.view import AddressSet, IndexView, View, view_of_heap
+from memprof.schemas.indexed import FIRST_TO_SHOW, FIRST_WITH_CALLEES
+from memprof.schemas.releases import NEWEST_TESTED, Release
 from memprof.symbols.binaries import Binaries
-from memprof.units import share_of_bytes, shell_word
+from memprof.units import number_ranges, share_of_bytes, shell_word
 
 
 def load_view(
     path: str, binary_paths: Sequence[str], llvm: int | None, keep_going: bool, output: str | None
-) -> tuple[View, bool]:
+) -> tuple[View | IndexView, bool]:
     """The view, and whether it mirrors LLVM's."""
     release = None if llvm is None else showing_release(llvm)
     binaries = Binaries(binary_paths)
@@ -34,6 +37,8 @@ def load_view(
         return _true_view(collected, path, binaries, release, "it is a folder"), False
 
     source = collector.open(item)
+    if source and require_kind(source).is_index:
+        return _view_of_index(source, llvm), True
     if source and require_kind(source) is not Kind.RAW:
         collector.add_source(item, source)
         collector.ledger.require_data()
@@ -75,6 +80,36 @@ def showing_release(number: int) -> Release:
             "reads the same raw version"
         )
     return release
+
+
+def index_view(profile: IndexedProfile, llvm: int | None) -> IndexView:
+    release = release_numbered(llvm or NEWEST_TESTED)
+    if release.number < FIRST_TO_SHOW:
+        raise MemprofError(
+            f"--llvm {llvm}: that llvm-profdata cannot print an index; use --llvm {FIRST_TO_SHOW} "
+            "or later, or leave it out"
+        )
+    if release.number < FIRST_WITH_CALLEES and profile.extras:
+        raise MemprofError(
+            f"--llvm {llvm}: its YAML has no place for the profile's callees or static data; use "
+            f"--llvm {FIRST_WITH_CALLEES} or later, or leave it out"
+        )
+    return IndexView(release, profile)
+
+
+def _view_of_index(source: Source, llvm: int | None) -> IndexView:
+    from memprof.formats.indexed.reader import read_index, readers_of
+
+    file = read_index(source)
+    view = index_view(file.profile, llvm)
+    if llvm and file.format and llvm not in (readers := readers_of(file.format)):
+        raise MemprofError(
+            f"{file.name}: is {file.description}, which LLVM {llvm} cannot read (LLVM "
+            f"{number_ranges(readers)} can); leave out --llvm, or convert it with "
+            f"`{conversion(file.name, view.release, suffix='.profdata')}`"
+        )
+    warn_of_counters(file)
+    return view
 
 
 def _true_view(

@@ -51,6 +51,15 @@ class IndexedProfile:
         """Whether it has the fields that clang's rule reads. It may do without TotalSize."""
         return all(field in self.fields for field in HINT_FIELDS if field.column != "total_size")
 
+    @property
+    def extras(self) -> list[str]:
+        """What it holds that only V4 has room for."""
+        parts = {
+            "the callees of its call sites": len(self.callees.values),
+            "its profile of static data": any(self.data_access),
+        }
+        return [name for name, present in parts.items() if present]
+
     def places(self) -> Index:
         """A number for each frame, equal where clang sees no difference: it ignores inlining."""
         return number_tuples(*(self.frames[name] for name in ("Function", "LineOffset", "Column")))
@@ -83,7 +92,8 @@ def stored_mibs(columns: Mapping[str, Array], rows: int) -> Mibs:
     zeros = np.zeros(rows, np.uint64)
     bits = field_bits(field for field in MIB_FIELDS if field.column in columns)
     others = [f.column for f in MEASURED_FIELDS if f not in HINT_FIELDS and f.column in columns]
-    if not any(columns[name].any() for name in others):  # V0 has room for what was never known
+    # Written for clang 17 or 18, from an index that had only the fields of the hints.
+    if "max_size" in others and not any(columns[name].any() for name in others):
         bits &= field_bits(HINT_FIELDS)
     if bits == field_bits(MIB_FIELDS[:19]):  # LLVM 15's, with the mistakes of raw v1
         bits = known_in(1)

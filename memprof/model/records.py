@@ -1,6 +1,7 @@
 """LLVM's view of a profile: a record for each function, with allocation sites and call sites."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,8 @@ from memprof.model.frames import InlineChain
 from memprof.model.mibs import Mibs
 from memprof.model.ragged import Ragged
 from memprof.schemas.releases import RUNTIME_FILES, Release
+
+_GUID = re.compile("0x[0-9a-f]{1,16}")  # stands for a name that an index does not tell
 
 
 class LlvmFrame(NamedTuple):
@@ -81,6 +84,8 @@ def llvm_chain(chain: InlineChain, release: Release) -> LlvmChain:
 @cache
 def identify(name: str, cut_suffixes: bool = True) -> tuple[int, str]:
     """The GUID of a linkage name, and the name that LLVM prints beside it."""
+    if _GUID.fullmatch(name):
+        return int(name, 16), name
     if cut_suffixes:
         for suffix in (".llvm.", ".part."):
             stem, found, tail = name.rpartition(suffix)

@@ -1,10 +1,11 @@
-"""Everything that `llvm-profdata show --memory` prints for a raw file."""
+"""Everything that `llvm-profdata show --memory` prints."""
 
 from dataclasses import dataclass
 
 from memprof.model.arrays import U64
 from memprof.model.dump import Segment
 from memprof.model.heap import Heap
+from memprof.model.indexed import IndexedProfile
 from memprof.model.layout import lay_out
 from memprof.model.mibs import Mibs
 from memprof.model.ragged import Ragged
@@ -28,6 +29,12 @@ class View:
     segments: tuple[Segment, ...]
     contents: RecordSet | AddressSet
     spare_stacks: int = 0  # stacks that LLVM keeps and counts, though no MIB names them
+
+
+@dataclass(frozen=True, eq=False)
+class IndexView:
+    release: Release
+    profile: IndexedProfile
 
 
 def view_of_heap(heap: Heap, release: Release, version: int) -> View:

@@ -13,19 +13,18 @@ def info_text(document: dict[str, Any], style: Style) -> str:
 
 
 def _file(file: dict[str, Any], style: Style) -> str:
-    version = f"version {number_ranges(file['versions'])}"
-    is_raw = file["format"] == "raw"
+    is_raw, is_index = file["format"] == "raw", file["format"].startswith("indexed")
     facts = {
-        "format": f"{file['format']}, {'of raw ' * (file['format'] == 'snapshot')}{version}",
+        "format": _format(file),
         "written by": f"clang {number_ranges(file['written_by'])}" * is_raw,
-        "read by": f"LLVM {number_ranges(file['read_by'])}" if file["read_by"] else "memprof only",
+        "read by": _readers(file),
         "dumps": f"{file['dumps']:,}" * is_raw,
-        "runs": f"{file['runs']:,}",
+        "runs": f"{file['runs']:,}" * (not is_index),
         "contexts": f"{file['contexts']:,}",
         "allocations": f"{file['alloc_count']:,}",
         "bytes": f"{file['total_size']:,} ({human_bytes(file['total_size'])})",
         "histograms": "yes" if file["has_histograms"] else "no",
-        "modules": str(len(file["modules"])),
+        "modules": str(len(file["modules"])) * (not is_index),
     }
     modules = file["modules"]
     columns = [
@@ -36,6 +35,21 @@ def _file(file: dict[str, Any], style: Style) -> str:
     ]
     table = "\n" + render_table(columns, style) if modules else ""
     return f"{style.paint(printable(file['path']), BOLD)}\n{_facts(facts)}{table}"
+
+
+def _format(file: dict[str, Any]) -> str:
+    of = {"raw": "version ", "snapshot": "of raw version ", "indexed": "MemProf V"}
+    form: str = file["format"]
+    return f"{form}, {of[form]}{number_ranges(file['versions'])}" if form in of else form
+
+
+def _readers(file: dict[str, Any]) -> str:
+    if file["read_by"]:
+        return f"LLVM {number_ranges(file['read_by'])}"
+    return {
+        "indexed": "no clang: it lacks the fields that hints need, or its versions fit none",
+        "indexed YAML": "no clang, until `memprof merge` makes it an index",
+    }.get(file["format"], "memprof only")
 
 
 def _note(module: dict[str, Any]) -> str:

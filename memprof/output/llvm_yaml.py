@@ -44,15 +44,15 @@ def summary_comment(stacks: Ragged, mibs: Mibs, printed: Index) -> bytes:
     counted = printed[firsts[firsts < len(printed)]]
     cold = classify(mibs)[counted] == COLD  # `show` never calls a context hot
     sizes = mibs["total_size"][counted]
-    figures = {
-        "Total contexts": len(counted),
-        "Total cold contexts": np.count_nonzero(cold),
-        "Total hot contexts": 0,
-        "Maximum cold context total size": sizes[cold].max(initial=0),
-        "Maximum warm context total size": sizes[~cold].max(initial=0),
-        "Maximum hot context total size": 0,
-    }
-    lines = (f"#   {name}: {figure}\n" for name, figure in figures.items())
+    maxima = sizes[cold].max(initial=0), sizes[~cold].max(initial=0)
+    return summary_lines(len(counted), int(np.count_nonzero(cold)), 0, *maxima, 0)
+
+
+def summary_lines(*figures: int) -> bytes:
+    """Three counts of contexts, then three largest sizes."""
+    names = [f"Total {kind}contexts" for kind in ("", "cold ", "hot ")]
+    names += (f"Maximum {kind} context total size" for kind in ("cold", "warm", "hot"))
+    lines = (f"#   {name}: {figure}\n" for name, figure in zip(names, figures, strict=True))
     return ("---\n# MemProfSummary:\n" + "".join(lines)).encode()
 
 

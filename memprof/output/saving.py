@@ -3,16 +3,24 @@
 import os
 
 from memprof.analysis.table import require_choice
-from memprof.errors import warn
+from memprof.errors import MemprofError, warn
 from memprof.formats.atomic import open_output
 from memprof.formats.raw_writer import write_raw
 from memprof.loading.releases import release_numbered
 from memprof.loading.showing import merged_view, showing_release
 from memprof.model.heap import Heap
+from memprof.model.hotness import CLANG_THRESHOLDS
+from memprof.model.index_heap import comes_from_index
 from memprof.output.llvm_yaml import write_yaml
 
-FORMATS = ("raw", "yaml", "snapshot")
-_BY_SUFFIX = {".parquet": "snapshot", ".yaml": "yaml", ".yml": "yaml"}
+FORMATS = ("raw", "indexed", "yaml", "snapshot")
+_BY_SUFFIX = {
+    ".parquet": "snapshot",
+    ".yaml": "yaml",
+    ".yml": "yaml",
+    ".profdata": "indexed",
+    ".memprofdata": "indexed",
+}
 
 
 def choose_format(path: str, wanted: str | None, llvm: int | None) -> str:
@@ -27,6 +35,9 @@ def choose_format(path: str, wanted: str | None, llvm: int | None) -> str:
 
 
 def save_heap(heap: Heap, path: str, chosen: str, llvm: int | None) -> None:
+    if chosen == "indexed" or comes_from_index(heap):
+        _save_as_index(heap, path, chosen, llvm)
+        return
     release = None if llvm is None else release_numbered(llvm)
     name = "standard output" if path == "-" else path
     with open_output(path) as out:
@@ -38,3 +49,20 @@ def save_heap(heap: Heap, path: str, chosen: str, llvm: int | None) -> None:
             from memprof.formats.snapshot import write_snapshot
 
             write_snapshot(heap, out, name)
+
+
+def _save_as_index(heap: Heap, path: str, chosen: str, llvm: int | None) -> None:
+    from memprof.loading.hint_collect import summed_runs_warning
+    from memprof.output.index_saving import save_hints, save_index_yaml
+
+    if chosen == "indexed":
+        save_hints(heap, path, llvm, CLANG_THRESHOLDS)
+        if heap.runs > 1:
+            warn(summed_runs_warning(path))
+    elif chosen == "yaml":
+        save_index_yaml(heap, path, llvm)
+    else:
+        raise MemprofError(
+            f"{path}: not written: the input is an index, which holds no addresses, and the "
+            f"{chosen} format needs them; write --format indexed or yaml, or name the raw profiles"
+        )

@@ -51,7 +51,7 @@ class _PrintedFrame(str):
 
 
 def read_yaml(source: Source) -> IndexedProfile:
-    name, data = source
+    name, data = source.name, source.data
     if len(data) > MAX_YAML_BYTES:
         raise MemprofError(
             f"{name}: is larger than {human_bytes(MAX_YAML_BYTES)}, the limit for YAML; name the "
