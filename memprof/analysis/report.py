@@ -12,7 +12,7 @@ from memprof.analysis.health import BlindSpot, blind_spots
 from memprof.analysis.names import shortened
 from memprof.analysis.report_histograms import line_histograms
 from memprof.analysis.sites import Attribution
-from memprof.analysis.table import Table
+from memprof.analysis.table import Numbers, Table
 from memprof.analysis.top import Query, Top, top, totals
 from memprof.errors import MemprofWarning
 from memprof.model.arrays import Index
@@ -98,12 +98,15 @@ def _groups_by_place(attribution: Attribution, groups: Index) -> dict[tuple[obje
 
 
 def _site_rows(result: Top, groups: dict[tuple[object, ...], int]) -> list[Row]:
-    rows = _rows(result.rows, _SITE_SUMS, _SITE_FIGURES)
+    table, density = result.rows, result.rows.columns["lifetime_access_density"]
+    assert isinstance(density, Numbers)
+    # Without a density, "no cold bytes" only means that nobody can tell.
+    cold = table.numbers("cold_size")
+    is_known = (cold > 0) | (table.numbers("contexts") == 0) | np.asarray(density.present)
+    table = Table({**table.columns, "cold_size": Numbers(cold, is_known)})
+    rows = _rows(table, _SITE_SUMS, _SITE_FIGURES)
     for row in rows[:MOST_ROWS]:
         row["group"] = groups[row["function"], row["file"], row["line"], row["module"]]
-    for row in rows:
-        if row["lifetime_access_density"] is None and row["contexts"] and not row["cold_size"]:
-            row["cold_size"] = None  # without a density, nothing can be told to be cold
     return rows
 
 
@@ -129,7 +132,8 @@ def _finding(
 ) -> Finding:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", MemprofWarning)  # its caveats stand beside it on the page
-        result = top(attribution, Query("line", limit=_FINDING_ROWS, only=name, criteria=criteria))
+        query = Query("line", "total_size", _FINDING_ROWS, only=name, criteria=criteria)
+        result = top(attribution, query)
     needs = {
         "cold": "total_lifetime_access_density",
         "untouched": "total_access_count",

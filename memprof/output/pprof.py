@@ -125,7 +125,8 @@ def _functions(attribution: Attribution, text: _Strings) -> tuple[Index, Ragged]
     for chain in attribution.heap.locations.chains:
         symbols += [frame.function for frame in chain] or [""]
     distinct, numbers = number_distinct(
-        (frame.function, symbol, frame.file, frame.decl_line)
+        # pprof rewrites a name that equals its symbol, taking it for one not yet demangled.
+        (frame.function, "" if symbol == frame.function else symbol, frame.file, frame.decl_line)
         for frame, symbol in zip(attribution.frames, symbols, strict=True)
     )
     names, system_names, files, lines = zip(*distinct, strict=True)

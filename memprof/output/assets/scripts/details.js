@@ -62,7 +62,7 @@ class DetailsPanel {
     if (!listed && !own.length) return null;
     const { name, file, line } = listed ?? stacks.describe(stacks.site(own[0]));
     const title = listed?.function ?? name;
-    const search = { view: "flame", search: title, focus: "on", zoom: "", site: "" };
+    const search = { view: "flame", search: `"${title}"`, focus: "on", zoom: "", site: "" };
     const size = humanBytes(stacks.sum(stacks.columns.total_size, rows));
     const count = plural(stacks.sum(stacks.columns.contexts, rows), "context");
     const kind = only ? ` (${document.querySelector(`option[value="${only}"]`).text} only)` : "";

@@ -55,8 +55,12 @@ const MEASURES = {
   total_access_count: { title: "accesses", unit: humanCount },
 };
 
-/** A test of text: it holds `query`, or matches it as a regular expression. Case is ignored. */
+/**
+ * A test of text: it holds `query`, or matches it as a regular expression, in either case.
+ * A query in double quotes is the whole text, exactly.
+ */
 function matcher(query) {
+  if (/^".+"$/s.test(query)) return (text) => text === query.slice(1, -1);
   const plain = query.toLowerCase();
   let pattern = null;
   try {

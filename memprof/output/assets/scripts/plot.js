@@ -2,20 +2,23 @@
 "use strict";
 
 const PLOT_MARGIN = { top: 8, right: 28, bottom: 44, left: 62 };
-const ZERO_BAND = 44; // pixels; a log axis has no 0, so it gets a band of its own
 const CELL = 7; // pixels within which contexts share a point
-const LARGEST_RADIUS = 20;
+const LARGEST_RADIUS = 30;
 
-/** A log scale in whole decades that holds the positive values, and a decade around the marks. */
-function logAxis(values, marks, [from, to]) {
+/**
+ * A log scale in whole decades that holds the values, with room around the marks. Its ticks are
+ * `spacing` pixels apart or more. A log scale has no 0, so that gets a band of its own.
+ */
+function logAxis(values, marks, [from, to], spacing) {
   const around = marks.filter((mark) => mark > 0).flatMap((mark) => [mark / 5, mark * 5]);
   const [least, most] = d3.extent([1, 10, ...around, ...d3.extent(values, (value) => value || undefined)]);
-  const band = Math.sign(to - from) * ZERO_BAND;
+  const band = Math.sign(to - from) * 2 * spacing;
   const scale = d3.scaleLog([least, most], [from + band, to]).nice();
   const [low, high] = scale.domain().map((end) => Math.round(Math.log10(end)));
   const position = (value) => (value > 0 ? scale(value) : from + band / 2);
+  const step = Math.ceil(spacing / Math.abs(scale(10) - scale(1)));
   return Object.assign(position, {
-    ticks: [0, ...d3.range(low, high + 1).map((power) => 10 ** power)],
+    ticks: [0, ...d3.range(low, high + 1, step).map((power) => 10 ** power)],
     range: () => [from, to],
     copy: () => position,
   });
@@ -47,8 +50,8 @@ class LifetimePlot {
     const height = 500;
     const { top, right, bottom, left } = PLOT_MARGIN;
     const { cold_lifetime: lifetime, cold_density: cold, hot_density: hot } = this.thresholds;
-    this.x = logAxis(this.lifetimes, [1000 * lifetime], [left, width - right]);
-    this.y = logAxis(this.densities, [cold, hot], [height - bottom, top]);
+    this.x = logAxis(this.lifetimes, [1000 * lifetime], [left, width - right], 48);
+    this.y = logAxis(this.densities, [cold, hot], [height - bottom, top], 20);
     this.points = this.#gather(rows);
     this.current = null;
     this.area.replaceChildren(this.#paint(width, height), this.#frame(width, height));
@@ -58,7 +61,7 @@ class LifetimePlot {
     const { contexts, total_size: sizes } = this.stacks.columns;
     const sum = (column, rows) => this.stacks.sum(column, rows);
     const absent = sum(contexts, chosen) - drawn.length;
-    const why = this.stacks.columns.hotness.includes(0) ? "have no access density (raw v1 records none)" : "were pruned";
+    const why = this.stacks.columns.hotness.includes(0) ? "have no access density (raw v1 records none)" : "were pruned to keep the page small";
     const rest = humanBytes(sum(sizes, chosen) - sum(sizes, drawn));
     this.section.querySelector(".status").textContent =
       `${plural(drawn.length, "context")}, with ${humanBytes(sum(sizes, drawn))}.` +
@@ -110,7 +113,7 @@ class LifetimePlot {
     const [[left, right], [bottom, top]] = [x.range(), y.range()];
     const svg = d3.create("svg").attr("width", width).attr("height", height);
     const number = (value) => (value < 1 ? String(+value.toPrecision(1)) : d3.format("~s")(value));
-    const time = (ms) => (ms < 1000 ? `${number(ms)} ms` : `${fixed(ms / 1000, 0)} s`);
+    const time = (ms) => (ms >= 1000 ? `${fixed(ms / 1000, 0)} s` : ms ? `${d3.format("~s")(ms / 1000).replace(/\D/, " $&")}s` : "0");
     const axis = (make, ticks, format, length) => make.tickValues(ticks).tickFormat(format).tickSize(-length).tickSizeOuter(0).tickPadding(7);
     svg.append("g").attr("transform", `translate(0,${bottom})`).call(axis(d3.axisBottom(x), x.ticks, time, bottom - top));
     svg.append("g").attr("transform", `translate(${left},0)`).call(axis(d3.axisLeft(y), y.ticks, number, right - left));

@@ -42,7 +42,7 @@ function siteColumns(total) {
 
 const CHANGE_COLUMNS = [
   nameColumn((row) => {
-    changeState({ search: row.function, focus: "on", zoom: "" });
+    changeState({ search: `"${row.function}"`, focus: "on", zoom: "" });
     document.querySelector("nav").scrollIntoView();
   }),
   SOURCE_COLUMN,

@@ -1,0 +1,1 @@
+"""The exports, read by the tools that they are for."""

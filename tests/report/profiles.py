@@ -1,0 +1,76 @@
+"""The fixtures as command-line words, and odd profiles made from them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+import memprof
+from memprof.model.merge import merge_heaps
+from memprof.model.mibs import field_bits
+from memprof.output.saving import save_heap
+from memprof.schemas.mib import FIELD_BY_COLUMN
+from tests.support import cli
+from tests.support.toolchain import INPUTS
+
+BASE, NEXT = INPUTS / "shop/base.parquet", INPUTS / "shop/next.parquet"
+SHOP = (INPUTS / "shop/runs", "-b", INPUTS / "shop", "--cold-lifetime", 1, "--hot-density", 50)
+UNNAMED = (INPUTS / "shop/runs",)
+ODD_NAMES = {
+    "store_fill": '</script><script>window.broken=1</script><img src="x.png"><!--',
+    "plugin_main": "=cmd|' /C calc'!A0",
+    "store_setup": 'a;b "quoted", {{ 7 * 7 }} größe',
+    "main": "line\nbreak 12",
+}
+ODD_FILE = "@</script><b>dir/file.c"
+
+
+def tour(folder):
+    return (INPUTS / folder / "basic.raw", "-b", INPUTS / folder)
+
+
+def top(profile, *words):
+    return cli.memprof("top", *profile, "-n", 0, "--json", *words).json()
+
+
+def snapshot(folder, change):
+    """The shop's snapshot, after `change` has made another heap of it."""
+    path = folder / "changed.parquet"
+    save_heap(merge_heaps(change(memprof.load(BASE)._heap)), str(path), "snapshot", None)
+    return (path,)
+
+
+def with_odd_names(heap):
+    def renamed(frame):
+        if frame.function not in ODD_NAMES:
+            return frame
+        return frame._replace(function=ODD_NAMES[frame.function], file=ODD_FILE)
+
+    chains = tuple(tuple(map(renamed, chain)) for chain in heap.locations.chains)
+    modules = tuple(replace(m, name="<i>shop") if m.program else m for m in heap.modules)
+    return replace(heap, modules=modules, locations=replace(heap.locations, chains=chains))
+
+
+def without_contexts(heap):
+    none = np.arange(0)
+    return replace(
+        heap, ids=heap.ids[none], stacks=heap.stacks.take(none), mibs=heap.mibs.take(none)
+    )
+
+
+def without_frames(heap):
+    """The first context loses its whole stack."""
+    return replace(heap, stacks=heap.stacks.keep(heap.stacks.row_of_values() > 0))
+
+
+def without_accesses(heap):
+    lost = np.uint32(field_bits([FIELD_BY_COLUMN["total_access_count"]]))
+    columns = {**heap.mibs.columns, "total_access_count": np.zeros(len(heap), np.uint64)}
+    return replace(heap, mibs=replace(heap.mibs, columns=columns, known=heap.mibs.known & ~lost))
+
+
+def with_sizes(size):
+    def change(heap):
+        columns = {**heap.mibs.columns, "total_size": np.full(len(heap), size, np.uint64)}
+        return replace(heap, mibs=replace(heap.mibs, columns=columns))
+
+    return change
