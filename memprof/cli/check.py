@@ -33,13 +33,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     budgets.add_argument(
         "--max-growth",
         type=_percentage,
-        metavar="P%",
+        metavar="PERCENT",
         help="the growth allowed in bytes and allocations, in total and at a site (default: 5%%)",
     )
     budgets.add_argument(
         "--min-growth",
         type=_floor,
-        metavar="P%|SIZE",
+        metavar="PERCENT|SIZE",
         help="a site's growth below this is noise (default: 1%% of the baseline's total)",
     )
     budgets.add_argument("--budgets", metavar="FILE", help="absolute limits, in YAML")

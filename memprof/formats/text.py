@@ -8,7 +8,7 @@ from memprof.units import human_bytes
 
 MAX_TEXT_BYTES = 64 << 20
 QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
-QUOTES |= {"\udc93": "\udc94", "\udc91": "\udc92"}  # the curly ones in Windows's code page
+QUOTES["\udc93"] = "\udc94"  # the curly pair in Windows's code page, which is no UTF-8
 
 
 def read_text(origin: Origin, what: str) -> str:

@@ -3,6 +3,19 @@
 from typing import NamedTuple
 
 
+class SourcePath(str):
+    """A full path that remembers how much of it the line table's own entry holds. That differs
+    between compilers, and llvm-profdata 15 and 16 look for the runtime's files in it alone."""
+
+    entry: str
+
+    @classmethod
+    def of(cls, path: str, entry: str) -> "SourcePath":
+        made = cls(path)
+        made.entry = entry
+        return made
+
+
 class Frame(NamedTuple):
     """One function at an address. Unknown text is empty and an unknown number is 0."""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from memprof.model.frames import SourcePath
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.encoding import read_extent, read_uleb
 from memprof.symbols.dwarf.forms import CONSTANTS, Encoding, Layout, Spec
@@ -91,7 +92,7 @@ class LineHeader:
         is_build_folder = first == 0 and folder_index == 0
         if not is_build_folder and not _ABSOLUTE.match(folder):
             folder = _join(self._build_folder, folder)
-        return _join(folder, name)
+        return SourcePath.of(_join(folder, name), entry=name)
 
 
 def _read_format(header: bytes, at: int) -> tuple[list[Spec], int]:
