@@ -102,7 +102,10 @@ def profile_flame(attribution: Attribution, criteria: Criteria) -> Flame:
 
 
 def diff_flame(base: Attribution, new: Attribution) -> Flame:
-    """A stack of functions for each row of `diff --by context`, with each side's sums over runs."""
+    """A stack of functions for each row of `diff --by context`, with each side's sums over runs.
+
+    The sides have been `aligned`.
+    """
     count, *functions = match_frames((base, new), "function")
     sides = [site_stacks(side).lookup(f) for side, f in zip((base, new), functions, strict=True)]
     stacks, numbers = number_rows(Ragged.stacked(sides))

@@ -8,7 +8,7 @@ import numpy as np
 from memprof.analysis.diff import diff
 from memprof.analysis.findings import FINDINGS, Criteria, caveats, counts_accesses
 from memprof.analysis.flame import Flame, diff_flame, profile_flame
-from memprof.analysis.health import BlindSpot, blind_spots
+from memprof.analysis.matching import aligned
 from memprof.analysis.names import shortened
 from memprof.analysis.report_histograms import line_histograms
 from memprof.analysis.sites import Attribution
@@ -58,7 +58,6 @@ class Report(NamedTuple):
     runs: int
     has_names: bool  # whether any site has one
     criteria: Criteria
-    blind_spots: list[BlindSpot]
     findings: list[Finding]
     sites: dict[str, list[Row]]  # by grouping
     histograms: dict[int, list[Row]]  # by line
@@ -67,17 +66,22 @@ class Report(NamedTuple):
 
 
 def build_report(
-    attribution: Attribution, criteria: Criteria, baseline: Attribution | None = None
+    attribution: Attribution, baseline: Attribution | None, criteria: Criteria, hide: str | None
 ) -> Report:
+    def shown(side: Attribution) -> Attribution:
+        return side if hide is None else side.hiding(hide)
+
+    # A side may borrow its names from the other, and only then can a pattern match them.
+    changes = None if baseline is None else _changes(*map(shown, aligned(baseline, attribution)))
+    attribution = shown(attribution)
     heap, flame = attribution.heap, profile_flame(attribution, criteria)
     groups = {by: _groups_by_place(attribution, flame.groups[by]) for by in _GROUPINGS}
     return Report(
         program=", ".join(module.name for module in heap.modules if module.program and module.name),
         total=totals(heap.mibs),
         runs=heap.runs,
-        has_names=bool(attribution.flags("named")[attribution.sites].any()),
+        has_names=_has_names(attribution),
         criteria=criteria,
-        blind_spots=blind_spots(attribution),
         findings=[_finding(attribution, name, criteria, groups["line"]) for name in FINDINGS],
         sites={
             by: _site_rows(top(attribution, Query(by, criteria=criteria)), groups[by])
@@ -85,8 +89,14 @@ def build_report(
         },
         histograms=line_histograms(attribution, flame.groups["line"]),
         flame=flame,
-        changes=None if baseline is None else _changes(baseline, attribution),
+        changes=changes,
     )
+
+
+def _has_names(attribution: Attribution) -> bool:
+    """An index without its binary calls each function by its GUID, in hex."""
+    sites = (attribution.frames[site] for site in np.unique(attribution.sites).tolist())
+    return any(site.named and not site.function.startswith("0x") for site in sites)
 
 
 def _groups_by_place(attribution: Attribution, groups: Index) -> dict[tuple[object, ...], int]:

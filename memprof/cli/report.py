@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from memprof.analysis.findings import Criteria
+    from memprof.analysis.health import blind_spots
     from memprof.analysis.report import build_report
     from memprof.formats.atomic import open_output
     from memprof.output.export_target import require_target
@@ -48,10 +49,12 @@ def run(args: argparse.Namespace) -> int:
             raise MemprofError(f"{folder}: is no folder; give --source-dir the root of the source")
     with _overhearing() as said:
         sides = options.load_sides(args, args.profiles, *([path] for path in baselines))
-    if args.hide is not None:
-        sides = [side.hiding(args.hide) for side in sides]
-    report = build_report(sides[0], Criteria(options.thresholds_of(args)), *sides[1:])
-    provenance = Provenance(args.profiles, args.baseline, args.hide, list(dict.fromkeys(said)))
+    messages = list(dict.fromkeys(said))
+    provenance = Provenance(
+        args.profiles, args.baseline, args.hide, messages, blind_spots(sides[0])
+    )
+    criteria = Criteria(options.thresholds_of(args))
+    report = build_report(sides[0], sides[1] if baselines else None, criteria, args.hide)
     with open_output(args.output) as out:
         write_report(report, provenance, None if args.no_source else args.source_dir, out)
     return 0

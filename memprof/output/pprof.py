@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from memprof.analysis.flame import site_stacks
-from memprof.analysis.sites import Attribution
+from memprof.analysis.sites import Attribution, NamedFrame
 from memprof.analysis.table import number_distinct
 from memprof.errors import MemprofError, warn
 from memprof.model.arrays import Index
@@ -126,7 +126,7 @@ def _functions(attribution: Attribution, text: _Strings) -> tuple[Index, Ragged]
         symbols += [frame.function for frame in chain] or [""]
     distinct, numbers = number_distinct(
         # pprof rewrites a name that equals its symbol, taking it for one not yet demangled.
-        (frame.function, "" if symbol == frame.function else symbol, frame.file, frame.decl_line)
+        (frame.function, "" if symbol == frame.function else symbol, frame.file, _start_line(frame))
         for frame, symbol in zip(attribution.frames, symbols, strict=True)
     )
     names, system_names, files, lines = zip(*distinct, strict=True)
@@ -138,6 +138,11 @@ def _functions(attribution: Attribution, text: _Strings) -> tuple[Index, Ragged]
         filename=text(files),
         start_line=lines,
     )
+
+
+def _start_line(frame: NamedFrame) -> int:
+    """Without a line, an index keeps only an offset in `decl_line`."""
+    return frame.decl_line if frame.line else 0
 
 
 def _locations(

@@ -8,6 +8,7 @@ import jinja2
 
 import memprof
 from memprof import units
+from memprof.analysis.health import BlindSpot
 from memprof.analysis.report import Report
 from memprof.errors import warn
 from memprof.output.report_packing import PackedFlame, pack, pack_flame
@@ -20,9 +21,10 @@ _DIFF_SHARE = 0.4  # of the room for stacks
 
 class Provenance(NamedTuple):
     profiles: Sequence[str]
-    baseline: str | None = None
-    hide: str | None = None
-    warnings: Sequence[str] = ()  # what reading the profiles said on stderr
+    baseline: str | None
+    hide: str | None
+    warnings: Sequence[str]  # what reading the profiles said on stderr
+    blind_spots: Sequence[BlindSpot]
 
 
 def write_report(

@@ -85,7 +85,7 @@ def test_hotness_label(pprof, hotness):
 
 def test_what_is_missing_is_left_out(pprof, tmp_path):
     assert "hotness" not in pprof(tour("v1"), "-raw")
-    profile = snapshot(tmp_path, profiles.without_accesses)
+    profile = profiles.index(tmp_path)
     assert "\nalloc_objects/count alloc_space/bytes[dflt]\n" in pprof(profile, "-raw")
     said = memprof("export", *profile, "--format", "pprof", "-o", "-").stderr
     assert "accesses is left out" in said

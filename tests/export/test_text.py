@@ -55,7 +55,8 @@ def test_folded_without_frames_or_contexts(tmp_path):
 
 
 def test_csv_is_the_contexts_table():
-    expected = memprof.load(BASE).contexts()
+    with pytest.warns(memprof.MemprofWarning):
+        expected = memprof.load(BASE).contexts()
     table = pd.read_csv(io.StringIO(export([BASE], "csv").text), dtype=expected.dtypes.to_dict())
     pd.testing.assert_frame_equal(table, expected)
 

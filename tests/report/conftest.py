@@ -7,14 +7,14 @@ from tests.support.cli import memprof
 @pytest.fixture(scope="package")
 def browser():
     with chromium() as launched:
-        yield launched
+        yield launched.new_context(viewport=VIEWPORT)
 
 
 @pytest.fixture
 def report(browser, tmp_path):
     """Writes a report and opens it. Any console message or request then fails the test."""
     path, faults = tmp_path / "report.html", []
-    page = browser.new_page(viewport=VIEWPORT)
+    page = browser.new_page()
     page.set_default_timeout(10_000)
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error.stack))
@@ -22,7 +22,8 @@ def report(browser, tmp_path):
 
     def open_report(*words, at="", ready=READY):
         page.stderr = memprof("report", *words, "-o", path).stderr
-        page.goto("about:blank")
+        if page.url != "about:blank":
+            page.goto("about:blank")  # or a second report would only change the fragment
         page.goto(f"{path.as_uri()}#{at}")
         page.wait_for_selector(ready)
         return page

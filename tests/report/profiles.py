@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-import memprof
+from memprof.loading.inputs import Input
+from memprof.loading.load import load_heaps
 from memprof.model.merge import merge_heaps
-from memprof.model.mibs import field_bits
 from memprof.output.saving import save_heap
-from memprof.schemas.mib import FIELD_BY_COLUMN
-from tests.support import cli
+from memprof.symbols.binaries import Binaries
+from tests.support.cli import memprof
 from tests.support.toolchain import INPUTS
 
 BASE, NEXT = INPUTS / "shop/base.parquet", INPUTS / "shop/next.parquet"
@@ -29,14 +29,22 @@ def tour(folder):
 
 
 def top(profile, *words):
-    return cli.memprof("top", *profile, "-n", 0, "--json", *words).json()
+    return memprof("top", *profile, "-n", 0, "--json", *words).json()
 
 
 def snapshot(folder, change):
     """The shop's snapshot, after `change` has made another heap of it."""
     path = folder / "changed.parquet"
-    save_heap(merge_heaps(change(memprof.load(BASE)._heap)), str(path), "snapshot", None)
+    (heap,) = load_heaps([[Input(str(BASE))]], Binaries([]))
+    save_heap(merge_heaps(change(heap)), str(path), "snapshot", None)
     return (path,)
+
+
+def index(folder):
+    """An indexed profile, which has no access counts, and the binary that names it."""
+    path, binary = folder / "tour.memprofdata", INPUTS / "v5/tour"
+    memprof("merge", *tour("v5"), "--format", "indexed", "-o", path)
+    return (path, "-b", binary)
 
 
 def with_odd_names(heap):
@@ -60,12 +68,6 @@ def without_contexts(heap):
 def without_frames(heap):
     """The first context loses its whole stack."""
     return replace(heap, stacks=heap.stacks.keep(heap.stacks.row_of_values() > 0))
-
-
-def without_accesses(heap):
-    lost = np.uint32(field_bits([FIELD_BY_COLUMN["total_access_count"]]))
-    columns = {**heap.mibs.columns, "total_access_count": np.zeros(len(heap), np.uint64)}
-    return replace(heap, mibs=replace(heap.mibs, columns=columns, known=heap.mibs.known & ~lost))
 
 
 def with_sizes(size):

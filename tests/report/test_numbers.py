@@ -115,8 +115,10 @@ def test_baseline_shows_what_is_gone(report):
     assert {"gone", "new"} <= set(column(page, "status"))
 
 
-def test_equal_builds_say_so(report):
-    assert "Nothing changed." in report(BASE, "--baseline", BASE).inner_text("#view-diff")
+def test_a_baseline_without_names_borrows_them(report):
+    page = report(BASE, "--baseline", *UNNAMED, "--hide", "store_fill")
+    assert "Nothing changed." in page.inner_text("#view-diff")
+    assert level(page, 3)[0] == ("load_orders()", 2 * 400_000)
 
 
 def test_units_read_as_in_the_terminal(report):

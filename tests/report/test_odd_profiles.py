@@ -37,7 +37,8 @@ def test_empty(report, tmp_path):
     assert set(column(report(BASE, "--baseline", *empty), "status")) == {"new"}
 
 
-def test_unsymbolized(report):
+def test_unsymbolized(report, tmp_path):
+    assert report(profiles.index(tmp_path)[0]).locator("#unsymbolized").count()
     assert "--profiled-binary" in report(*UNNAMED).inner_text("#unsymbolized")
     assert not report(*SHOP).locator("#unsymbolized").count()
 
@@ -65,7 +66,7 @@ def test_no_density_is_not_cold(report):
 
 
 def test_no_accesses_is_not_untouched(report, tmp_path):
-    page = report(*snapshot(tmp_path, profiles.without_accesses))
+    page = report(*profiles.index(tmp_path))
     assert "unknown" in page.inner_text("#finding-untouched h2")
     assert control(page, "width").locator("option").all_inner_texts() == ["bytes", "allocations"]
     assert not page.locator("#total_access_count").count()
@@ -76,7 +77,7 @@ def test_no_accesses_is_not_untouched(report, tmp_path):
 def test_totals_past_64_bits(report, tmp_path, monkeypatch):
     monkeypatch.setattr(report_packing, "MOST_STACKS", 2)
     page = report(*snapshot(tmp_path, profiles.with_sizes(2**61)))
-    assert value(page, "#total_size") == level(page, 0)[0][1] == 26 * 2**61
+    assert value(page, "#total_size") == float(level(page, 0)[0][1]) == 26 * 2**61
 
 
 @pytest.mark.parametrize("limit", ["MOST_STACKS", "MOST_FRAMES", "PAGE_SIZE"])

@@ -10,7 +10,8 @@ class CallNode {
 
   /** Widest first. */
   get children() {
-    this.found ??= Array.from(this.#rowsByFunction(), ([id, rows]) => new CallNode(this.tree, rows, this, id))
+    this.found ??= this.#rowsByFunction()
+      .map(([id, rows]) => new CallNode(this.tree, rows, this, id))
       .filter((child) => child.value > 0)
       .sort((a, b) => b.value - a.value || a.id - b.id);
     return this.found;
@@ -38,23 +39,42 @@ class CallNode {
     return node;
   }
 
+  /** Pairs of a function that comes next, and the rows in which it does. */
   #rowsByFunction() {
-    const { rows, depth } = this;
-    const { starts, path, functionOf } = this.tree.stacks;
-    const { bottomUp } = this.tree;
-    const groups = new Map();
-    let [lastId, group] = [null, null]; // neighbouring rows are mostly alike
-    for (let i = 0; i < rows.length; i++) {
-      const start = starts[rows[i]];
-      const end = starts[rows[i] + 1];
-      if (end - start <= depth) continue;
-      const id = functionOf[path[bottomUp ? end - 1 - depth : start + depth]];
-      if (id !== lastId) {
-        lastId = id;
-        if (!(group = groups.get(id))) groups.set(id, (group = []));
-      }
-      group.push(rows[i]);
+    const { rows } = this;
+    const { stacks, bottomUp } = this.tree;
+    const ids = nextFunctions(stacks, rows, this.depth, bottomUp);
+    const runs = new Map(); // neighbouring rows are mostly alike, so they move together
+    for (let start = 0, end = 0; start < rows.length; start = end) {
+      while (end < rows.length && ids[end] === ids[start]) end++;
+      if (!runs.has(ids[start])) runs.set(ids[start], []);
+      runs.get(ids[start]).push(start, end);
     }
-    return groups;
+    runs.delete(ENDS_HERE);
+    return Array.from(runs, ([id, bounds]) => [id, rowsWithin(rows, bounds)]);
   }
+}
+
+const ENDS_HERE = -2; // -1 is the function [other]
+
+function nextFunctions({ starts, path, functionOf }, rows, depth, bottomUp) {
+  const ids = new Int32Array(rows.length);
+  for (let i = 0; i < rows.length; i++) {
+    const start = starts[rows[i]];
+    const end = starts[rows[i] + 1];
+    ids[i] = end - start > depth ? functionOf[path[bottomUp ? end - 1 - depth : start + depth]] : ENDS_HERE;
+  }
+  return ids;
+}
+
+/** `bounds` holds a start and an end in turn. */
+function rowsWithin(rows, bounds) {
+  if (bounds.length === 2) return rows.subarray(...bounds);
+  let count = 0;
+  for (let run = 0; run < bounds.length; run += 2) count += bounds[run + 1] - bounds[run];
+  const found = new Int32Array(count);
+  for (let run = 0, at = 0; run < bounds.length; run += 2) {
+    for (let i = bounds[run]; i < bounds[run + 1]; i++) found[at++] = rows[i];
+  }
+  return found;
 }

@@ -19,10 +19,11 @@ async function unpack(id) {
 }
 
 function joinPlanes(bytes, planes, length) {
-  const values = planes < 4 ? new Int32Array(length) : new Float64Array(length);
-  for (let plane = 0; plane < planes; plane++) {
-    const [scale, start] = [256 ** plane, plane * length];
-    for (let i = 0; i < length; i++) values[i] += bytes[start + i] * scale;
+  const values = new (planes <= 2 ? Uint16Array : Float64Array)(length);
+  for (let plane = planes - 1; plane >= 0; plane--) {
+    const digits = bytes.subarray(plane * length, (plane + 1) * length);
+    if (plane === planes - 1) values.set(digits);
+    else for (let i = 0; i < length; i++) values[i] = values[i] * 256 + digits[i];
   }
   return values;
 }
@@ -34,7 +35,7 @@ class Stacks {
     const { shared, added, added_frames: addedFrames } = columns;
     const starts = new Int32Array(shared.length + 1);
     for (let row = 0; row < shared.length; row++) starts[row + 1] = starts[row] + shared[row] + added[row];
-    const path = new Int32Array(starts.at(-1));
+    const path = new (groups.function.length <= 2 ** 16 ? Uint16Array : Int32Array)(starts.at(-1));
     for (let row = 0, next = 0; row < shared.length; row++) {
       if (row) path.copyWithin(starts[row], starts[row - 1], starts[row - 1] + shared[row]);
       for (let at = starts[row] + shared[row]; at < starts[row + 1]; at++) path[at] = addedFrames[next++];
