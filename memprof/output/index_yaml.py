@@ -16,7 +16,7 @@ from memprof.output.pieces import Pieces
 from memprof.schemas.indexed import FIRST_TO_OMIT_EMPTY, FIRST_WITH_CALLEES
 
 _BATCH = 4096  # sites
-_WRAP_COLUMN = 70
+_WRAP_COLUMN = 80
 _PLAIN = re.compile(r"[\w^.]([\w^.,\t -]*[\w^.,-])?", re.ASCII)
 _NOT_TEXT = re.compile(
     r"null|true|false|\.(inf|nan)|0x[0-9a-f]+|0o[0-7]+|(\d+\.?\d*|\.\d+)(e-?\d+)?", re.IGNORECASE

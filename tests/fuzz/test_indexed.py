@@ -1,0 +1,53 @@
+"""Damaged indexes, in each version and as YAML."""
+
+import io
+
+import pytest
+
+import memprof
+from memprof.formats.indexed.reader import read_index
+from memprof.formats.source import Source
+from memprof.loading.hint_collect import collect_for_hints
+from memprof.loading.inputs import Input
+from memprof.loading.showing import load_view
+from memprof.model.hotness import CLANG_THRESHOLDS
+from memprof.model.view import IndexView
+from memprof.output.index_saving import save_index
+from memprof.output.index_yaml import write_index_yaml
+from tests.indexed.fixtures import FOLDER
+from tests.support.fuzz import fuzz
+
+# numpy reports an overflow or a bad cast as a warning, which must not reach a user.
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+@pytest.fixture
+def use(tmp_path):
+    path, out = tmp_path / "damaged", tmp_path / "out.profdata"
+
+    def show_query_and_merge(data):
+        path.write_bytes(data)
+        view, _ = load_view(str(path), (), None, False, None)
+        assert isinstance(view, IndexView)
+        write_index_yaml(view, io.BytesIO())
+        profile = memprof.load(path)
+        assert sum(profile.top().total_size.dropna().tolist()) == profile.total_size
+        index = collect_for_hints([Input(path)], False, CLANG_THRESHOLDS, ()).indexed
+        save_index(index, str(out), (None, 17)[len(data) % 2], CLANG_THRESHOLDS)
+        try:
+            written = read_index(Source("written", out.read_bytes())).profile
+        except memprof.MemprofError as error:
+            pytest.fail(f"what was written cannot be read: {error}")
+        assert written.mibs.total("total_size") == view.profile.mibs.total("total_size")
+
+    return show_query_and_merge
+
+
+def test_indexes(use):
+    samples = [path.read_bytes() for path in sorted(FOLDER.glob("*.profdata"))]
+    fuzz(samples, use, regions=lambda data: [(0, 72), (512, 700), *[(512, len(data))] * 4])
+
+
+def test_yaml(use):
+    names = ("extras.yaml", "cache-22-v3.llvm22.yaml", "tour-19-v3.llvm20.yaml")
+    fuzz([(FOLDER / name).read_bytes() for name in names], use, examples=100)

@@ -1,0 +1,39 @@
+"""How much of an index still fits a newer binary."""
+
+import pytest
+
+from memprof import MemprofError
+from memprof.analysis.index_checks import Staleness, stale_hints
+from memprof.formats.source import read_source
+from memprof.model.hotness import Thresholds
+from memprof.symbols.binaries import Binaries
+from tests.indexed.fixtures import CACHE, LLVM_INDEX, MOVED, ONE_SECOND
+from tests.support.cli import memprof
+from tests.support.toolchain import INPUTS
+
+
+def staleness(*binaries):
+    return stale_hints(read_source(LLVM_INDEX), Binaries(binaries), Thresholds(cold_lifetime=1))
+
+
+def test_the_profiled_binary_matches_fully():
+    assert staleness(CACHE) == Staleness(75_000, 75_000, 100_600, 100_600, [])
+
+
+def test_a_moved_line_loses_its_bytes():
+    assert staleness(MOVED) == Staleness(75_000, 35_000, 100_600, 60_600, ["load_archive()"])
+
+
+def test_check_says_the_share():
+    result = memprof("check", LLVM_INDEX, "-b", MOVED, *ONE_SECOND, status=None)
+    text = result.text + result.stderr
+    assert "46.7% of the cold bytes" in " ".join(text.split()) and "load_archive()" in text
+
+
+def test_another_program_matches_nothing():
+    assert staleness(INPUTS / "v5/tour").matching_size == 0
+
+
+def test_a_binary_without_dwarf_is_refused(tmp_path):
+    with pytest.raises(MemprofError, match="no binary with DWARF"):
+        staleness(tmp_path)
