@@ -13,6 +13,7 @@ from memprof.model.arrays import Mask
 from memprof.model.heap import Heap
 from memprof.units import human_bytes, plural, share_of_bytes, some_of
 
+LOST = "lost stacks"
 DEFAULT_DEPTH = 30  # the runtime's malloc_context_size
 DEEPEST = 255  # and the most that it can be set to
 
@@ -49,7 +50,7 @@ def blind_spots(attribution: Attribution) -> list[BlindSpot]:
             f"lie in stacks cut off at the runtime's limit of {depth} frames, so their outer "
             f"callers are missing; {deeper}",
         ),
-        "lost stacks": (
+        LOST: (
             lost,
             "lie in stacks that end inside a system library, which has no frame pointers; record "
             "with MEMPROF_OPTIONS=fast_unwind_on_malloc=0, or with `memprof run`",

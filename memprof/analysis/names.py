@@ -27,6 +27,7 @@ _STRING = re.compile(
 _BRACKETS = re.compile(
     r"operator ?(\(\)|<=>|<<=?|>>=?|->\*?|[<>]=?)|\(anonymous namespace\)|->|[<>()]"
 )
+_SCOPES = re.compile(rf"{_BRACKETS.pattern}|operator [^(]*| (const|volatile|&|\(x\d+\))|::| ")
 _LONGEST_ARGUMENTS = 24
 
 
@@ -56,6 +57,19 @@ def readable(linkage_name: str) -> str:
 def valid_text(text: str) -> str:
     """Bytes that were no UTF-8 become escapes, which every output can hold."""
     return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
+def tails(name: str) -> list[str]:
+    """A function's name without its return type, and then without one scope after another."""
+    depth, starts = 0, []
+    for token in _SCOPES.finditer(name):
+        if token.group() in ("<", "("):
+            depth += 1
+        elif token.group() in (">", ")"):
+            depth = max(depth - 1, 0)
+        elif token.group() in ("::", " ") and not depth:
+            starts.append(token.end())
+    return [name[start:] for start in starts]
 
 
 @cache

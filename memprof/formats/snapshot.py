@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from memprof.errors import MemprofError
 from memprof.formats.raw_sections import MAX_STACK_DEPTH
 from memprof.formats.snapshot_tables import decode_tables, encode_tables
-from memprof.formats.source import Source
+from memprof.formats.source import Buffer, Source
 from memprof.model.arrays import Array, Mask
 from memprof.model.heap import Heap
 from memprof.model.mibs import Mibs
@@ -44,50 +44,62 @@ def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
         *(_to_arrow(mibs[field.column], mibs.has(field.column)) for field in MEASURED_FIELDS),
         _to_lists(mibs.histograms),
     ]
-    tables = encode_tables(heap)
     sink = pa.BufferOutputStream()
     with pq.ParquetWriter(sink, _SCHEMA, compression="zstd", store_schema=False) as writer:
         writer.write_table(pa.Table.from_arrays(columns, schema=_SCHEMA))
         writer.add_key_value_metadata(
             {
                 snapshot.VERSION_KEY: str(snapshot.VERSION),
-                snapshot.TABLES_KEY: tables,
-                snapshot.CHECKSUM_KEY: _checksum(heap, tables),
+                snapshot.TABLES_KEY: encode_tables(heap),
+                snapshot.CHECKSUM_KEY: "0" * 8,
             }
         )
-    out.write(sink.getvalue())
+    data = sink.getvalue().to_pybytes()
+    place = _find_value(data, snapshot.CHECKSUM_KEY)
+    out.writelines((data[: place.start], _checksum(data, place), data[place.stop :]))
 
 
 def read_snapshot(source: Source) -> Heap:
     try:
+        _require_intact(source)
         file = pq.ParquetFile(pa.BufferReader(source.data), thrift_string_size_limit=2**31 - 1)
-        metadata = file.metadata.metadata or {}
-        _require_version(source.name, metadata.get(snapshot.VERSION_KEY))
         _require_size(source.name, file.metadata)
-        tables = metadata.get(snapshot.TABLES_KEY, b"")
-        heap = _decode(file.read(use_threads=False), tables)
-        if _checksum(heap, tables) != metadata.get(snapshot.CHECKSUM_KEY):
-            raise ValueError("its checksum does not match")
+        tables = (file.metadata.metadata or {}).get(snapshot.TABLES_KEY, b"")
+        return _decode(file.read(use_threads=False), tables)
     except (pa.ArrowException, OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise MemprofError(
             f"{source.name}: damaged or cut-off snapshot ({cause}); copy it again, or make it "
             "again with `memprof merge --format snapshot`"
         ) from error
-    return heap
 
 
-def _require_version(name: str, version: bytes | None) -> None:
-    if version is None:
+def _require_intact(source: Source) -> None:
+    """From the bytes alone, because pyarrow aborts the process on some damaged footers."""
+    data = source.data
+    if data[-4:] != data[:4]:
+        raise ValueError(f"it ends at byte {len(data)} with no footer")
+    version = data[_find_value(data, snapshot.VERSION_KEY)]
+    place = _find_value(data, snapshot.CHECKSUM_KEY)
+    if not version and not data[place]:
         raise MemprofError(
-            f"{name}: is a Parquet file, but no memprof snapshot; make one with "
+            f"{source.name}: is a Parquet file, but no memprof snapshot; make one with "
             "`memprof merge --format snapshot`"
         )
-    if int(version) != snapshot.VERSION:
+    if version.isdigit() and int(version) > snapshot.VERSION:
         raise MemprofError(
-            f"{name}: snapshot version {int(version)} is unknown or newer than this memprof reads "
+            f"{source.name}: snapshot version {int(version)} is newer than this memprof reads "
             f"({snapshot.VERSION}); upgrade memprof"
         )
+    if data[place] != _checksum(data, place):
+        raise ValueError("its checksum does not match")
+
+
+def _find_value(data: Buffer, key: bytes) -> slice:
+    """Where the footer has a key's short value. Thrift puts a tag and a length between them."""
+    at = data.rfind(key + b"\x18", 0)
+    start = at + len(key) + 2
+    return slice(start, start + data[start - 1]) if at >= 0 and start < len(data) else slice(0, 0)
 
 
 def _require_size(name: str, metadata: Any) -> None:
@@ -123,17 +135,10 @@ def _decode(table: Any, tables: bytes) -> Heap:
     return Heap(version, runs, modules, locations, ids, stacks, mibs)
 
 
-def _checksum(heap: Heap, tables: bytes) -> bytes:
-    mibs, crc = heap.mibs, zlib.crc32(tables)
-    lists = (
-        heap.stacks.offsets,
-        heap.stacks.values,
-        mibs.histograms.offsets,
-        mibs.histograms.values,
-    )
-    for array in (heap.ids, *lists, mibs.known, *mibs.columns.values()):
-        crc = zlib.crc32(np.ascontiguousarray(array).data, crc)
-    return b"%08x" % crc
+def _checksum(data: Buffer, place: slice) -> bytes:
+    """Of every byte but the checksum's own."""
+    with memoryview(data) as view:
+        return b"%08x" % zlib.crc32(view[place.stop :], zlib.crc32(view[: place.start]))
 
 
 # Arrays cross as buffers, because pyarrow's own conversions import pandas.

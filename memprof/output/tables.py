@@ -206,10 +206,8 @@ def _callers(rows: list[Row], style: Style) -> list[list[str]]:
         stack = row.get("stack", [])
         callers = stack[stack.index(row["name"]) + 1 :] if row["name"] in stack else []
         folded = [(name, len(list(calls))) for name, calls in groupby(callers)]
-        lines = [f"<- {_function(name, style)}" + f" (x{n})" * (n > 1) for name, n in folded]
+        lines = [_function(name, style) + f" (x{n})" * (n > 1) for name, n in folded]
         if len(lines) > _CALLERS_SHOWN + 1 and not style.full_names:
-            lines[_CALLERS_SHOWN:] = [
-                f"<- {len(lines) - _CALLERS_SHOWN} more; --full-names lists all"
-            ]
+            lines[_CALLERS_SHOWN:] = [f"{len(lines) - _CALLERS_SHOWN} more; --full-names lists all"]
         below.append(lines)
     return below

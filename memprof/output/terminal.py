@@ -5,11 +5,13 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple, TextIO
 
+from memprof.analysis.names import tails
 from memprof.units import printable
 
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 
 _GAP = "  "
+_FROM = "<- "
 _ELLIPSIS = "..."
 
 
@@ -48,14 +50,14 @@ class TextColumn(NamedTuple):
     cells: Sequence[str]
     is_text: bool = False  # text is set left, and may be cut; numbers are set right
     optional: int = 0  # on a narrow terminal, the column with the highest rank goes first
-    cut_start: bool = False  # as suits a path
+    cut_start: bool = False  # as suits a path; a name loses its outer scopes first
     colours: Sequence[str] = ()
 
 
 def render_table(
     columns: Sequence[TextColumn], style: Style, below: Sequence[Sequence[str]] = ()
 ) -> str:
-    """`below[i]` are lines to set under row `i`, from the start of its first text column."""
+    """`below[i]` are the callers to list under row `i`."""
     columns = [column._replace(cells=list(map(printable, column.cells))) for column in columns]
     columns, widths = _fitted(columns, style.width)
     first_text = next((n for n, column in enumerate(columns) if column.is_text), 0)
@@ -70,8 +72,8 @@ def render_table(
         colours = [column.colours[row] if column.colours else "" for column in columns]
         lines.append(line([column.cells[row] for column in columns], colours))
         for text in map(printable, below[row] if below else ()):
-            fitting = _cut(text, style.width - indent, False) if style.width else text
-            lines.append(" " * indent + style.paint(fitting, DIM))
+            fitting = _cut(text, style.width - indent - len(_FROM), False) if style.width else text
+            lines.append(" " * indent + style.paint(_FROM + fitting, DIM))
     return "".join(f"{text}\n" for text in lines)
 
 
@@ -104,6 +106,9 @@ def _cut(text: str, width: int, at_start: bool) -> str:
     if _width(text) <= width:
         return text
     room = max(width - len(_ELLIPSIS), 1)
+    if not at_start and (inner := tails(text)):
+        tail = next((tail for tail in inner if _width(tail) <= room), inner[-1])
+        return _ELLIPSIS + _cut(tail, room, at_start)
     kept = text[-room:] if at_start else text[:room]
     while _width(kept) > room:
         kept = kept[1:] if at_start else kept[:-1]

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from memprof.analysis.names import readable, shortened
-from memprof.output.terminal import Style
+from memprof.output.terminal import Style, TextColumn, render_table
 from tests.support.cli import memprof, refusal
 from tests.support.dumps import context, dump
 from tests.support.profiles import BASIC, RUNS, SHOP, SHOP_SITES, TOUR, sites, top
@@ -197,6 +197,16 @@ def test_colour_only_on_a_terminal_without_no_color(monkeypatch):
 def test_a_symbol_cannot_drive_the_terminal(save):
     binary = save(TOUR.read_bytes().replace(b"_Z10two_blocksi", b"two\x1b[2J\xff\nblocks"), "tour")
     assert "two\\x1b[2J\\udcff\\nblocks" in memprof("top", BASIC, "-b", binary).text
+
+
+def test_a_cut_name_keeps_its_end():
+    name = "std::pair<a::b, c>* outer::Inner<a::b>::operator new(a::b, int) const"
+    column = TextColumn("function", [name], is_text=True)
+    assert (
+        render_table([column], Style(50)).split("\n")[1]
+        == "...Inner<a::b>::operator new(a::b, int) const"
+    )
+    assert render_table([column], Style(20)).split("\n")[1] == "...operator new(a..."
 
 
 def test_names():

@@ -85,6 +85,15 @@ def test_two_runs_of_one_build_pass():
     assert not failures(SHOP / "runs", "-b", SHOP, "--baseline", RUNS[0])
 
 
+def test_a_baseline_that_was_unwound_differently(save):
+    lost, whole = (
+        save(dump([context(0x1100, ("lib", 0x1100), *rest, total_size=1)]))
+        for rest in ((), (0x1200,))
+    )
+    assert "same options" in memprof("check", lost, "--baseline", whole).stderr
+    assert "same options" not in memprof("check", lost, "--baseline", lost).stderr
+
+
 def test_growth():
     def names(*limits):
         checks = memprof("check", NEXT, "--baseline", BASE, *limits, "--json", status=None).json()

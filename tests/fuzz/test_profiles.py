@@ -1,10 +1,6 @@
 """Damaged raw files and snapshots, through the commands that go deepest."""
 
-import io
-import json
 import zlib
-
-import pyarrow.parquet as pq
 
 from memprof.formats import snapshot
 from tests.support.cli import memprof
@@ -44,9 +40,11 @@ def test_snapshot(tmp_path):
 
 
 def test_snapshot_past_its_checksum(tmp_path, monkeypatch):
-    """Damage that the checksum would catch must not get through the checks behind it either."""
+    """Bad values in the columns and tables must not get through the checks behind it either."""
     sample = (SHOP / "base.parquet").read_bytes()
-    metadata = pq.read_metadata(io.BytesIO(sample)).metadata
-    assert json.loads(metadata[b"memprof.tables"])["runs"] == 3
-    monkeypatch.setattr(snapshot, "_checksum", lambda *_: metadata[b"memprof.crc32"])
-    fuzz([sample], through_the_commands(tmp_path / "damaged"))
+    footer = len(sample) - 8 - int.from_bytes(sample[-8:-4], "little")
+    tables = (sample.index(b'{"raw_version"'), sample.rindex(b'"]}'))
+    monkeypatch.setattr(
+        snapshot, "_checksum", lambda data, place: data[place] * (len(data) == len(sample))
+    )
+    fuzz([sample], through_the_commands(tmp_path / "damaged"), lambda _: [(4, footer - 32), tables])

@@ -8,6 +8,7 @@ import numpy as np
 
 from memprof.analysis.checks import Verdict, verdict
 from memprof.analysis.diff import diff
+from memprof.analysis.health import LOST, blind_spots
 from memprof.analysis.names import shortened
 from memprof.analysis.sites import Attribution
 from memprof.units import human_bytes, signed_percent
@@ -38,6 +39,14 @@ def check_growth(base: Attribution, new: Attribution, allowance: Allowance) -> I
     floor = allowance.floor
     if isinstance(floor, int):
         floor = Fraction(floor) / Fraction(result.total["base_total_size"] or 1)
+
+    lost = [any(spot.kind == LOST for spot in blind_spots(side)) for side in (base, new)]
+    if lost[0] != lost[1]:
+        message = (
+            f"only the {'baseline' if lost[0] else 'profile'} has stacks that end inside a system "
+            "library, so bytes may seem to move between sites; record both with the same options"
+        )
+        yield Verdict("growth", "recording", "warn", message)
 
     def exceeds(row: dict[str, Any], measure: str, least: Fraction = Fraction(0)) -> bool:
         limit = max(allowance.growth * Fraction(row[f"base_{measure}"]), least)
