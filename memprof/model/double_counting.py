@@ -33,6 +33,14 @@ def sketch(dump: Dump, context_hashes: U64, weight: int) -> Array:
     return np.bincount(buckets, dump.columns["total_size"], _BUCKETS) * float(weight)
 
 
+def _clock(dump: Dump) -> tuple[int, int]:
+    """The median and the latest time at which a context's last block was freed."""
+    times = dump.columns["dealloc_timestamp"]
+    if not len(times):
+        return 0, 0
+    return int(np.partition(times, len(times) // 2)[len(times) // 2]), int(times.max())
+
+
 @dataclass
 class Process:
     """The dumps of one process within a file."""
@@ -40,26 +48,25 @@ class Process:
     name: str
     total: Array
     latest: Array
-    latest_times: Array
+    latest_clock: tuple[int, int]
     dumps: int = 1
     repeated: float = 0
 
     @classmethod
     def of(cls, name: str, dump: Dump, sizes: Array) -> "Process":
-        return cls(name, sizes, sizes, dump.columns["dealloc_timestamp"])
+        return cls(name, sizes, sizes, _clock(dump))
 
     def is_continued_by(self, dump: Dump, sizes: Array) -> bool:
         """Whether a dump with the same fingerprint is this process's next: its clock goes on."""
-        times = dump.columns["dealloc_timestamp"]
-        if np.array_equal(times, self.latest_times) and np.array_equal(sizes, self.latest):
+        if _clock(dump) == self.latest_clock and np.array_equal(sizes, self.latest):
             return False  # a copy
-        return not len(times) or bool(np.median(times) >= self.latest_times.max(initial=0))
+        return not len(dump.stack_of_mib) or _clock(dump)[0] >= self.latest_clock[1]
 
     def add(self, dump: Dump, sizes: Array) -> None:
         self.dumps += 1
         self.repeated += float(np.minimum(self.latest, sizes).sum())
         self.total = self.total + sizes
-        self.latest, self.latest_times = sizes, dump.columns["dealloc_timestamp"]
+        self.latest, self.latest_clock = sizes, _clock(dump)
 
 
 @dataclass
