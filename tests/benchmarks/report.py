@@ -20,12 +20,16 @@ _SECONDS_TO_PAINT = """async () => {
 
 
 def seconds_to_draw(browser, url):
+    """On the clock, and of CPU in the page's own process."""
     page = browser.new_page(viewport=VIEWPORT)
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable")
     page.goto(url)
     page.wait_for_selector(READY)
     seconds = page.evaluate(_SECONDS_TO_PAINT)
+    metrics = {m["name"]: m["value"] for m in session.send("Performance.getMetrics")["metrics"]}
     page.close()
-    return seconds
+    return seconds, metrics["ProcessTime"]
 
 
 def main():
@@ -51,7 +55,8 @@ def main():
         with chromium() as browser:
             for view in ("direction=down", "direction=up", "view=plot", "view=sites"):
                 times = [seconds_to_draw(browser, f"{page.as_uri()}#{view}") for _ in range(3)]
-                print(f"#{view}: drawn {statistics.median(times):.2f} s after opening")
+                wall, cpu = map(statistics.median, zip(*times, strict=True))
+                print(f"#{view}: drawn {wall:.2f} s after opening, in {cpu:.2f} s of CPU")
 
 
 if __name__ == "__main__":

@@ -7,13 +7,15 @@ import numpy as np
 from memprof.loading.inputs import Input
 from memprof.loading.load import load_heaps
 from memprof.model.merge import merge_heaps
+from memprof.model.ragged import Ragged
 from memprof.output.saving import save_heap
 from memprof.symbols.binaries import Binaries
 from tests.support.cli import memprof
 from tests.support.toolchain import INPUTS
 
 BASE, NEXT = INPUTS / "shop/base.parquet", INPUTS / "shop/next.parquet"
-SHOP = (INPUTS / "shop/runs", "-b", INPUTS / "shop", "--cold-lifetime", 1, "--hot-density", 50)
+THRESHOLDS = ("--cold-lifetime", 1, "--hot-density", 50)  # the shop then has every hotness
+SHOP = (INPUTS / "shop/runs", "-b", INPUTS / "shop", *THRESHOLDS)
 UNNAMED = (INPUTS / "shop/runs",)
 ODD_NAMES = {
     "store_fill": '</script><script>window.broken=1</script><img src="x.png"><!--',
@@ -68,6 +70,17 @@ def without_contexts(heap):
 def without_frames(heap):
     """The first context loses its whole stack."""
     return replace(heap, stacks=heap.stacks.keep(heap.stacks.row_of_values() > 0))
+
+
+def with_deep_stacks(heap):
+    """Every stack gains some callers of its own, and then a hundred that all share."""
+    seeded, count = np.random.default_rng(1), len(heap.locations)
+    shared = seeded.integers(count, size=100).tolist()
+    rows = [
+        [*stack, *seeded.integers(count, size=seeded.integers(300)).tolist(), *shared]
+        for stack in heap.stacks.to_lists()
+    ]
+    return replace(heap, stacks=Ragged.from_lists(rows, np.int32))
 
 
 def with_sizes(size):

@@ -6,7 +6,17 @@ from collections import Counter
 import pytest
 
 from memprof import units
-from tests.report.profiles import BASE, NEXT, SHOP, UNNAMED, top, tour
+from tests.report.profiles import (
+    BASE,
+    NEXT,
+    SHOP,
+    THRESHOLDS,
+    UNNAMED,
+    snapshot,
+    top,
+    tour,
+    with_deep_stacks,
+)
 from tests.report.reading import column, control, frame, level, status, table, value
 from tests.support.cli import memprof
 
@@ -68,8 +78,10 @@ def test_flame_widths(report, measure):
         assert ("main", main[key]) in level(page, 2)
 
 
-def test_every_stack_arrives(report):
-    page = report(*SHOP)
+@pytest.mark.parametrize("deep", [False, True])
+def test_every_stack_arrives(report, tmp_path, deep):
+    profile = (*snapshot(tmp_path, with_deep_stacks), *THRESHOLDS) if deep else SHOP
+    page = report(*profile)
     arrived = page.evaluate(
         """async () => {
           const stacks = new Stacks(await unpack("profile-stacks"));
@@ -77,7 +89,7 @@ def test_every_stack_arrives(report):
           return Array.from(stacks.rows, (row) => ({ stack: names(row), ...stacks.figures(row) }));
         }"""
     )
-    rows = top(SHOP, "--by", "context")["rows"]
+    rows = top(profile, "--by", "context")["rows"]
     for row in rows:
         row["stack"] = row["stack"][row["stack"].index(row["name"]) :]
     keys = (*MEASURES, "mean_lifetime", "lifetime_access_density")

@@ -13,7 +13,10 @@ class HotnessColouring {
     const { hotness } = stacks.columns;
     const known = hotness.some((code) => code) ? ["cold", "notcold", "hot"] : [];
     const names = hotness.includes(0) ? [...known, "unknown"] : known;
-    this.legend = names.map((name) => [name, name === "unknown" ? "hotness unknown" : HOTNESS_TITLES[name]]);
+    this.legend = names.map((name) => [
+      name,
+      name === "unknown" ? "hotness unknown" : HOTNESS_TITLES[name],
+    ]);
   }
 
   rows(state) {
@@ -41,17 +44,25 @@ class HotnessColouring {
   facts(node, measure) {
     const measures = Object.keys(MEASURES).filter((name) => this.weights(name));
     const { title, unit } = MEASURES[measure];
-    const parts = this.#byHotness(node.rows, measure).map((value, code) => [HOTNESS_TITLES[HOTNESS[code]], value]);
+    const parts = this.#byHotness(node.rows, measure).map((value, code) => [
+      HOTNESS_TITLES[HOTNESS[code]],
+      value,
+    ]);
     return [
       ...measures.map((name) => [MEASURES[name].title, this.#share(node.rows, name)]),
       ...parts
         .filter(([, value]) => value)
-        .map(([name, value]) => [name, `${unit(value)}, ${percent(value, node.value)} of its ${title}`]),
+        .map(([name, value]) => [
+          name,
+          `${unit(value)}, ${percent(value, node.value)} of its ${title}`,
+        ]),
     ];
   }
 
   #share(rows, measure) {
-    const [part, whole] = [rows, this.stacks.rows].map((some) => this.stacks.sum(this.weights(measure), some));
+    const [part, whole] = [rows, this.stacks.rows].map((some) =>
+      this.stacks.sum(this.weights(measure), some),
+    );
     return `${MEASURES[measure].unit(part)} (${percent(part, whole)})`;
   }
 
@@ -64,7 +75,11 @@ class HotnessColouring {
 }
 
 class ChangeColouring {
-  legend = [["cold", "shrunk or gone"], ["notcold", "same"], ["hot", "grown or new"]];
+  legend = [
+    ["cold", "shrunk or gone"],
+    ["notcold", "same"],
+    ["hot", "grown or new"],
+  ];
 
   constructor(stacks, runs) {
     Object.assign(this, { stacks, runs });
@@ -76,7 +91,10 @@ class ChangeColouring {
 
   weights(measure) {
     const { [`base_${measure}`]: before, [`new_${measure}`]: after } = this.stacks.columns;
-    return Float64Array.from(before, (value, row) => value / this.runs[0] + after[row] / this.runs[1]);
+    return Float64Array.from(
+      before,
+      (value, row) => value / this.runs[0] + after[row] / this.runs[1],
+    );
   }
 
   painter(measure) {
@@ -95,7 +113,10 @@ class ChangeColouring {
   }
 
   facts(node) {
-    return ["total_size", "alloc_count"].map((name) => [MEASURES[name].title, this.amount(node.rows, name)]);
+    return ["total_size", "alloc_count"].map((name) => [
+      MEASURES[name].title,
+      this.amount(node.rows, name),
+    ]);
   }
 
   #perRun(rows, measure) {

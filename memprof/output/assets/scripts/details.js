@@ -14,7 +14,9 @@ function figureFacts(row) {
     ["accesses/byte/s", humanCount, row.lifetime_access_density],
     ["hotness", String, HOTNESS_TITLES[row.hotness]],
   ];
-  return facts.filter(([, , value]) => value !== undefined).map(([name, unit, value]) => [name, orDash(unit, value)]);
+  return facts
+    .filter(([, , value]) => value !== undefined)
+    .map(([name, unit, value]) => [name, orDash(unit, value)]);
 }
 
 class DetailsPanel {
@@ -34,7 +36,11 @@ class DetailsPanel {
     const isContext = /^\d+$/.test(state.context) && +state.context < this.stacks.rows.length;
     const parts = isContext ? this.#context(+state.context) : state.site && this.#site(state);
     if (!parts) return this.dialog.close();
-    const close = element("button", { type: "button", class: "close", onclick: () => this.#leave() }, "Close");
+    const close = element(
+      "button",
+      { type: "button", class: "close", onclick: () => this.#leave() },
+      "Close",
+    );
     this.dialog.replaceChildren(element("div", {}, close, ...parts));
     if (!this.dialog.open) this.dialog.showModal();
   }
@@ -76,14 +82,21 @@ class DetailsPanel {
   }
 
   #heading(name, place, figures) {
-    return [element("h2", { id: "details-title" }, name), muted(place), factList(figureFacts(figures))];
+    return [
+      element("h2", { id: "details-title" }, name),
+      muted(place),
+      factList(figureFacts(figures)),
+    ];
   }
 
   /** The lines of these rows' sites, each with its bytes, largest first. */
   #lines(rows) {
     const { stacks } = this;
     const size = (some) => stacks.sum(stacks.columns.total_size, some);
-    return d3.sort(d3.rollup(rows, size, (row) => stacks.groups.line[stacks.site(row)]), ([, bytes]) => -bytes);
+    return d3.sort(
+      d3.rollup(rows, size, (row) => stacks.groups.line[stacks.site(row)]),
+      ([, bytes]) => -bytes,
+    );
   }
 
   #sources(rows) {
@@ -96,24 +109,35 @@ class DetailsPanel {
       element("h3", {}, "Source"),
       quoted.map(([line, bytes]) => sourceFigure(sources[line], bytes)),
       !quoted.length && muted("Not at hand when this page was written; see --source-dir."),
-      quoted.length && rest && muted(`And ${plural(rest, "more line")}; the table lists source lines too.`),
+      quoted.length &&
+        rest &&
+        muted(`And ${plural(rest, "more line")}; the table lists source lines too.`),
     ];
   }
 
   #histograms(rows) {
     const { histograms } = this.data;
-    const figures = this.#lines(rows).slice(0, LINES_SHOWN).flatMap(([line]) => histograms[line] ?? []);
+    const figures = this.#lines(rows)
+      .slice(0, LINES_SHOWN)
+      .flatMap(([line]) => histograms[line] ?? []);
     const why = Object.keys(histograms).length
-      ? "The page holds none for this site; `memprof top --offsets` lists all."
-      : "The profile has none; build with `memprof flags --histogram`.";
-    return [element("h3", {}, "Access histogram"), figures.length ? figures.map(histogramFigure) : muted(why)];
+      ? "The page holds none for this site; memprof top --offsets lists all."
+      : "The profile has none; memprof flags --histogram tells how to build for one.";
+    return [
+      element("h3", {}, "Access histogram"),
+      figures.length ? figures.map(histogramFigure) : muted(why),
+    ];
   }
 
   #stackList(rows) {
     const list = element("div", { class: "stacks" });
     const extend = () => {
       const shown = list.children.length;
-      list.append(...rows.slice(shown, shown + STACKS_AT_ONCE).map((row, i) => this.#stackEntry(row, !shown && !i)));
+      list.append(
+        ...rows
+          .slice(shown, shown + STACKS_AT_ONCE)
+          .map((row, i) => this.#stackEntry(row, !shown && !i)),
+      );
       if (shown) list.children[shown].firstChild.focus();
       more.hidden = list.children.length === rows.length;
     };
@@ -124,7 +148,10 @@ class DetailsPanel {
 
   #stackEntry(row, isOpen) {
     const { total_size: size, alloc_count: count, hotness } = this.stacks.figures(row);
-    const callers = this.stacks.framesFromSite(row).slice(1, 9).map((frame) => ` ← ${this.stacks.describe(frame).short}`);
+    const callers = this.stacks
+      .framesFromSite(row)
+      .slice(1, 9)
+      .map((frame) => ` ← ${this.stacks.describe(frame).short}`);
     const summary = element(
       "summary",
       {},
@@ -139,14 +166,20 @@ class DetailsPanel {
     const entry = (frame) => {
       const { name, short, file, line, inline } = this.stacks.describe(frame);
       const place = ` ${placeText(baseName(file), line)}${inline ? ", inlined" : ""}`;
-      return element("li", {}, element("span", { title: name }, short), element("span", { class: "muted", title: file }, place));
+      return element(
+        "li",
+        {},
+        element("span", { title: name }, short),
+        element("span", { class: "muted", title: file }, place),
+      );
     };
     return element("ol", { class: "stack" }, this.stacks.framesFromSite(row).map(entry));
   }
 }
 
 function sourceFigure({ path, line, first, lines }, bytes) {
-  const row = (text, i) => element(first + i === line ? "mark" : "span", { "data-line": first + i }, text);
+  const row = (text, i) =>
+    element(first + i === line ? "mark" : "span", { "data-line": first + i }, text);
   const caption = element("figcaption", {}, `${placeText(path, line)} · ${humanBytes(bytes)}`);
   return element("figure", {}, caption, element("pre", {}, lines.map(row)));
 }
@@ -155,21 +188,40 @@ function histogramFigure({ line, counts, bar_size: step, max_size: size, alloc_c
   const [width, left, bottom] = [710, 44, 90];
   const x = d3.scaleLinear([0, counts.length * step], [left, width - 20]);
   const y = d3.scaleLinear([0, d3.max(counts) || 1], [bottom, 8]);
-  const svg = d3.create("svg").attr("class", "histogram").attr("viewBox", [0, 0, width, bottom + 24])
-    .attr("role", "img").attr("aria-label", "Accesses by offset in the block");
+  const svg = d3
+    .create("svg")
+    .attr("class", "histogram")
+    .attr("viewBox", [0, 0, width, bottom + 24])
+    .attr("role", "img")
+    .attr("aria-label", "Accesses by offset in the block");
   const height = (count) => Math.max(3, bottom - y(count));
-  svg.selectAll("rect").data(counts).join("rect")
+  svg
+    .selectAll("rect")
+    .data(counts)
+    .join("rect")
     .attr("class", (count) => (count ? "touched" : "untouched"))
     .attr("x", (_, i) => x(i * step))
     .attr("width", x(step) - left - 1)
     .attr("y", (count) => bottom - height(count))
     .attr("height", height)
     .append("title")
-    .text((count, i) => `offsets ${i * step} to ${Math.min(size, (i + 1) * step) - 1}: ${fixed(count, 0)}`);
-  const offsets = d3.range(0, counts.length + 1, Math.ceil(counts.length / 8)).map((bar) => bar * step);
-  svg.append("g").attr("transform", `translate(0,${bottom})`).call(d3.axisBottom(x).tickValues(offsets).tickFormat(String));
-  svg.append("g").attr("transform", `translate(${left},0)`).call(d3.axisLeft(y).tickValues(y.domain()).tickFormat(humanCount));
-  const caption = `${line ? `Line ${line}: ` : ""}${plural(blocks, "block")} of up to ${humanBytes(size)}. ` +
+    .text(
+      (count, i) =>
+        `offsets ${i * step} to ${Math.min(size, (i + 1) * step) - 1}: ${fixed(count, 0)}`,
+    );
+  const offsets = d3
+    .range(0, counts.length + 1, Math.ceil(counts.length / 8))
+    .map((bar) => bar * step);
+  svg
+    .append("g")
+    .attr("transform", `translate(0,${bottom})`)
+    .call(d3.axisBottom(x).tickValues(offsets).tickFormat(String));
+  svg
+    .append("g")
+    .attr("transform", `translate(${left},0)`)
+    .call(d3.axisLeft(y).tickValues(y.domain()).tickFormat(humanCount));
+  const caption =
+    `${line ? `Line ${line}: ` : ""}${plural(blocks, "block")} of up to ${humanBytes(size)}. ` +
     `A bar is the accesses to ${humanBytes(step)} at an offset; blue is none.`;
   return element("figure", {}, element("figcaption", {}, caption), svg.node());
 }

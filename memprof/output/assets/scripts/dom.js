@@ -6,7 +6,8 @@ function element(tag, attributes = {}, ...children) {
   const made = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) made.addEventListener(name.slice(2), value);
-    else if (value !== null && value !== undefined && value !== false) made.setAttribute(name, value);
+    else if (value !== null && value !== undefined && value !== false)
+      made.setAttribute(name, value);
   }
   made.append(...children.flat(2).filter(Boolean));
   return made;
@@ -18,7 +19,8 @@ const linkButton = (text, onclick, title) =>
 const muted = (text) => element("p", { class: "muted" }, text);
 
 function factList(facts) {
-  const fact = ([name, text]) => element("div", {}, element("dt", {}, name), element("dd", {}, text));
+  const fact = ([name, text]) =>
+    element("div", {}, element("dt", {}, name), element("dd", {}, text));
   return element("dl", {}, facts.map(fact));
 }
 

@@ -25,13 +25,19 @@ class FlameGraph {
       this.#explain(box);
       tooltip.moveTo(left, bottom - 8);
     });
-    for (const type of ["mouseleave", "focusout"]) this.area.addEventListener(type, () => tooltip.hide());
+    for (const type of ["mouseleave", "focusout"])
+      this.area.addEventListener(type, () => tooltip.hide());
   }
 
   show(state) {
     this.measure = state.width;
     const matches = this.#matchingFunctions(state.search);
-    const key = JSON.stringify([state.direction, state.width, state.only, state.focus && state.search]);
+    const key = JSON.stringify([
+      state.direction,
+      state.width,
+      state.only,
+      state.focus && state.search,
+    ]);
     if (key !== this.key) this.root = this.#plant(state, matches);
     this.key = key;
     const zoomed = this.root.descend(state.zoom);
@@ -47,14 +53,20 @@ class FlameGraph {
   #matchingFunctions(query) {
     const test = matcher(query);
     const functions = query ? Object.entries(this.stacks.functions) : [];
-    return new Set(functions.filter(([, [name, short]]) => test(name) || test(short)).map(([id]) => +id));
+    return new Set(
+      functions.filter(([, [name, short]]) => test(name) || test(short)).map(([id]) => +id),
+    );
   }
 
   #plant(state, matches) {
     const { stacks, colouring } = this;
     let rows = colouring.rows(state);
     if (state.focus && state.search) rows = stacks.through(rows, (id) => matches.has(id));
-    const tree = { stacks, weights: colouring.weights(state.width), bottomUp: state.direction === "up" };
+    const tree = {
+      stacks,
+      weights: colouring.weights(state.width),
+      bottomUp: state.direction === "up",
+    };
     return new CallNode(tree, rows);
   }
 
@@ -87,12 +99,17 @@ class FlameGraph {
     const colour = this.colouring.painter(this.measure);
     this.area.replaceChildren();
     this.area.style.height = `${d3.max(boxes, (box) => box.depth + 1) * ROW_HEIGHT || 0}px`;
-    this.boxes = d3.select(this.area).selectAll("div").data(boxes).join("div")
+    this.boxes = d3
+      .select(this.area)
+      .selectAll("div")
+      .data(boxes)
+      .join("div")
       .attr("class", (box) => (!box.node ? "narrow" : box.depth < zoomed.depth ? "above" : null))
       .style("top", (box) => `${box.depth * ROW_HEIGHT}px`)
       .style("left", (box) => `${box.x}px`)
       .style("width", (box) => `${box.width}px`);
-    this.frames = this.boxes.filter((box) => box.node)
+    this.frames = this.boxes
+      .filter((box) => box.node)
       .attr("role", "treeitem")
       .attr("aria-level", (box) => box.depth + 1)
       .attr("aria-label", (box) => this.#names(box.node)[0])
@@ -128,15 +145,23 @@ class FlameGraph {
       tooltip.fill(name, home, this.colouring.facts(node, this.measure));
     } else {
       const share = [["width", percent(value, this.root.value)]];
-      tooltip.fill(plural(count, "narrower frame"), "Zoom in, or search with “matches only”.", share);
+      tooltip.fill(
+        plural(count, "narrower frame"),
+        "Zoom in, or search with “matches only”.",
+        share,
+      );
     }
   }
 
   #press({ node, depth }, event) {
-    const level = this.frames.data().filter((box) => box.depth === depth).map((box) => box.node);
+    const level = this.frames
+      .data()
+      .filter((box) => box.depth === depth)
+      .map((box) => box.node);
     const action = {
       ArrowUp: () => this.#focus(node.parent),
-      ArrowDown: () => this.#focus(this.frames.data().find((box) => box.node.parent === node)?.node),
+      ArrowDown: () =>
+        this.#focus(this.frames.data().find((box) => box.node.parent === node)?.node),
       ArrowLeft: () => this.#focus(level[level.indexOf(node) - 1]),
       ArrowRight: () => this.#focus(level[level.indexOf(node) + 1]),
       Enter: () => changeState({ zoom: node.address }),

@@ -18,7 +18,11 @@ function humanBytes(size) {
 
 function humanCount(count) {
   const size = Math.abs(count);
-  for (const [limit, suffix] of [[1e12, "T"], [1e9, "G"], [1e6, "M"]]) {
+  for (const [limit, suffix] of [
+    [1e12, "T"],
+    [1e9, "G"],
+    [1e6, "M"],
+  ]) {
     if (size >= limit * 0.99995) return fixed(count / limit, 1) + suffix;
   }
   if (size >= 1e4) return `${fixed(count / 1e3, 1)}k`;
@@ -28,7 +32,11 @@ function humanCount(count) {
 }
 
 function humanTime(ms) {
-  for (const [limit, unit] of [[3_600_000, "h"], [60_000, "min"], [1000, "s"]]) {
+  for (const [limit, unit] of [
+    [3_600_000, "h"],
+    [60_000, "min"],
+    [1000, "s"],
+  ]) {
     if (ms >= limit) return `${fixed(ms / limit, 1)} ${unit}`;
   }
   return `${fixed(ms, ms >= 0.05 && ms < 10 ? 1 : 0).replace(",", "")} ms`;

@@ -12,7 +12,9 @@ function viewMakers(data, stacks, diffStacks) {
       ? [linkButton("Open this function", () => changeState({ by: "function", site: String(id) }))]
       : [];
   return {
-    flame: (section) => [new FlameGraph(section, stacks, new HotnessColouring(stacks), detailsLink)],
+    flame: (section) => [
+      new FlameGraph(section, stacks, new HotnessColouring(stacks), detailsLink),
+    ],
     plot: (section) => [new LifetimePlot(section, stacks, data.thresholds)],
     sites: (section) => [
       new SortableTable(section, data.sites, siteColumns(data.total.total_size), {
@@ -21,8 +23,15 @@ function viewMakers(data, stacks, diffStacks) {
       }),
     ],
     diff: (section) => [
-      new FlameGraph(section, diffStacks, new ChangeColouring(diffStacks, data.changes.runs), () => []),
-      new SortableTable(section, data.changes.rows, CHANGE_COLUMNS, { ifEmpty: "Nothing changed." }),
+      new FlameGraph(
+        section,
+        diffStacks,
+        new ChangeColouring(diffStacks, data.changes.runs),
+        () => [],
+      ),
+      new SortableTable(section, data.changes.rows, CHANGE_COLUMNS, {
+        ifEmpty: "Nothing changed.",
+      }),
     ],
   };
 }
@@ -30,7 +39,10 @@ function viewMakers(data, stacks, diffStacks) {
 function showControls(state) {
   document.documentElement.dataset.theme = themeOf(state);
   const themeButton = document.getElementById("theme");
-  Object.assign(themeButton, { hidden: false, textContent: themeOf(state) === "dark" ? "Light" : "Dark" });
+  Object.assign(themeButton, {
+    hidden: false,
+    textContent: themeOf(state) === "dark" ? "Light" : "Dark",
+  });
   for (const tab of document.querySelectorAll("nav button")) {
     const isCurrent = tab.dataset.view === state.view;
     tab.setAttribute("aria-current", isCurrent);
@@ -43,15 +55,28 @@ function showControls(state) {
 }
 
 function listenToControls() {
-  const on = (selector, type, handle) => d3.selectAll(selector).on(type, (event) => handle(event.currentTarget, event));
-  on("#theme", "click", () => changeState({ theme: themeOf(readState()) === "dark" ? "light" : "dark" }));
+  const on = (selector, type, handle) =>
+    d3.selectAll(selector).on(type, (event) => handle(event.currentTarget, event));
+  on("#theme", "click", () =>
+    changeState({ theme: themeOf(readState()) === "dark" ? "light" : "dark" }),
+  );
   on("nav button", "click", (tab) => changeState({ view: tab.dataset.view, zoom: "", sort: "" }));
-  on(".controls select", "change", ({ name, value }) => changeState({ [name]: value, ...(name === "direction" && { zoom: "" }) }));
-  on('.controls [type="checkbox"]', "change", ({ name, checked }) => changeState({ [name]: checked ? "on" : "" }));
-  on('.controls [type="search"]', "input", ({ name, value }) => changeState({ [name]: value }, { replace: true }));
+  on(".controls select", "change", ({ name, value }) =>
+    changeState({ [name]: value, ...(name === "direction" && { zoom: "" }) }),
+  );
+  on('.controls [type="checkbox"]', "change", ({ name, checked }) =>
+    changeState({ [name]: checked ? "on" : "" }),
+  );
+  on('.controls [type="search"]', "input", ({ name, value }) =>
+    changeState({ [name]: value }, { replace: true }),
+  );
   on(".findings a", "click", (link, event) => {
     event.preventDefault();
-    changeState({ zoom: "", focus: "", ...Object.fromEntries(new URLSearchParams(link.hash.slice(1))) });
+    changeState({
+      zoom: "",
+      focus: "",
+      ...Object.fromEntries(new URLSearchParams(link.hash.slice(1))),
+    });
   });
   addEventListener("keydown", (event) => {
     const search = document.querySelector('.view:not([hidden]) [type="search"]');
@@ -64,7 +89,11 @@ function listenToControls() {
 async function start() {
   showControls(readState());
   const stacksOf = async (name) => document.getElementById(name) && new Stacks(await unpack(name));
-  const [data, stacks, diffStacks] = await Promise.all([unpack("data"), stacksOf("profile-stacks"), stacksOf("diff-stacks")]);
+  const [data, stacks, diffStacks] = await Promise.all([
+    unpack("data"),
+    stacksOf("profile-stacks"),
+    stacksOf("diff-stacks"),
+  ]);
   const makers = viewMakers(data, stacks, diffStacks);
   const details = new DetailsPanel(data, stacks);
   const views = {};

@@ -24,8 +24,10 @@ function readState() {
   if (!document.getElementById(`view-${state.view}`)) state.view = DEFAULT_STATE.view;
   for (const key of ["direction", "width", "only", "by"]) {
     const selector = `select[name="${key}"]`;
-    const select = document.querySelector(`#view-${state.view} ${selector}`) ?? document.querySelector(selector);
-    if (![...select.options].some((option) => option.value === state[key])) state[key] = DEFAULT_STATE[key];
+    const select =
+      document.querySelector(`#view-${state.view} ${selector}`) ?? document.querySelector(selector);
+    if (![...select.options].some((option) => option.value === state[key]))
+      state[key] = DEFAULT_STATE[key];
   }
   return state;
 }

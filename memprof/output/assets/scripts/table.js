@@ -23,7 +23,11 @@ const SOURCE_COLUMN = {
 function siteColumns(total) {
   const share = (row) => [
     percent(row.total_size, total),
-    element("span", { class: "share" }, element("i", { style: `width: ${(100 * row.total_size) / total || 0}%` })),
+    element(
+      "span",
+      { class: "share" },
+      element("i", { style: `width: ${(100 * row.total_size) / total || 0}%` }),
+    ),
   ];
   return [
     nameColumn((row) => changeState({ site: String(row.group), only: "" })),
@@ -57,7 +61,13 @@ const CHANGE_COLUMNS = [
 class SortableTable {
   /** `rows` has a list for each grouping, in the order that `firstSort` names, if any does. */
   constructor(section, rows, columns, { firstSort = "", ifEmpty }) {
-    Object.assign(this, { area: section.querySelector(".table"), rows, columns, firstSort, ifEmpty });
+    Object.assign(this, {
+      area: section.querySelector(".table"),
+      rows,
+      columns,
+      firstSort,
+      ifEmpty,
+    });
   }
 
   show(state) {
@@ -68,14 +78,21 @@ class SortableTable {
     if (!all.length) return this.area.replaceChildren(muted(this.ifEmpty));
 
     const test = matcher(state.filter);
-    const rows = all.filter((row) => [row.function, row.name, row.file, row.module].some((text) => text && test(text)));
+    const rows = all.filter((row) =>
+      [row.function, row.name, row.file, row.module].some((text) => text && test(text)),
+    );
     const sort = state.sort || this.firstSort;
     const columns = this.columns.filter(({ key }) => !key || key in all[0]);
     const sorted = columns.find(({ key }) => key === sort.replace(/^-/, ""));
     if (sorted) sortRows(rows, sorted.key, sort.startsWith("-"));
 
-    const focused = this.area.contains(document.activeElement) && document.activeElement.dataset.key;
-    const head = element("tr", {}, columns.map((column) => this.#heading(column, sort)));
+    const focused =
+      this.area.contains(document.activeElement) && document.activeElement.dataset.key;
+    const head = element(
+      "tr",
+      {},
+      columns.map((column) => this.#heading(column, sort)),
+    );
     const [body, foot] = [element("tbody"), element("p")];
     this.area.replaceChildren(element("table", {}, element("thead", {}, head), body), foot);
     this.#extend(body, foot, rows, columns);
@@ -85,8 +102,16 @@ class SortableTable {
   #heading({ key, title, isText }, sort) {
     const order = sort === key ? "ascending" : sort === `-${key}` && "descending";
     const next = (order ? order === "ascending" : !isText) ? `-${key}` : key;
-    const button = element("button", { type: "button", "data-key": key, onclick: () => changeState({ sort: next }) }, title);
-    return element("th", { scope: "col", class: isText && "text", "aria-sort": order, "aria-label": title }, key && button);
+    const button = element(
+      "button",
+      { type: "button", "data-key": key, onclick: () => changeState({ sort: next }) },
+      title,
+    );
+    return element(
+      "th",
+      { scope: "col", class: isText && "text", "aria-sort": order, "aria-label": title },
+      key && button,
+    );
   }
 
   #extend(body, foot, rows, columns) {
@@ -97,14 +122,23 @@ class SortableTable {
         content ? content(row) : orDash(unit, row[key]),
       );
     for (const row of rows.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE)) {
-      body.append(element("tr", {}, columns.map((column) => cell(row, column))));
+      body.append(
+        element(
+          "tr",
+          {},
+          columns.map((column) => cell(row, column)),
+        ),
+      );
     }
     const shown = body.rows.length;
     const more = linkButton("Show more", () => {
       this.#extend(body, foot, rows, columns);
       body.rows[shown].querySelector("button")?.focus();
     });
-    foot.replaceChildren(`${fixed(shown, 0)} of ${plural(rows.length, "row")}. `, shown < rows.length ? more : "");
+    foot.replaceChildren(
+      `${fixed(shown, 0)} of ${plural(rows.length, "row")}. `,
+      shown < rows.length ? more : "",
+    );
   }
 }
 
@@ -112,5 +146,8 @@ class SortableTable {
 function sortRows(rows, key, descending) {
   const compare = descending ? d3.descending : d3.ascending;
   const rank = (row) => (row.is_other ? 2 : +(row[key] === null));
-  rows.sort((a, b) => rank(a) - rank(b) || compare(a[key], b[key]) || (key === "file" ? a.line - b.line : 0));
+  rows.sort(
+    (a, b) =>
+      rank(a) - rank(b) || compare(a[key], b[key]) || (key === "file" ? a.line - b.line : 0),
+  );
 }

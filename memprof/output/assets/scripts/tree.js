@@ -25,7 +25,10 @@ class CallNode {
   }
 
   get address() {
-    return this.lineage.slice(1).map((node) => node.id).join(".");
+    return this.lineage
+      .slice(1)
+      .map((node) => node.id)
+      .join(".");
   }
 
   /** The node at an address, or the last one on the way that exists. */
@@ -62,7 +65,10 @@ function nextFunctions({ starts, path, functionOf }, rows, depth, bottomUp) {
   for (let i = 0; i < rows.length; i++) {
     const start = starts[rows[i]];
     const end = starts[rows[i] + 1];
-    ids[i] = end - start > depth ? functionOf[path[bottomUp ? end - 1 - depth : start + depth]] : ENDS_HERE;
+    ids[i] =
+      end - start > depth
+        ? functionOf[path[bottomUp ? end - 1 - depth : start + depth]]
+        : ENDS_HERE;
   }
   return ids;
 }

@@ -34,11 +34,13 @@ class Stacks {
     Object.assign(this, { columns, frames, functions, groups, places });
     const { shared, added, added_frames: addedFrames } = columns;
     const starts = new Int32Array(shared.length + 1);
-    for (let row = 0; row < shared.length; row++) starts[row + 1] = starts[row] + shared[row] + added[row];
+    for (let row = 0; row < shared.length; row++)
+      starts[row + 1] = starts[row] + shared[row] + added[row];
     const path = new (groups.function.length <= 2 ** 16 ? Uint16Array : Int32Array)(starts.at(-1));
     for (let row = 0, next = 0; row < shared.length; row++) {
       if (row) path.copyWithin(starts[row], starts[row - 1], starts[row - 1] + shared[row]);
-      for (let at = starts[row] + shared[row]; at < starts[row + 1]; at++) path[at] = addedFrames[next++];
+      for (let at = starts[row] + shared[row]; at < starts[row + 1]; at++)
+        path[at] = addedFrames[next++];
     }
     Object.assign(this, { starts, path, functionOf: Int32Array.from(groups.function) });
     this.rows = new Int32Array(shared.length).map((_, row) => row);
@@ -55,7 +57,13 @@ class Stacks {
   describe(frame) {
     const [name, short] = this.functions[this.functionOf[frame]];
     const { place, line, inline } = this.frames;
-    return { name, short, file: this.places[place[frame]], line: line[frame], inline: inline[frame] };
+    return {
+      name,
+      short,
+      file: this.places[place[frame]],
+      line: line[frame],
+      inline: inline[frame],
+    };
   }
 
   sum(column, rows) {
@@ -90,7 +98,8 @@ class Stacks {
       alloc_count: count,
       total_access_count: value("total_access_count"),
       mean_lifetime: count && value("has_lifetime") ? value("total_lifetime") / count : null,
-      lifetime_access_density: count && hotness ? value("total_lifetime_access_density") / count / 100 : null,
+      lifetime_access_density:
+        count && hotness ? value("total_lifetime_access_density") / count / 100 : null,
       hotness: HOTNESS[hotness],
     };
   }
