@@ -10,6 +10,8 @@ from memprof.model.arrays import Mask
 from memprof.model.heap import Heap
 from memprof.model.hotness import CLANG_THRESHOLDS, COLD, Thresholds, classify
 from memprof.model.index_heap import comes_from_index
+from memprof.model.indexed import IndexedProfile, hash_tuples
+from memprof.model.interning import hash_rows
 from memprof.model.mibs import Mibs
 from memprof.model.records import RecordSet
 from memprof.units import human_bytes, human_time, plural, share_of_bytes
@@ -61,6 +63,19 @@ def _why_none_is_cold(contexts: Mibs, thresholds: Thresholds) -> str:
         f"{LIFETIME_FLAG} or a higher -mllvm {DENSITY_FLAG}, and give the same as --cold-lifetime "
         "and --cold-density"
     )
+
+
+def warn_of_rival_copies(profile: IndexedProfile, thresholds: Thresholds, name: str) -> None:
+    """Two contexts can have the same lines: an unrolled loop, or frames that were left out."""
+    cold = classify(profile.mibs, thresholds) == COLD
+    if not cold.any():
+        return
+    stacks = hash_rows(profile.stacks, hash_tuples(profile.places()))[profile.alloc_sites.values]
+    if count := len(np.intersect1d(stacks[cold], stacks[~cold])):
+        warn(
+            f"{name}: {plural(count, 'stack is', 'stacks are')} shared by cold and not-cold "
+            "contexts; up to 21, clang calls such a stack not cold, and from 22 the largest decides"
+        )
 
 
 def warn_of_lost_hints(heap: Heap, records: RecordSet, thresholds: Thresholds, name: str) -> None:

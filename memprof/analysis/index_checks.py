@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memprof.analysis.names import readable
-from memprof.errors import MemprofError
+from memprof.errors import MemprofError, warn
 from memprof.formats.indexed.reader import read_index
 from memprof.formats.source import Source
 from memprof.loading.index_names import UNKNOWN_CALLEE, Place, SourceMap
@@ -16,6 +16,7 @@ from memprof.model.interning import factorize
 from memprof.model.mibs import Mibs
 from memprof.model.ragged import Ragged
 from memprof.symbols.binaries import Binaries
+from memprof.units import plural
 
 
 class Staleness(NamedTuple):
@@ -53,6 +54,12 @@ def stale_hints(source: Source, binaries: Binaries, thresholds: Thresholds) -> S
     first_stale = _first_stale(needed, profile.frames, calls)
     stale = first_stale < depths
     culprits = profile.frames["Function"][needed.column(first_stale, 0)[stale]]
+    if absent := set(np.unique(culprits).tolist()).difference(calls.functions):
+        warn(
+            f"{source.name}: {plural(len(absent), 'function is', 'functions are')} in no binary "
+            "that was given, and counted as stale; if a shared library has such code, give it "
+            "with --profiled-binary too"
+        )
     return Staleness(
         mibs.total("total_size", cold),
         mibs.total("total_size", cold & ~stale),

@@ -17,6 +17,7 @@ from memprof.model.heap import Heap
 from memprof.model.index_heap import heap_of_index
 from memprof.model.merge import Merger
 from memprof.model.modules import mappings_of
+from memprof.progress import progress
 
 if TYPE_CHECKING:
     from memprof.formats.indexed.reader import IndexFile
@@ -49,6 +50,14 @@ class Collector:
         self._keep_going = keep_going
         self._opener = opener
         self._examples: dict[bool, str] = {}  # a file that is an index, and one that is not
+
+    def add_all(self, inputs: list[Input]) -> None:
+        """Inputs whose folders have been expanded. At least one must give data."""
+        with progress("merging", len(inputs), " files") as advance:
+            for item in inputs:
+                self.add(item)
+                advance(1)
+        self.ledger.require_data()
 
     def add(self, item: Input) -> None:
         if source := self.open(item):

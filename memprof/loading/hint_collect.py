@@ -20,7 +20,6 @@ from memprof.model.indexed import IndexedProfile
 from memprof.model.interning import factorize
 from memprof.model.mibs import Mibs, MibSums
 from memprof.model.ragged import Ragged
-from memprof.progress import progress
 from memprof.schemas.mib import MEASURED_FIELDS, MibField
 from memprof.units import plural, shell_word, some_of
 
@@ -40,11 +39,7 @@ def collect_for_hints(
 ) -> HintInputs:
     """`fields` are those that will be written for runs. With none, runs are only summed."""
     collector = _HintCollector(keep_going, thresholds, fields)
-    with progress("merging", len(inputs), " files") as advance:
-        for item in inputs:
-            collector.add(item)
-            advance(1)
-    collector.ledger.require_data()
+    collector.add_all(inputs)
     return collector.settled()
 
 

@@ -6,16 +6,18 @@ GUID.
 """
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from memprof.model.arrays import U64, Array
 from memprof.model.frames import Frame
 from memprof.model.heap import Heap, Locations
-from memprof.model.indexed import IndexedProfile
-from memprof.model.interning import hash_rows, number_rows, scramble
+from memprof.model.interning import hash_rows, number_rows
 from memprof.model.modules import NO_MODULE
 from memprof.model.ragged import Ragged
+
+if TYPE_CHECKING:
+    from memprof.model.indexed import IndexedProfile
 
 INDEX_MODULE = replace(NO_MODULE, name="[index]")
 NO_RAW_VERSION = 0
@@ -25,7 +27,7 @@ def comes_from_index(heap: Heap) -> bool:
     return heap.version == NO_RAW_VERSION or INDEX_MODULE in heap.modules
 
 
-def heap_of_index(profile: IndexedProfile) -> Heap:
+def heap_of_index(profile: "IndexedProfile") -> Heap:
     """Each context once, as `Merger.add_heap` takes them: neither sorted nor distinct."""
     sites = profile.counted_once()
     stacks = profile.stacks.take(profile.alloc_sites.values[sites])
@@ -36,7 +38,7 @@ def heap_of_index(profile: IndexedProfile) -> Heap:
     frames = [unnamed_frame(*frame[:3]) for frame in profile.frames.tolist()]
     locations = Locations(
         np.zeros(len(chains), np.int32),
-        hash_rows(chains, frame_hashes(profile.frames)),
+        hash_rows(chains, profile.frame_hashes()),
         tuple(tuple(frames[number] for number in chain) for chain in chains.to_lists()),
     )
     stacks = Ragged(numbers.astype(np.int32), np.searchsorted(edges, stacks.offsets))
@@ -49,10 +51,3 @@ def heap_of_index(profile: IndexedProfile) -> Heap:
 def unnamed_frame(guid: int, line_offset: int, column: int) -> Frame:
     """Its line is unknown, but `line - decl_line` is still the offset, modulo 2^32."""
     return Frame(f"{guid:#x}", column=column, decl_line=-line_offset % 2**32, from_dwarf=True)
-
-
-def frame_hashes(frames: Array) -> U64:
-    hashes = np.zeros(len(frames), np.uint64)
-    for name in frames.dtype.names or ():
-        hashes = scramble(hashes + frames[name])
-    return hashes

@@ -5,9 +5,15 @@ import numpy as np
 from memprof.model.arrays import U64, Array, Index
 from memprof.model.hint_verdicts import Verdicts
 from memprof.model.hotness import COLD, Thresholds, classify
-from memprof.model.index_heap import frame_hashes
-from memprof.model.indexed import FRAME_DTYPE, IndexedProfile, number_tuples, ranks_in
-from memprof.model.interning import KeyIndex, RowIndex, hash_rows, scramble
+from memprof.model.indexed import (
+    FRAME_DTYPE,
+    IndexedProfile,
+    hash_frames,
+    hash_tuples,
+    number_tuples,
+    ranks_in,
+)
+from memprof.model.interning import KeyIndex, RowIndex, hash_rows
 from memprof.model.mibs import MibSums
 from memprof.model.ragged import Ragged
 from memprof.schemas.indexed import HINT_FIELDS
@@ -35,7 +41,7 @@ class IndexMerger:
     def add(self, profile: IndexedProfile, weight: int = 1) -> None:
         known = self._frames
         frames = [known.setdefault(frame, len(known)) for frame in profile.frames.tolist()]
-        hashes = hash_rows(profile.stacks, frame_hashes(profile.frames))
+        hashes = hash_rows(profile.stacks, profile.frame_hashes())
         stacks = self._stacks.add(profile.stacks.lookup(np.array(frames, np.int32)), hashes)
         records = self._guids.add(profile.guids)
 
@@ -55,7 +61,7 @@ class IndexMerger:
     def result(self) -> tuple[IndexedProfile, int]:
         """The profile, and how many contexts the indexes disagree about."""
         frames = np.array(list(self._frames), FRAME_DTYPE)
-        hashes = frame_hashes(frames)
+        hashes = hash_frames(frames)
         frame_order, frame_ranks = _sorting(hashes)
         stack_order, stack_ranks = _sorting(hash_rows(self._stacks.rows, hashes))
         record_order, record_ranks = _sorting(self._guids.keys)
@@ -84,10 +90,8 @@ class IndexMerger:
 
 
 def _number(index: RowIndex, *columns: Array) -> Index:
-    hashes = np.zeros(len(columns[0]), np.uint64)
-    for column in columns:
-        hashes = scramble(hashes + column.astype(np.uint64))
-    return index.add(Ragged.from_matrix(np.column_stack(columns).astype(np.int32)), hashes)
+    rows = Ragged.from_matrix(np.column_stack(columns).astype(np.int32))
+    return index.add(rows, hash_tuples(*columns))
 
 
 def _sorting(keys: U64) -> tuple[Index, Index]:

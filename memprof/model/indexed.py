@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memprof.model.arrays import U64, Array, Index
-from memprof.model.interning import factorize, number_rows
+from memprof.model.interning import factorize, number_rows, scramble
 from memprof.model.mibs import Mibs, field_bits, known_in
 from memprof.model.ragged import Ragged
 from memprof.model.records import RecordSet
@@ -60,6 +60,9 @@ class IndexedProfile:
         }
         return [name for name, present in parts.items() if present]
 
+    def frame_hashes(self) -> U64:
+        return hash_frames(self.frames)
+
     def places(self) -> Index:
         """A number for each frame, equal where clang sees no difference: it ignores inlining."""
         return number_tuples(*(self.frames[name] for name in ("Function", "LineOffset", "Column")))
@@ -76,8 +79,8 @@ class IndexedProfile:
         those are contexts of their own: other PCs on that line, or other runs.
         """
         stacks, owners = self.alloc_sites.values, self.alloc_sites.row_of_values()
-        figures = (self.mibs[field.column] for field in self.fields)
-        contexts = number_tuples(number_rows(self.stacks)[1][stacks], *figures)
+        figures = hash_tuples(*(self.mibs[field.column] for field in self.fields))
+        contexts = number_tuples(number_rows(self.stacks)[1][stacks], figures)
         leaves = Ragged.gather(
             self.stacks.values, self.stacks.starts[stacks], self.leaf_depths()[stacks]
         ).lookup(self.frames["Function"])
@@ -130,6 +133,17 @@ def number_tuples(first: Array, *others: Array) -> Index:
     for column in others:
         numbers = factorize(numbers.astype(np.int64) << 32 | factorize(column)[1])[1]
     return numbers
+
+
+def hash_frames(frames: Array) -> U64:
+    return hash_tuples(*(frames[name] for name in frames.dtype.names or ()))
+
+
+def hash_tuples(*columns: Array) -> U64:
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        hashes = scramble(hashes + column.astype(np.uint64, copy=False))
+    return hashes
 
 
 def ranks_in(groups: Index, *keys: Array) -> Index:

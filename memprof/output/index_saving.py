@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from memprof.analysis.hints import forecast, warn_of_lost_hints
+from memprof.analysis.hints import forecast, warn_of_lost_hints, warn_of_rival_copies
 from memprof.errors import MemprofError, warn
 from memprof.formats.atomic import open_output
 from memprof.formats.indexed.reader import readers_of
@@ -100,6 +100,7 @@ def _save(
     fitted = replace(profile, mibs=_fitted(profile.mibs, name))
     with open_output(path) as out:
         write_index(fitted, form, out, name)
+    warn_of_rival_copies(profile, thresholds, name)
     readers = number_ranges(readers_of(form))
     return f"wrote {name} for clang {readers}: {forecast(contexts, thresholds, name)}"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memprof import MemprofError
+from memprof import MemprofError, MemprofWarning
 from memprof.analysis.index_checks import Staleness, stale_hints
 from memprof.formats.source import read_source
 from memprof.model.hotness import Thresholds
@@ -31,7 +31,8 @@ def test_check_says_the_share():
 
 
 def test_another_program_matches_nothing():
-    assert staleness(INPUTS / "v5/tour").matching_size == 0
+    with pytest.warns(MemprofWarning, match="in no binary that was given"):
+        assert staleness(INPUTS / "v5/tour").matching_size == 0
 
 
 def test_a_binary_without_dwarf_is_refused(tmp_path):

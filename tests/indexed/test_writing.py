@@ -175,7 +175,8 @@ def test_a_sum_is_not_cold_if_no_run_is(save, out):
 
 def test_copies_in_a_record_stay_apart(save, out):
     one, other = (index_yaml(*((["f"], b) for b in pair)) for pair in ([COLD, BUSY], [BUSY, COLD]))
-    assert "disagree" not in merge(out, save(one), save(other))
+    said = merge(out, save(one), save(other))
+    assert "disagree" not in said and "1 stack is shared by cold and not-cold contexts" in said
     assert [block["TotalLifetime"] for block in blocks(out)] == [2, 600_000]
 
 
