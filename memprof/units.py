@@ -46,7 +46,9 @@ def human_time(milliseconds: float) -> str:
 
 def signed_percent(change: float | None) -> str:
     """`+10.0%` for 0.1. A change from nothing has no percentage."""
-    return "-" if change is None else f"{change:+,.1%}" if change else "0%"
+    if not change:
+        return "-" if change is None else "0%"
+    return f"{change:+,.1%}" if abs(change) >= 0.0005 else f"{'+' if change > 0 else '-'}<0.1%"
 
 
 def percent(part: float, whole: float) -> str:

@@ -90,6 +90,8 @@ def _remote_errors(url: str) -> Iterator[None]:
 @contextmanager
 def _connect(distributed: Any, scheduler: str) -> Iterator[Any]:
     with ExitStack() as cleanup:
+        logging.disable(logging.CRITICAL)  # Dask logs a traceback for what we say in a line
+        cleanup.callback(logging.disable, logging.NOTSET)
         try:
             address = scheduler
             if scheduler == "local":
@@ -126,9 +128,10 @@ def _wait_for(client: Any, task: Any, scheduler: str) -> Collected:
                 elif time.monotonic() - last_worker > WORKERLESS_SECONDS:
                     raise TimeoutError(f"it has had no worker for {WORKERLESS_SECONDS} s")
     except Exception as error:  # whatever a worker raised, or the loss of the cluster
+        cause = f"{type(error).__name__}: {error}".partition("\n")[0].rstrip(".")
         raise MemprofError(
-            f"{scheduler}: the merge failed on the cluster ({type(error).__name__}: {error}); "
-            "check that workers are up, with this release of memprof and enough memory"
+            f"{scheduler}: the merge failed on the cluster ({cause}); "
+            "check that it is up, with this release of memprof and enough memory"
         ) from error
     if isinstance(outcome, str):
         raise MemprofError(outcome)

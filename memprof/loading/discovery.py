@@ -19,7 +19,8 @@ MAX_SEARCHED_FILES = 20_000  # in each folder and below
 def discover(heap: Heap, command: Sequence[str], seen: Sequence[str]) -> Binaries:
     """Start from the files that were `seen` in the processes, and from the command's words. A
     short process may have been missed, so look on while a module in some stack is not found."""
-    wanted = {heap.modules[number].build_id for number in np.unique(heap.locations.modules)}
+    in_stacks = [heap.modules[number] for number in np.unique(heap.locations.modules)]
+    wanted = {module.build_id for module in in_stacks if module.is_real}
     words = [shutil.which(command[0]) or command[0], *(w.rpartition("=")[2] for w in command[1:])]
     found: dict[str, Binary] = {}
 

@@ -100,6 +100,26 @@ def test_no_scheduler_there(monkeypatch):
     assert "cannot reach" in refusal("merge", RUNS[0], "-o", "-", "--scheduler", free_address())
 
 
+def test_a_scheduler_that_has_no_worker_or_dies(monkeypatch):
+    address = free_address()
+    scheduler = dask("scheduler", "--port", address.rpartition(":")[2])
+    words = ("merge", RUNS[0], "-o", "-", "--scheduler", address)
+    try:
+        Client(address, timeout=120, set_as_default=False).close()
+        with monkeypatch.context() as patch:
+            patch.setattr(cluster_module, "WORKERLESS_SECONDS", 0.5)
+            assert "no worker" in refusal(*words)
+        wait_for = cluster_module._wait_for
+        monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 1)
+        monkeypatch.setattr(
+            cluster_module, "_wait_for", lambda *a: scheduler.kill() or wait_for(*a)
+        )
+        assert "failed on the cluster" in refusal(*words)
+    finally:
+        scheduler.kill()
+        scheduler.wait()
+
+
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "`cluster` extra" in refusal("merge", RUNS[0], "-o", "-", "--scheduler", "local")
