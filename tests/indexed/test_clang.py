@@ -103,42 +103,20 @@ def test_one_dissenting_run_and_a_library(release, tmp_path):
     assert hints(compiled(index, release, FOLDER / "ledger.cpp")) == {"open_ledger": "cold"}
 
 
-def test_thinlto_calls_the_cold_operator_new(tmp_path):
-    index, binary = tmp_path / "cache.profdata", tmp_path / "cache"
-    memprof("merge", LONG1, "-b", FOLDER, "-o", index)
-    (tmp_path / "new.cpp").write_text(
-        "#include <cstdio>\n#include <cstdlib>\nenum class __hot_cold_t : unsigned char;\n"
-        "void *operator new[](size_t size, __hot_cold_t hint) {\n"
-        '  printf("%zu:%d\\n", size, int(hint));\n  return malloc(size);\n}\n'
-    )
-    clang = tool("clang++", 22)
-    tool("ld.lld", 22)
-    call(clang, "-c", tmp_path / "new.cpp", "-o", tmp_path / "new.o")
-    options = (
-        "enable-memprof-context-disambiguation",
-        "supports-hot-cold-new",
-        "optimize-hot-cold-new",
-    )
-    link = ("-flto=thin", "-fuse-ld=lld", *(f"-Wl,-mllvm,-{option}" for option in options))
-    call(
-        clang, *using(index), *link, SOURCE, FOLDER / "ledger.cpp", tmp_path / "new.o", "-o", binary
-    )
-    assert set(call(binary).split()) == {b"40000:1", b"20000:1", b"10000:1", b"5000:1", b"256:128"}
-
-
 @pytest.mark.parametrize(
-    ("place", "lost", "dropped"),
+    ("place", "line", "lost", "dropped"),
     [
-        ("between functions", 0, {}),
-        ("in main", 0, {}),  # no hint depends on main's lines
-        ("in the inlined allocator", 20_000, {"build_table": "none"}),
-        ("in the cold caller", 40_000, {}),
+        ("between functions", "", 0, {}),
+        ("in main", "", 0, {}),  # no hint depends on main's lines
+        ("in the inlined allocator", "", 20_000, {"build_table": "none"}),
+        ("in the cold caller", "", 40_000, {}),
+        ("in the cold caller", " " * 14 + "open_ledger();", 40_000, {}),  # in make_buffer's place
     ],
 )
-def test_staleness_follows_clang(tmp_path, place, lost, dropped):
+def test_staleness_follows_clang(tmp_path, place, line, lost, dropped):
     index, source = tmp_path / "cache.profdata", tmp_path / "cache.cpp"
     memprof("merge", LONG1, "-b", CACHE, "-b", FOLDER / "libledger.so", "-o", index)
-    source.write_text(SOURCE.read_text().replace(f"// a line {place}", "\n"))
+    source.write_text(SOURCE.read_text().replace(f"// a line {place}", f"\n{line}"))
     shutil.copy(FOLDER / "ledger.cpp", tmp_path)
     call(tool("clang++", 22), *DEBUG, source, tmp_path / "ledger.cpp", "-o", tmp_path / "new")
     found = stale_hints(

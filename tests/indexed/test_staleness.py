@@ -1,5 +1,7 @@
 """How much of an index still fits a newer binary."""
 
+import re
+
 import pytest
 
 from memprof import MemprofError, MemprofWarning
@@ -12,8 +14,8 @@ from tests.support.cli import memprof
 from tests.support.toolchain import INPUTS
 
 
-def staleness(*binaries):
-    return stale_hints(read_source(LLVM_INDEX), Binaries(binaries), Thresholds(cold_lifetime=1))
+def staleness(*binaries, index=LLVM_INDEX):
+    return stale_hints(read_source(index), Binaries(binaries), Thresholds(cold_lifetime=1))
 
 
 def test_the_profiled_binary_matches_fully():
@@ -38,3 +40,13 @@ def test_another_program_matches_nothing():
 def test_a_binary_without_dwarf_is_refused(tmp_path):
     with pytest.raises(MemprofError, match="no binary with DWARF"):
         staleness(tmp_path)
+
+
+def test_an_index_without_columns_matches_by_line(save):
+    text = re.sub(r"Column: \d+", "Column: 0", memprof("show", LLVM_INDEX).text)
+    assert staleness(CACHE, index=save(text)).matching_size == 100_600
+    assert staleness(MOVED, index=save(text)).matching_size == 60_600
+
+
+def test_an_index_without_records(save):
+    assert staleness(CACHE, index=save("HeapProfileRecords: []")) == Staleness(0, 0, 0, 0, [])
