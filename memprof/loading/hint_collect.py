@@ -136,7 +136,8 @@ def _require_mergeable(file: IndexFile) -> None:
             f"{shell_word(file.name)} -o heap.yaml` writes that"
         )
     if not file.profile.can_hint:
+        remedy = "record again with clang 16 or later" if file.format else "add the missing fields"
         raise MemprofError(
-            f"{file.name}: lacks the access densities or lifetimes that clang's rule needs, so it "
-            "can give no hints; record again with clang 16 or later"
+            f"{file.name}: can give no hints, as clang's rule needs AllocCount, TotalLifetime and "
+            f"the density in TotalLifetimeAccessDensity; {remedy}"
         )

@@ -5,8 +5,9 @@ import io
 import pytest
 
 import memprof
+from memprof.analysis.index_checks import stale_hints
 from memprof.formats.indexed.reader import read_index
-from memprof.formats.source import Source
+from memprof.formats.source import Source, read_source
 from memprof.loading.hint_collect import collect_for_hints
 from memprof.loading.inputs import Input
 from memprof.loading.showing import load_view
@@ -14,7 +15,8 @@ from memprof.model.hotness import CLANG_THRESHOLDS
 from memprof.model.view import IndexView
 from memprof.output.index_saving import save_index
 from memprof.output.index_yaml import write_index_yaml
-from tests.indexed.fixtures import FOLDER
+from memprof.symbols.binaries import Binaries
+from tests.indexed.fixtures import FOLDER, LLVM_INDEX, MOVED
 from tests.support.fuzz import fuzz
 
 # numpy reports an overflow or a bad cast as a warning, which must not reach a user.
@@ -51,3 +53,14 @@ def test_indexes(use):
 def test_yaml(use):
     names = ("extras.yaml", "cache-22-v3.llvm22.yaml", "tour-19-v3.llvm20.yaml")
     fuzz([(FOLDER / name).read_bytes() for name in names], use, examples=100)
+
+
+def test_binaries_that_an_index_is_checked_against(tmp_path):
+    binary, index = tmp_path / "binary", read_source(LLVM_INDEX)
+
+    def check(data):
+        binary.write_bytes(data)
+        found = stale_hints(index, Binaries([binary]), CLANG_THRESHOLDS)
+        assert found.matching_size <= found.total_size
+
+    fuzz([MOVED.read_bytes()], check, lambda data: [(0, 900), (0, len(data))], examples=60)
