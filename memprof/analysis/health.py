@@ -11,6 +11,7 @@ from memprof.analysis.sites import Attribution
 from memprof.errors import warn
 from memprof.model.arrays import Mask
 from memprof.model.heap import Heap
+from memprof.model.index_heap import comes_from_index
 from memprof.units import human_bytes, plural, share_of_bytes, some_of
 
 LOST = "lost stacks"
@@ -30,6 +31,8 @@ class BlindSpot(NamedTuple):
 
 def blind_spots(attribution: Attribution) -> list[BlindSpot]:
     heap = attribution.heap
+    if comes_from_index(heap):  # it has no modules, and its stacks were filtered
+        return []
     lost = _lost(heap)
     cut = _cut_off(heap) & ~lost
     depth = int(heap.stacks.lengths[cut].max(initial=0))

@@ -6,18 +6,13 @@ from memprof.loading.collect import Collected, Collector
 from memprof.loading.inputs import Input, describe, expand_folders
 from memprof.loading.naming import attach_binaries
 from memprof.model.heap import Heap
-from memprof.progress import progress
 from memprof.symbols.binaries import Binaries
 
 
 def collect(inputs: list[Input], keep_going: bool = False) -> Collected:
     """Merge the inputs, whose folders have been expanded."""
     collector = Collector(keep_going)
-    with progress("merging", len(inputs), " files") as advance:
-        for item in inputs:
-            collector.add(item)
-            advance(1)
-    collector.ledger.require_data()
+    collector.add_all(inputs)
     return collector.result()
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memprof.model.arrays import Index, Mask, first_positions
-from memprof.model.frames import InlineChain
+from memprof.model.frames import InlineChain, SourcePath
 from memprof.model.mibs import Mibs
 from memprof.model.ragged import Ragged
 from memprof.schemas.releases import RUNTIME_FILES, Release
@@ -99,7 +99,7 @@ def identify(name: str, cut_suffixes: bool = True) -> tuple[int, str]:
 def _in_runtime(path: str, release: Release) -> bool:
     if release.knows_runtime_by_file_name:
         return path.rpartition("/")[2] in RUNTIME_FILES
-    return "memprof/memprof_" in path
+    return "memprof/memprof_" in (path.entry if isinstance(path, SourcePath) else path)
 
 
 def _alloc_sites(stacks: Ragged, chains: Sequence[LlvmChain]) -> dict[int, Index]:

@@ -10,6 +10,7 @@ from memprof.analysis.names import shortened
 from memprof.analysis.table import Table
 from memprof.analysis.top import Query, Top
 from memprof.model.heap import Heap
+from memprof.model.index_heap import comes_from_index
 from memprof.output.terminal import GREEN, RED, Style, TextColumn, render_table
 from memprof.units import human_bytes, human_count, human_time, percent, plural, signed_percent
 
@@ -28,9 +29,10 @@ _FINDINGS = {"cold": "cold", "untouched": "never touched", "churn": "churn"}
 
 
 def headline(heap: Heap) -> str:
+    allocations = plural(heap.mibs.total("alloc_count"), "allocation")
+    runs = "" if comes_from_index(heap) else f", over {plural(heap.runs, 'run')}"
     return (
-        f"{human_bytes(heap.total_size)} in {plural(heap.mibs.total('alloc_count'), 'allocation')}"
-        f" from {plural(len(heap), 'context')}, over {plural(heap.runs, 'run')}"
+        f"{human_bytes(heap.total_size)} in {allocations} from {plural(len(heap), 'context')}{runs}"
     )
 
 

@@ -185,3 +185,12 @@ def test_a_closed_pipe_does_not_hide_a_failure():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
         child.stdout.close()
     assert child.returncode == 1
+
+
+def test_an_index_has_no_blind_spots(tmp_path):
+    memprof("merge", RUNS[0], "-b", SHOP, "-o", tmp_path / "shop.profdata")
+    result = memprof("check", tmp_path / "shop.profdata", "--llvm", 19, "--llvm", 22)
+    assert result.text.endswith("0 failed, 3 passed, 0 warnings\n")
+    assert (
+        "--llvm 17 -o converted.profdata" in failures(tmp_path / "shop.profdata", "--llvm", 17)[0]
+    )

@@ -74,6 +74,16 @@ def test_many_functions_and_odd_names(save, tmp_path, release):
     assert_parity(record(binary, tmp_path / "raw"), binary, release)
 
 
+@pytest.mark.parametrize("dwarf", [4, 5])
+def test_a_unit_that_is_named_like_the_runtimes(save, tmp_path, release, dwarf):
+    """15 and 16 go by the line table's own entry, which has the folder only in DWARF 5."""
+    allocator = "#include <stdlib.h>\nvoid *volatile sink;\nvoid take(void) { sink = malloc(1); }"
+    unit = save(allocator, "lib/memprof/memprof_extra.c")
+    main = save("void take(void);\nint main() { take(); }", "main.c")
+    binary = build(main, tmp_path / "named", unit, f"-gdwarf-{dwarf}", "-no-pie", release=release)
+    assert_parity(record(binary, tmp_path / "raw"), binary, release)
+
+
 def test_llvms_own_merge_of_random_fields(tour, save, tmp_path, release):
     """Three dumps with random MIBs: 32-bit sums wrap, and some contexts are cold."""
     data = record(tour(release), tmp_path / "raw").read_bytes()
