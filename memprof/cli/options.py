@@ -21,7 +21,7 @@ def add_profiles(parser: argparse.ArgumentParser, count: str = "+") -> None:
         "profiles",
         nargs=count,
         metavar="PROFILE",
-        help="a raw profile, a snapshot, an index, a folder of raw profiles, or - for standard input",
+        help="a raw profile, snapshot or index, a folder of raw profiles, or - for standard input",
     )
 
 

@@ -46,7 +46,7 @@ def test_histograms(tour, tmp_path, release):
 
 
 def test_many_functions_and_odd_names(save, tmp_path, release):
-    """Enough records for LLVM 15's table to grow, recursion, suffixes, and a file like the runtime's."""
+    """Enough records for LLVM 15's table to grow, suffixes, and files like the runtime's."""
     rng = random.Random(1)
     names = [f"f{n}" for n in range(300)] + ["a.llvm.1", "b.part.0", "c.__uniq.5", "d.llvm.1.cold"]
     source = ["#include <stdlib.h>", "void *volatile sink;"]
