@@ -47,6 +47,7 @@ def blind_spots(attribution: Attribution) -> list[BlindSpot]:
     )
     is_stray = np.array([not module.is_real for module in heap.modules] + [False])[site_owners]
     nameless = ~attribution.flags("named")[attribution.sites] & ~lacks_binary[site_owners] & ~lost
+    stripped = [heap.modules[n].label for n in np.unique(site_owners[nameless & ~is_stray])]
     found = {
         "cut-off stacks": (
             cut,
@@ -60,8 +61,8 @@ def blind_spots(attribution: Attribution) -> list[BlindSpot]:
         ),
         "unnamed bytes": (
             nameless & ~is_stray,
-            "have a site with no name, as its binary is stripped; give its debug file with "
-            "--profiled-binary too",
+            f"have a site with no name, in stripped code of {some_of(stripped)}; install the debug "
+            "symbols, or give the debug file with --profiled-binary too",
         ),
         "unloaded code": (
             nameless & is_stray,

@@ -229,3 +229,13 @@ def test_commands_do_not_load_pandas(command):
     )
     words = [command, SHOP / "base.parquet", "-o", os.devnull]
     assert subprocess.run([sys.executable, "-c", code, *words], capture_output=True).returncode == 0
+
+
+def test_a_site_in_stripped_code_names_its_module(save):
+    data = (SHOP / "libstore.so").read_bytes().replace(b".debug_", b".nodbg_")
+    library = save(data.replace(b"\0scratch\0", b"\0\0cratch\0"), "libstore.so")
+    warnings = memprof("top", RUNS[0], "-b", SHOP / "shop", "-b", library).stderr
+    assert (
+        "222 B (<0.1% of the bytes) have a site with no name, in stripped code of libstore"
+        in warnings
+    )
