@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a site's growth below this is noise (default: 1%% of the baseline's total)",
     )
     budgets.add_argument("--budgets", metavar="FILE", help="absolute limits, in YAML")
-    options.add_thresholds(parser)
+    options.add_thresholds(parser, only_cold=True)
     options.add_json(parser)
     parser.add_argument("--junit", metavar="FILE", help="also write JUnit XML")
     parser.add_argument("--markdown", metavar="FILE", help="also write a job summary")

@@ -18,9 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from memprof.formats.atomic import open_output
-    from memprof.output.export_target import require_target
 
-    require_target(args.output, [*args.profiles, *args.binaries])
     attribution, thresholds = options.load_profiles(args), options.thresholds_of(args)
     with open_output(args.output) as out:
         if args.format == "pprof":

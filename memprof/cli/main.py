@@ -63,9 +63,11 @@ def main(argv: "Sequence[str] | None" = None) -> int:
     # No linear algebra is done here, and idle BLAS threads burn CPU time while numpy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from memprof.cli.session import run_guarded
+    from memprof.cli.targets import require_sound_outputs
 
     def run() -> int:
         args = build_parser(words[0]).parse_words(words[1:])
+        require_sound_outputs(words[0], args)
         return int(args.run(args))
 
     return run_guarded(run)

@@ -55,7 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="ADDRESS",
         help="merge on this Dask cluster; `local` starts one here",
     )
-    options.add_thresholds(parser)
+    options.add_thresholds(parser, only_cold=True)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -77,14 +77,15 @@ def add_listing(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
 
 
-def add_thresholds(parser: argparse.ArgumentParser) -> None:
+def add_thresholds(parser: argparse.ArgumentParser, only_cold: bool = False) -> None:
     group = parser.add_argument_group("clang's thresholds (density: accesses per byte per second)")
     for name, unit, meaning in (
         ("cold-lifetime", "SECONDS", "cold memory lives at least this long (default: 200)"),
         ("cold-density", "DENSITY", "and has a density below this (default: 0.05)"),
         ("hot-density", "DENSITY", "hot memory has a density above this (default: 1000)"),
     ):
-        group.add_argument(f"--{name}", type=not_negative(float), metavar=unit, help=meaning)
+        if name.startswith("cold") or not only_cold:
+            group.add_argument(f"--{name}", type=not_negative(float), metavar=unit, help=meaning)
 
 
 def not_negative(kind: Callable[[str], float]) -> Callable[[str], float]:
@@ -99,7 +100,7 @@ def not_negative(kind: Callable[[str], float]) -> Callable[[str], float]:
 
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     """Those of the options that were set."""
-    return {name: value for name in names if (value := getattr(args, name)) is not None}
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 
 def thresholds_of(args: argparse.Namespace) -> "Thresholds":

@@ -39,11 +39,9 @@ def run(args: argparse.Namespace) -> int:
     from memprof.analysis.health import blind_spots
     from memprof.analysis.report import build_report
     from memprof.formats.atomic import open_output
-    from memprof.output.export_target import require_target
     from memprof.output.report import Provenance, write_report
 
     baselines = [] if args.baseline is None else [args.baseline]
-    require_target(args.output, [*args.profiles, *baselines, *args.binaries])
     for folder in args.source_dir:
         if not os.path.isdir(folder):
             raise MemprofError(f"{folder}: is no folder; give --source-dir the root of the source")

@@ -124,6 +124,20 @@ def test_the_limit_on_expansion(save, monkeypatch):
     assert "save it as a plain file" in refusal("info", packed)
 
 
+def test_an_output_does_not_replace_an_input(save):
+    profile, binary = save(BASIC.read_bytes()), save(TOUR.read_bytes())
+    for words in (
+        ("show", profile, "-o", profile),
+        ("diff", BASIC, profile, "-o", profile),
+        ("check", BASIC, "--baseline", profile, "--junit", profile),
+        ("merge", profile, "-b", binary, "-o", binary),
+        ("run", "-o", binary, "--", binary),
+        ("xray", "account", profile, "-o", profile),
+    ):
+        assert "is an input too" in refusal(*words)
+    assert (profile.read_bytes(), binary.read_bytes()) == (BASIC.read_bytes(), TOUR.read_bytes())
+
+
 def test_usage_errors_are_one_line():
     assert "choose from show" in refusal("shw")
     assert "--help" in refusal("top")

@@ -23,7 +23,7 @@ BUILDS = [
     Build("-g -fbasic-block-sections=all"),
     Build("-g -mllvm -minimize-addr-in-v5=Form -fbasic-block-sections=all"),
     Build("-g -gdwarf-aranges -no-pie"),
-    Build("-g -fdebug-compilation-dir=/work/folder/"),
+    Build("-g -fdebug-compilation-dir=/some/folder/"),
     Build("-g --target=aarch64-linux-gnu -fuse-ld=lld"),
     Build("-g -flto=thin -fuse-ld=lld"),
     Build("-gdwarf-4 -flto -fuse-ld=lld -no-pie"),
