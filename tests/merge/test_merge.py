@@ -194,3 +194,17 @@ def test_the_output_may_be_an_input(tmp_path):
         memprof("merge", folder, "-o", folder / "all.raw")
         assert (folder / "all.raw").read_bytes() == expected
     assert "runs may count twice" in memprof("top", folder).stderr
+
+
+@pytest.mark.parametrize("folder", ["v1", "v2", "v3", "v4", "v5"])
+@pytest.mark.parametrize("with_binary", [False, True])
+def test_grouping_recorded_runs_changes_no_byte(save, folder, with_binary):
+    one, other = INPUTS / folder / "basic.raw", INPUTS / folder / "dumps.raw"
+    binary = ("-b", INPUTS / folder / "tour") * with_binary
+
+    def merged(*paths, to):
+        return memprof("merge", *paths, *binary, "--format", to, "-o", "-").stdout
+
+    for through, to in (("raw", "raw"), ("raw", "snapshot"), ("snapshot", "snapshot")):
+        grouped = merged(one, save(merged(other, one, to=through)), to=to)
+        assert grouped == merged(one, one, other, to=to)
