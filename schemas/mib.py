@@ -16,6 +16,11 @@ class MibField(NamedTuple):
     # does not depend on its order. None: the field only describes the histogram after the MIB.
     rule: Literal["sum", "min", "max"] | None
 
+    @property
+    def largest(self) -> int:
+        """The most that its width holds."""
+        return int(256 ** self.type.sizeof()) - 1
+
 
 _DECLARED: tuple[tuple[str, FormatField, Literal["sum", "min", "max"] | None], ...] = (
     ("AllocCount", Int32ul, "sum"),

@@ -4,16 +4,14 @@ import numpy as np
 
 from memprof.analysis.sites import module_labels
 from memprof.analysis.table import Labels, Numbers, Table
-from memprof.model.arrays import Array, Index, sum_by
+from memprof.model.arrays import Array, Index, sum_by, sum_type
 from memprof.model.heap import Heap
 from memprof.model.ragged import Ragged
 
 
 def cumulative(stacks: Ragged, groups: Index, count: int, *columns: Array) -> list[Array]:
     """For each group, the sum of each column over the stacks that pass through it, once each."""
-    sums = [sum_by(np.zeros(len(column), np.intp), column, count + 1) for column in columns]
-    for total in sums:
-        total[0] = 0  # only the type is wanted: one that holds the sum of all
+    sums: list[Array] = [np.zeros(count, sum_type(column)) for column in columns]
     for rows, matrix in stacks.blocks():
         members = np.sort(groups.take(matrix), axis=1)
         is_first = np.ones(members.shape, bool)
@@ -21,7 +19,7 @@ def cumulative(stacks: Ragged, groups: Index, count: int, *columns: Array) -> li
         distinct, repeats = members[is_first], np.count_nonzero(is_first, axis=1)
         for total, column in zip(sums, columns, strict=True):
             np.add.at(total, distinct, np.repeat(column[rows].astype(total.dtype), repeats))
-    return [total[:count] for total in sums]
+    return sums
 
 
 def module_table(heap: Heap) -> Table:

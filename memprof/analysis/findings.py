@@ -12,7 +12,7 @@ from memprof.errors import warn
 from memprof.model.arrays import Index, Mask, first_positions, sum_by
 from memprof.model.hotness import CLANG_THRESHOLDS, COLD, UNKNOWN, Thresholds, classify
 from memprof.model.interning import factorize
-from memprof.model.mibs import MibSums
+from memprof.model.mibs import Mibs, MibSums
 from memprof.model.ragged import Ragged
 from memprof.schemas.mib import HISTOGRAM_CELL_BYTES
 
@@ -99,12 +99,7 @@ def offset_table(attribution: Attribution, chosen: Mask) -> Table:
             "`memprof flags --histogram` (clang 19 or later)"
         )
         contexts = contexts[:0]
-    lines = group_frames(attribution, "line")[1][attribution.sites[contexts]].astype(np.int64)
-    keys, groups = factorize(lines << 32 | mibs.histograms.lengths[contexts])
-    sums = MibSums()
-    sums.add(groups, mibs.take(contexts))
-    objects = sums.result(np.arange(len(keys)))
-    sites = attribution.sites[contexts[first_positions(groups, len(keys))]]
+    objects, sites = summed_objects(attribution, contexts, group_frames(attribution, "line")[1])
     cells = objects.histograms
 
     untouched, untouched_bytes = _untouched_ranges(cells, objects["max_size"].astype(np.int64))
@@ -120,6 +115,20 @@ def offset_table(attribution: Attribution, chosen: Mask) -> Table:
         }
     )
     return table.take(table.order_by("untouched_size", "total_size", "name"))
+
+
+def summed_objects(attribution: Attribution, contexts: Index, lines: Index) -> tuple[Mibs, Index]:
+    """The contexts' MIBs summed by line and histogram length, and a site of each sum.
+
+    `lines` is the line of each frame.
+    """
+    mibs, sites = attribution.heap.mibs, attribution.sites[contexts]
+    keys, groups = factorize(
+        lines[sites].astype(np.int64) << 32 | mibs.histograms.lengths[contexts]
+    )
+    sums = MibSums()
+    sums.add(groups, mibs.take(contexts))
+    return sums.result(np.arange(len(keys))), sites[first_positions(groups, len(keys))]
 
 
 def _hot_offsets(cells: Ragged) -> Ragged:

@@ -8,7 +8,7 @@ import numpy as np
 from memprof.analysis.findings import Criteria, select
 from memprof.analysis.grouping import group_frames
 from memprof.analysis.matching import match_frames
-from memprof.analysis.sites import Attribution, NamedFrame
+from memprof.analysis.sites import Attribution, NamedFrame, site_stacks
 from memprof.model.arrays import Array, Index, first_positions, sum_by
 from memprof.model.hotness import classify
 from memprof.model.interning import number_rows
@@ -62,15 +62,6 @@ class Flame:
             sums=summed(self.sums),
             traits={name: column[examples] for name, column in self.traits.items()},
         )
-
-
-def site_stacks(attribution: Attribution) -> Ragged:
-    """Each context from its site up. One that has no frame gets the frame that says so."""
-    stacks = attribution.from_sites()
-    empty = stacks.lengths == 0
-    if not empty.any():
-        return stacks
-    return Ragged.side_by_side([stacks, Ragged.from_lengths(attribution.sites[empty], empty)])
 
 
 def outermost_first(stacks: Ragged) -> Ragged:

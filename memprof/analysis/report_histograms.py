@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from memprof.analysis.findings import summed_objects
 from memprof.analysis.sites import Attribution
-from memprof.model.arrays import Array, Index, first_positions
-from memprof.model.interning import factorize
-from memprof.model.mibs import MibSums
+from memprof.model.arrays import Array, Index
 from memprof.schemas.mib import HISTOGRAM_CELL_BYTES
 
 _MOST_BARS = 128
@@ -21,13 +20,7 @@ def line_histograms(attribution: Attribution, lines: Index) -> dict[int, list[di
     mibs = attribution.heap.mibs
     if not mibs.histograms.values.any():
         return {}
-    contexts = np.flatnonzero(mibs.histograms.lengths)
-    owners = lines[attribution.sites[contexts]].astype(np.int64)
-    keys, groups = factorize(owners << 32 | mibs.histograms.lengths[contexts])
-    sums = MibSums()
-    sums.add(groups, mibs.take(contexts))
-    objects = sums.result(np.arange(len(keys)))
-    sites = attribution.sites[contexts[first_positions(groups, len(keys))]]
+    objects, sites = summed_objects(attribution, np.flatnonzero(mibs.histograms.lengths), lines)
 
     chosen: dict[int, list[int]] = defaultdict(list)
     room = _MOST_HISTOGRAMS

@@ -97,6 +97,15 @@ class Attribution:
         return np.array([not matching.isdisjoint(three) for three in texts], bool)
 
 
+def site_stacks(attribution: Attribution) -> Ragged:
+    """Each context from its site up. One that has no frame gets the frame that says so."""
+    stacks = attribution.from_sites()
+    empty = stacks.lengths == 0
+    if not empty.any():
+        return stacks
+    return Ragged.side_by_side([stacks, Ragged.from_lengths(attribution.sites[empty], empty)])
+
+
 def compile_pattern(pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern)

@@ -9,7 +9,7 @@ from memprof.analysis.columns import mib_columns, place_columns
 from memprof.analysis.coverage import cumulative
 from memprof.analysis.findings import Criteria, caveats, offset_table, select
 from memprof.analysis.grouping import BY_FRAME, GROUPINGS, group_frames
-from memprof.analysis.sites import Attribution
+from memprof.analysis.sites import Attribution, site_stacks
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, require_choice
 from memprof.errors import MemprofError, warn
 from memprof.model.arrays import Index, Mask, sum_by
@@ -118,11 +118,10 @@ def _by_group(
     extra: dict[str, Column] = {}
     listed = members > 0
     if by == "function":
-        stacks = attribution.from_sites().take(contexts)
-        sums = cumulative(stacks, group_of_frame, count, sizes, mibs["alloc_count"])
-        # A context with no frames has a site, but is in no stack.
-        size_through = np.maximum(sums[0], sum_by(groups, sizes, count))
-        count_through = np.maximum(sums[1], sum_by(groups, mibs["alloc_count"], count))
+        stacks = site_stacks(attribution).take(contexts)
+        size_through, count_through = cumulative(
+            stacks, group_of_frame, count, sizes, mibs["alloc_count"]
+        )
         extra = {
             "cumulative_size": Numbers(size_through),
             "cumulative_count": Numbers(count_through),

@@ -10,6 +10,11 @@ from typing import BinaryIO
 from memprof.errors import MemprofError, file_error
 
 
+def output_name(path: str | os.PathLike[str] | None) -> str:
+    """What messages call an output."""
+    return "standard output" if path is None or path == "-" else os.fspath(path)
+
+
 @contextmanager
 def open_output(path: str | os.PathLike[str] | None) -> Iterator[BinaryIO]:
     """Open `path` for writing; None and "-" are standard output.
@@ -17,9 +22,8 @@ def open_output(path: str | os.PathLike[str] | None) -> Iterator[BinaryIO]:
     A regular file is written under a temporary name and renamed at the end, so a full disk or
     Ctrl-C leaves the old file whole, and the path may also be an input.
     """
-    to_stdout = path is None or path == "-"
     try:
-        if path is None or to_stdout:
+        if path is None or path == "-":
             sys.stdout.flush()
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
@@ -32,7 +36,7 @@ def open_output(path: str | os.PathLike[str] | None) -> Iterator[BinaryIO]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise file_error("standard output" if to_stdout else path, error, "write") from error
+        raise file_error(output_name(path), error, "write") from error
 
 
 def require_writable(path: str) -> None:

@@ -94,7 +94,7 @@ def _require_build_ids(heap: Heap, version: int, name: str) -> None:
 
 def _require_fit(mibs: Mibs, version: int, name: str) -> None:
     form = raw.RAW_FORMATS[version]
-    limits = [(f.name, mibs[f.column], 256 ** f.type.sizeof() - 1) for f in form.fields if f.rule]
+    limits = [(f.name, mibs[f.column], f.largest) for f in form.fields if f.rule]
     if form.cell:
         limits.append(("a histogram count", mibs.histograms.values, largest_count(form.cell)))
     for what, values, limit in limits:

@@ -18,6 +18,7 @@ from memprof.model.hotness import Thresholds
 from memprof.model.index_merge import IndexMerger
 from memprof.model.indexed import IndexedProfile
 from memprof.model.interning import factorize
+from memprof.model.merge import context_ids
 from memprof.model.mibs import Mibs, MibSums
 from memprof.model.ragged import Ragged
 from memprof.schemas.mib import MEASURED_FIELDS, MibField
@@ -76,7 +77,7 @@ class _HintCollector(Collector):
 
     def _take_dump(self, item: Input, run: Hashable, hashes: U64, dump: Dump) -> None:
         if self._compares_runs:
-            part = _Run(hashes >> np.uint64(1), Mibs.of_dump(dump))
+            part = _Run(context_ids(hashes), Mibs.of_dump(dump))
             self._open[run] = _joined(self._open[run], part) if run in self._open else part
             self._summed += [item.name] * bool(dump.note and dump.note.runs > 1)
 

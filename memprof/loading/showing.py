@@ -37,9 +37,9 @@ def load_view(
         return _true_view(collected, path, binaries, release, "it is a folder"), False
 
     source = collector.open(item)
-    if source and require_kind(source).is_index:
-        return _view_of_index(source, llvm), True
-    if source and require_kind(source) is not Kind.RAW:
+    if source and (kind := require_kind(source)) is not Kind.RAW:
+        if kind.is_index:
+            return _view_of_index(source, llvm), True
         collector.add_source(item, source)
         collector.ledger.require_data()
         return _true_view(

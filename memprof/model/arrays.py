@@ -25,10 +25,15 @@ def upper_bound(values: Array) -> int:
     return int(values.max(initial=0)) * values.size
 
 
+def sum_type(values: Array) -> type:
+    """What holds any sum of the values: uint64, or in rare cases Python integers."""
+    return np.uint64 if exact_sum(values) <= U64_MAX else object
+
+
 def sum_by(groups: Index, values: Array, count: int) -> Array:
-    """Exact sums per group: uint64, or Python integers in the rare case that one might not fit."""
-    dtype = np.uint64 if exact_sum(values) <= U64_MAX else object
-    sums = np.zeros(count, dtype)
+    """Exact sums per group."""
+    dtype = sum_type(values)
+    sums: Array = np.zeros(count, dtype)
     np.add.at(sums, groups, values.astype(dtype, copy=False))
     return sums
 

@@ -92,7 +92,7 @@ def _fold_pairs(old: dict[str, Array], new: dict[str, Array], release: Release) 
         elif name in _FROM_THE_FIRST:
             folded[name] = old[name]
         elif field.rule == "sum":
-            wrap = np.uint64(256 ** field.type.sizeof() - 1)
+            wrap = np.uint64(field.largest)
             folded[name] = (old[name] + steps.get(name, new[name])) & wrap
         elif field.rule == "min" or name in as_minima:
             folded[name] = np.minimum(old[name], new[name])

@@ -127,10 +127,15 @@ def better_chain(one: InlineChain, other: InlineChain) -> InlineChain:
     return max(one, other, key=lambda chain: (bool(chain) and chain[0].from_dwarf, chain))
 
 
+def context_ids(hashes: U64) -> U64:
+    """The ids of contexts whose hashes do not collide. An id is also a valid int64."""
+    return hashes >> np.uint64(1)
+
+
 def _order_by_id(stacks: Ragged, hashes: U64) -> tuple[Index, U64]:
     """Sort contexts by hash. Stacks that share one are told apart by content, and take the
     next free ids."""
-    hashes = hashes >> np.uint64(1)  # so that an id is also a valid int64
+    hashes = context_ids(hashes)
     order = np.argsort(hashes)
     ids = hashes[order]
     if np.any(ids[1:] == ids[:-1]):

@@ -5,8 +5,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from memprof.analysis.flame import outermost_first, site_stacks
-from memprof.analysis.sites import Attribution
+from memprof.analysis.flame import outermost_first
+from memprof.analysis.sites import Attribution, site_stacks
 from memprof.analysis.table import number_distinct
 from memprof.errors import warn
 from memprof.model.arrays import sum_by

@@ -6,7 +6,7 @@ import numpy as np
 
 from memprof.analysis.hints import forecast, warn_of_lost_hints, warn_of_rival_copies
 from memprof.errors import MemprofError, warn
-from memprof.formats.atomic import open_output
+from memprof.formats.atomic import open_output, output_name
 from memprof.formats.indexed.reader import readers_of
 from memprof.formats.indexed.writer import write_index
 from memprof.loading.releases import release_numbered
@@ -44,7 +44,7 @@ def format_for(llvm: int | None) -> IndexFormat:
 
 def save_hints(heap: Heap, path: str, llvm: int | None, thresholds: Thresholds) -> str:
     """Write a heap as an index. Returns a line that says what is in it."""
-    name = _name(path)
+    name = output_name(path)
     if not heap.mibs.has(*(field.column for field in HINT_FIELDS)).all():
         raise MemprofError(
             f"{name}: not written: a v1 profile (clang 14 and 15) holds no access density, so it "
@@ -74,13 +74,9 @@ def save_index_yaml(contents: Heap | IndexedProfile, path: str, llvm: int | None
     if isinstance(contents, Heap):
         fields = [field for field in MEASURED_FIELDS if contents.mibs.has(field.column).all()]
         contents = index_of_records(_records(contents, llvm), fields)
-    view = index_view(replace(contents, mibs=_fitted(contents.mibs, _name(path))), llvm)
+    view = index_view(replace(contents, mibs=_fitted(contents.mibs, output_name(path))), llvm)
     with open_output(path) as out:
         write_index_yaml(view, out)
-
-
-def _name(path: str) -> str:
-    return "standard output" if path == "-" else path
 
 
 def _records(heap: Heap, llvm: int | None) -> RecordSet:
@@ -91,7 +87,7 @@ def _records(heap: Heap, llvm: int | None) -> RecordSet:
 def _save(
     profile: IndexedProfile, contexts: Mibs, path: str, llvm: int | None, thresholds: Thresholds
 ) -> str:
-    name, form = _name(path), format_for(llvm)
+    name, form = output_name(path), format_for(llvm)
     if INDEX_READERS[llvm or NEWEST_TESTED].any_schema:
         fields = {*profile.fields, *HINT_FIELDS}
         form = form._replace(fields=tuple(field for field in MEASURED_FIELDS if field in fields))
@@ -117,7 +113,6 @@ def _fitted(mibs: Mibs, name: str) -> Mibs:
             "scaled down there with the total lifetime and densities; the means, and hints, stay"
         )
     for field in MEASURED_FIELDS:
-        limit = 256 ** field.type.sizeof() - 1
-        if field.rule == "sum" and int(columns[field.column].max(initial=0)) > limit:
-            columns[field.column] = np.minimum(columns[field.column], limit)
+        if field.rule == "sum" and int(columns[field.column].max(initial=0)) > field.largest:
+            columns[field.column] = np.minimum(columns[field.column], field.largest)
     return replace(mibs, columns=columns)

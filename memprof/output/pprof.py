@@ -6,8 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from memprof.analysis.flame import site_stacks
-from memprof.analysis.sites import Attribution, NamedFrame
+from memprof.analysis.sites import Attribution, NamedFrame, site_stacks
 from memprof.analysis.table import number_distinct
 from memprof.errors import MemprofError, warn
 from memprof.model.arrays import Index

@@ -4,7 +4,7 @@ import os
 
 from memprof.analysis.table import require_choice
 from memprof.errors import MemprofError, warn
-from memprof.formats.atomic import open_output
+from memprof.formats.atomic import open_output, output_name
 from memprof.formats.raw_writer import write_raw
 from memprof.loading.releases import release_numbered
 from memprof.loading.showing import merged_view, showing_release
@@ -39,7 +39,7 @@ def save_heap(heap: Heap, path: str, chosen: str, llvm: int | None) -> None:
         _save_as_index(heap, path, chosen, llvm)
         return
     release = None if llvm is None else release_numbered(llvm)
-    name = "standard output" if path == "-" else path
+    name = output_name(path)
     with open_output(path) as out:
         if chosen == "raw":
             write_raw(heap, release.writes if release else heap.version, out, name)

@@ -8,7 +8,7 @@ from typing import NamedTuple, TextIO
 from memprof.analysis.names import tails
 from memprof.units import printable
 
-BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
+BOLD, DIM, RED, GREEN = "1", "2", "31", "32"
 
 _GAP = "  "
 _FROM = "<- "
