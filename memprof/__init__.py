@@ -3,15 +3,16 @@
 The public names are those in `__all__`, and those of `memprof.traces`. All else may change.
 """
 
+from memprof.base.version import VERSION
 from memprof.errors import MemprofError, MemprofWarning
 
 TYPE_CHECKING = False  # the command line imports this package, and must not wait for typing
 if TYPE_CHECKING:
-    from memprof.api import Profile, diff, load
-    from memprof.model.hotness import Thresholds
+    from memprof.analysis.hotness import Thresholds
+    from memprof.api.profile import Profile, diff, load
 
 __all__ = ["MemprofError", "MemprofWarning", "Profile", "Thresholds", "diff", "load"]
-__version__ = "0.1.0"
+__version__ = VERSION
 
 if not TYPE_CHECKING:
 
@@ -20,7 +21,7 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module 'memprof' has no attribute {name!r}")
         from importlib import import_module
 
-        return getattr(import_module("memprof.api"), name)
+        return getattr(import_module("memprof.api.profile"), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

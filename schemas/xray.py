@@ -17,7 +17,7 @@ MODE_NAMES = {BASIC: "basic", FDR: "FDR"}
 VERSIONS = {BASIC: range(1, 4), FDR: range(5, 6)}
 
 
-class Kind(IntEnum):
+class EventKind(IntEnum):
     """What a function record says, in either mode."""
 
     ENTER = 0
@@ -31,7 +31,7 @@ BASIC_FUNCTION, BASIC_ARGUMENT = 0, 1
 BASIC_RECORD = Struct(
     "RecordType" / Int16ul,
     "CPU" / Int8ul,
-    "Kind" / Int8ul,
+    "EventKind" / Int8ul,
     "FuncId" / Int32sl,
     "TSC" / Int64ul,
     "TId" / Int32ul,
@@ -40,7 +40,7 @@ BASIC_RECORD = Struct(
 )
 
 # FDR mode: buffers of one thread each. Bit 0 of a record is clear for a function record, whose
-# Bits hold the Kind in bits 1-3 and the function id above, and set for a metadata record.
+# Bits hold the EventKind in bits 1-3 and the function id above, and set for a metadata record.
 FDR_FUNCTION = Struct("Bits" / Int32ul, "TSCDelta" / Int32ul)
 FDR_KIND_SHIFT, FDR_KIND_MASK, FDR_ID_SHIFT = 1, 7, 4
 FDR_METADATA_SIZE = 16
@@ -84,7 +84,7 @@ SLED_RELATIVE_SINCE = 2
 SLED = Struct(
     "Address" / Int64sl,
     "Function" / Int64sl,
-    "Kind" / Int8ul,
+    "EventKind" / Int8ul,
     "AlwaysInstrument" / Int8ul,
     "Version" / Int8ul,
     Padding(13),

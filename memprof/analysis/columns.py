@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from memprof.analysis.hotness import HOTNESS, Thresholds, classify
 from memprof.analysis.sites import Attribution
 from memprof.analysis.table import Column, Labels, Numbers, Table, ratio
-from memprof.model.arrays import Index
+from memprof.base.arrays import Index
 from memprof.model.heap import Heap
-from memprof.model.hotness import HOTNESS, Thresholds, classify
 from memprof.model.mibs import Mibs
 from memprof.schemas.mib import HISTOGRAM_CELL_BYTES, MEASURED_FIELDS
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from memprof.analysis.sites import module_labels
 from memprof.analysis.table import Labels, Numbers, Table
-from memprof.model.arrays import Array, Index, sum_by, sum_type
+from memprof.base.arrays import Array, Index, sum_by, sum_type
+from memprof.base.arrays.ragged import Ragged
 from memprof.model.heap import Heap
-from memprof.model.ragged import Ragged
 
 
 def cumulative(stacks: Ragged, groups: Index, count: int, *columns: Array) -> list[Array]:

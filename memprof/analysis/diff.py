@@ -9,8 +9,8 @@ from memprof.analysis.grouping import BY_FRAME, GROUPINGS
 from memprof.analysis.matching import aligned, match_contexts
 from memprof.analysis.sites import Attribution
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, ratio, require_choice
-from memprof.model.arrays import Array, Index, sum_by
-from memprof.model.ragged import Ragged
+from memprof.base.arrays import Array, Index, sum_by
+from memprof.base.arrays.ragged import Ragged
 
 MEASURES = ("total_size", "alloc_count")
 STATUSES = ("new", "gone", "grown", "shrunk", "same")

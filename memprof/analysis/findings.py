@@ -6,14 +6,14 @@ import numpy as np
 
 from memprof.analysis.columns import place_columns
 from memprof.analysis.grouping import group_frames
+from memprof.analysis.hotness import CLANG_THRESHOLDS, COLD, UNKNOWN, Thresholds, classify
 from memprof.analysis.sites import Attribution
 from memprof.analysis.table import Lists, Numbers, Table, require_choice
-from memprof.errors import warn
-from memprof.model.arrays import Index, Mask, first_positions, sum_by
-from memprof.model.hotness import CLANG_THRESHOLDS, COLD, UNKNOWN, Thresholds, classify
-from memprof.model.interning import factorize
+from memprof.base.arrays import Index, Mask, first_positions, sum_by
+from memprof.base.arrays.interning import factorize
+from memprof.base.arrays.ragged import Ragged
+from memprof.base.notices import warn
 from memprof.model.mibs import Mibs, MibSums
-from memprof.model.ragged import Ragged
 from memprof.schemas.mib import HISTOGRAM_CELL_BYTES
 
 FINDINGS = ("cold", "untouched", "churn")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memprof.analysis.sites import Attribution, NamedFrame
 from memprof.analysis.table import number_distinct
-from memprof.model.arrays import Index
+from memprof.base.arrays import Index
 
 GROUPINGS = ("context", "function", "line", "file", "module")
 

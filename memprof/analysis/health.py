@@ -8,11 +8,10 @@ import numpy as np
 from memprof.analysis.coverage import module_table
 from memprof.analysis.names import is_system_library
 from memprof.analysis.sites import Attribution
-from memprof.errors import warn
-from memprof.model.arrays import Mask
+from memprof.base.arrays import Mask
+from memprof.base.notices import warn
+from memprof.base.units import human_bytes, plural, share_of_bytes, some_of
 from memprof.model.heap import Heap
-from memprof.model.index_heap import comes_from_index
-from memprof.units import human_bytes, plural, share_of_bytes, some_of
 
 LOST = "lost stacks"
 DEFAULT_DEPTH = 30  # the runtime's malloc_context_size
@@ -31,7 +30,7 @@ class BlindSpot(NamedTuple):
 
 def blind_spots(attribution: Attribution) -> list[BlindSpot]:
     heap = attribution.heap
-    if comes_from_index(heap):  # it has no modules, and its stacks were filtered
+    if heap.origin.is_index:  # it has no modules, and its stacks were filtered
         return []
     lost = _lost(heap)
     cut = _cut_off(heap) & ~lost
@@ -104,8 +103,7 @@ def missing_binaries(heap: Heap) -> list[BlindSpot]:
     message = (
         f"no binary for {plural(len(missing), 'module')}, so {share} have no name: "
         f"{some_of(wanted, 4)}; give each, or its folder, with --profiled-binary"
-        + " (`memprof info` lists all)"
-        * (len(missing) > 4)
+        + (" (`memprof info` lists all)" if len(missing) > 4 else "")
     )
     return [BlindSpot("missing binaries", size, message)]
 

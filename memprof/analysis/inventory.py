@@ -1,96 +1,40 @@
-"""What a file holds, and what it costs to decode."""
+"""What a file holds, as the entries of `info --json`."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from memprof.analysis.coverage import modules_by_size
-from memprof.errors import warn
-from memprof.formats.detect import Kind, kind_of
 from memprof.formats.indexed.reader import IndexFile
-from memprof.loading.collect import Collector
-from memprof.loading.inputs import Input, describe
-from memprof.loading.ledger import Ledger
-from memprof.loading.naming import attach_binaries
+from memprof.formats.readers import RAW
+from memprof.loading.reading import ProfileFile
 from memprof.model.heap import Heap
-from memprof.progress import progress
 from memprof.schemas.releases import READERS, WRITERS
-from memprof.symbols.binaries import Binaries
 
 
-class Stopwatch:
-    def __init__(self) -> None:
-        self.seconds: dict[str, float] = {}
-
-    @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - start
-
-
-def inventory(inputs: list[Input], binaries: Binaries, keep_going: bool) -> dict[str, Any]:
-    """The document of `info --json`. Each file is decoded on its own."""
-    clock, ledger, files = Stopwatch(), Ledger(), []
-    with progress("reading", len(inputs), " files") as advance:
-        for item in inputs:
-            collector = Collector(keep_going)
-            if entry := _entry(item, collector, binaries, clock):
-                files.append(entry)
-            ledger.update(collector.ledger)
-            advance(1)
-    ledger.require_data()
-    binaries.check_used(describe(inputs))
-    for remark in (*ledger.remarks(), *ledger.double_counting(sum(f["total_size"] for f in files))):
-        warn(remark)
-    ledger.report_faults()
-    memory = sum(file["memory_bytes"] for file in files)
-    return {"files": files, "seconds": clock.seconds, "memory_bytes": memory}
+def file_entry(file: ProfileFile, heap: Heap) -> dict[str, Any]:
+    contents = file.contents
+    dumps = contents if isinstance(contents, list) else []
+    return {
+        "path": file.item.name,
+        "format": file.format.name,
+        **(
+            _index_versions(contents)
+            if isinstance(contents, IndexFile)
+            else _raw_versions(heap, {dump.version for dump in dumps}, file.format is RAW)
+        ),
+        "dumps": len(dumps),
+        **_contents(heap),
+        "modules": [] if heap.origin.is_index else modules_by_size(heap).records(),
+    }
 
 
-def _entry(
-    item: Input, collector: Collector, binaries: Binaries, clock: Stopwatch
-) -> dict[str, Any] | None:
-    with clock.stage("read"):
-        source = collector.open(item)
-    if source is None:
-        return None
-    kind = kind_of(source.data)
-    with clock.stage("decode"):
-        decoded = collector.decode(source)
-        if isinstance(decoded, Iterator):
-            decoded = iter(list(decoded))
-    with clock.stage("merge"):
-        collector.add_decoded(item, decoded)
-        heap, ledger = collector.result()
-    if kind is None or not ledger.files:
-        return None
-    with clock.stage("summarize"):
-        heap = attach_binaries(heap, binaries, with_names=False)
-        is_index = isinstance(decoded, IndexFile)
-        return {
-            "path": item.name,
-            "format": kind.value,
-            **(
-                _index_versions(decoded)
-                if isinstance(decoded, IndexFile)
-                else _raw_versions(heap, ledger, kind)
-            ),
-            "dumps": ledger.dumps,
-            **_contents(heap),
-            "modules": [] if is_index else modules_by_size(heap).records(),
-        }
-
-
-def _raw_versions(heap: Heap, ledger: Ledger, kind: Kind) -> dict[str, Any]:
-    versions = sorted(ledger.versions) or [heap.version]
+def _raw_versions(heap: Heap, of_dumps: set[int], is_raw: bool) -> dict[str, Any]:
+    versions = sorted(of_dumps) or [heap.origin.raw_version]
     readers = set.intersection(*(set(READERS[version]) for version in versions))
     return {
-        "version": heap.version,
+        "version": heap.origin.raw_version,
         "versions": versions,
         "written_by": sorted(number for version in versions for number in WRITERS[version]),
-        "read_by": sorted(readers) if kind is Kind.RAW else [],
+        "read_by": sorted(readers) if is_raw else [],
     }
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from memprof.analysis.grouping import BY_FRAME
 from memprof.analysis.sites import Attribution, NamedFrame, attribute
 from memprof.analysis.table import number_distinct
-from memprof.model.arrays import Index, sum_by
-from memprof.model.interning import number_rows
-from memprof.model.ragged import Ragged
+from memprof.base.arrays import Index, sum_by
+from memprof.base.arrays.interning import number_rows
+from memprof.base.arrays.ragged import Ragged
 
 UNNAMED = "[unnamed code]"
 
@@ -46,7 +46,9 @@ def _with_names_of(side: Attribution, other: Attribution) -> Attribution:
 
 def _pooled(side: Attribution, other: Attribution) -> Attribution:
     """An address means nothing in another build, so such frames become one function. Otherwise a
-    rebuilt system library would show as sites gone and sites new."""
+    rebuilt system library would show as sites gone and sites new. A GUID holds in every build."""
+    if side.heap.origin.is_index:
+        return side
     shared = {module.key for module in other.heap.modules if module.is_real}
     is_shared = [module.key in shared for module in side.heap.modules] + [True]
     frames = [

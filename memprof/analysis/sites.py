@@ -11,15 +11,15 @@ import numpy as np
 
 from memprof.analysis.names import is_allocator, is_wrapper, readable, valid_text
 from memprof.analysis.table import Labels
+from memprof.base.arrays import Index, Mask
+from memprof.base.arrays.ragged import Ragged
 from memprof.errors import MemprofError
-from memprof.model.arrays import Index, Mask
 from memprof.model.frames import Frame
 from memprof.model.heap import Heap
-from memprof.model.ragged import Ragged
 
 
 class NamedFrame(NamedTuple):
-    function: str  # demangled; `module+0xADDRESS` where there is no name
+    function: str  # demangled; `module+0xADDRESS` or a GUID where there is no name
     file: str = ""
     line: int = 0
     column: int = 0
@@ -111,8 +111,9 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
         return re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         raise MemprofError(
-            f"{pattern!r} is no regular expression ({error}); a pattern may match a function, a "
-            r"file or a module, as in 'parse|lex' or '\.so$', and ( ) [ ] * + need a backslash"
+            f"{pattern!r} is no regular expression ({error})",
+            remedy="a pattern may match a function, a file or a module, as in 'parse|lex' or "
+            "'\\.so$', and ( ) [ ] * + need a backslash",
         ) from error
 
 
@@ -132,7 +133,7 @@ def _named_frames(heap: Heap, is_leaf: Mask) -> Iterator[NamedFrame]:
     for leaf, (module, address, chain) in zip(is_leaf.tolist(), rows, strict=True):
         for depth, frame in enumerate(chain or (Frame(""),), start=1):
             yield NamedFrame(
-                readable(frame.function) or f"{labels[module]}+{address:#x}",
+                readable(frame.function) or _stand_in(frame, labels[module], address),
                 _tidy(frame.file),
                 frame.line,
                 frame.column,
@@ -147,6 +148,10 @@ def _named_frames(heap: Heap, is_leaf: Mask) -> Iterator[NamedFrame]:
                 wrapper=is_wrapper(frame, heap.modules[module].name),
                 module_number=module,
             )
+
+
+def _stand_in(frame: Frame, module: str, address: int) -> str:
+    return f"{frame.guid:#x}" if frame.guid else f"{module}+{address:#x}"
 
 
 def module_labels(heap: Heap) -> list[str]:

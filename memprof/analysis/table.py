@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from memprof.base.arrays import Array, Index, Mask
+from memprof.base.arrays.ragged import Ragged
 from memprof.errors import MemprofError
-from memprof.model.arrays import Array, Index, Mask
-from memprof.model.ragged import Ragged
 
 K = TypeVar("K", bound=Hashable)
 
@@ -131,7 +131,7 @@ class Table:
 
 def require_choice(value: object, choices: Sequence[str], what: str) -> None:
     if value not in choices:
-        raise MemprofError(f"no {what} {value!r}; choose from {', '.join(choices)}")
+        raise MemprofError(f"no {what} {value!r}", remedy=f"choose from {', '.join(choices)}")
 
 
 def ratio(above: Array, below: Array, present: Mask | None = None) -> Numbers:

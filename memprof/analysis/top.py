@@ -9,13 +9,14 @@ from memprof.analysis.columns import mib_columns, place_columns
 from memprof.analysis.coverage import cumulative
 from memprof.analysis.findings import Criteria, caveats, offset_table, select
 from memprof.analysis.grouping import BY_FRAME, GROUPINGS, group_frames
+from memprof.analysis.hotness import COLD, HOTNESS, classify
 from memprof.analysis.sites import Attribution, site_stacks
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, require_choice
-from memprof.errors import MemprofError, warn
-from memprof.model.arrays import Index, Mask, sum_by
-from memprof.model.hotness import COLD, HOTNESS, classify
-from memprof.model.mibs import SUMMED_FIELDS, Mibs, MibSums
-from memprof.model.ragged import Ragged
+from memprof.base.arrays import Index, Mask, sum_by
+from memprof.base.arrays.ragged import Ragged
+from memprof.base.notices import warn
+from memprof.errors import MemprofError
+from memprof.model.mibs import SUMMED_MEASURES, Mibs, MibSums
 
 _TOTALS = ("alloc_count", "total_size", "total_access_count", "total_lifetime")
 
@@ -68,7 +69,7 @@ def totals(mibs: Mibs) -> dict[str, Any]:
 
 def first_rows(order: Index, limit: int) -> Index:
     if limit < 0:
-        raise MemprofError(f"cannot list {limit} rows; give a count, or 0 for all")
+        raise MemprofError(f"cannot list {limit} rows", remedy="give a count, or 0 for all")
     return order[:limit] if limit else order
 
 
@@ -164,5 +165,5 @@ def _summed(mibs: Mibs, groups: Index, members: Index) -> Mibs:
     sums = MibSums(len(members))
     sums.add(groups, mibs)
     folded = sums.result(np.arange(len(members)))
-    everywhere = np.bitwise_and.reduce(mibs.known, initial=SUMMED_FIELDS)
+    everywhere = np.bitwise_and.reduce(mibs.known, initial=SUMMED_MEASURES)
     return replace(folded, known=np.where(members > 0, folded.known, everywhere))

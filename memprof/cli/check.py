@@ -4,14 +4,11 @@ cannot read a file, or memory is over a budget."""
 import argparse
 import re
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
+from memprof.base.notices import warn
 from memprof.cli import options
 from memprof.cli.session import write_json, write_text
-from memprof.errors import MemprofError, warn
-
-if TYPE_CHECKING:
-    from memprof.analysis.checks import Verdict
+from memprof.errors import MemprofError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,12 +29,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     budgets.add_argument("--baseline", metavar="BASE", help="a snapshot, a profile or a folder")
     budgets.add_argument(
         "--max-growth",
+        dest="growth",
         type=_percentage,
         metavar="PERCENT",
         help="the growth allowed in bytes and allocations, in total and at a site (default: 5%%)",
     )
     budgets.add_argument(
         "--min-growth",
+        dest="floor",
         type=_floor,
         metavar="PERCENT|SIZE",
         help="a site's growth below this is noise (default: 1%% of the baseline's total)",
@@ -51,18 +50,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.analysis.checks.headers import check_headers
-    from memprof.output import verdicts as render
+    from memprof.check import render
+    from memprof.check.gate import Gate, run_checks
+    from memprof.check.growth import Allowance
 
     if not args.profiles and (not args.headers or args.llvm or args.baseline or args.budgets):
-        raise MemprofError("no profile was given; name one, or check only --headers DIR")
-    if not args.baseline and (args.max_growth is not None or args.min_growth is not None):
+        raise MemprofError("no profile was given", remedy="name one, or check only --headers DIR")
+    if not args.baseline and (args.growth is not None or args.floor is not None):
         raise MemprofError(
-            "--max-growth and --min-growth need something to compare; add --baseline"
+            "--max-growth and --min-growth need something to compare", remedy="add --baseline"
         )
-    verdicts = list(check_headers(args.headers)) if args.headers else []
-    if args.profiles:
-        verdicts += _check_profiles(args)
+    gate = Gate(
+        args.profiles,
+        releases=args.llvm,
+        headers=args.headers,
+        baseline=args.baseline,
+        allowance=Allowance(**options.given(args, "growth", "floor")),
+        budget_file=args.budgets,
+        thresholds=options.thresholds_of(args),
+        keep_going=args.keep_going,
+    )
+    verdicts = run_checks(gate, options.binaries_of(args))
 
     for verdict in verdicts:
         if verdict.status == "warn":
@@ -77,39 +85,6 @@ def run(args: argparse.Namespace) -> int:
     return 0 if render.passed(verdicts) else 1
 
 
-def _check_profiles(args: argparse.Namespace) -> "list[Verdict]":
-    from memprof.analysis.checks.growth import Allowance, check_budgets, check_growth
-    from memprof.analysis.checks.profiles import Inspection
-    from memprof.analysis.sites import attribute
-    from memprof.formats.budgets import read_budgets
-    from memprof.loading.inputs import Input, describe, expand_folders
-    from memprof.loading.load import collect
-    from memprof.loading.naming import attach_binaries
-    from memprof.loading.releases import release_named
-    from memprof.symbols.binaries import Binaries
-
-    releases = list(dict.fromkeys(map(release_named, args.llvm)))
-    budgets = read_budgets(args.budgets) if args.budgets else []
-    binaries, inputs = Binaries(args.binaries), expand_folders(map(Input, args.profiles))
-    inspection = Inspection(binaries, releases, options.thresholds_of(args), args.keep_going)
-    profile = inspection.read(inputs)
-    if profile is None:
-        return inspection.verdicts
-
-    verdicts = list(check_budgets(profile, budgets))
-    if args.baseline:
-        heap, ledger = collect(expand_folders([Input(args.baseline)]), args.keep_going)
-        ledger.report(heap.total_size)
-        ledger.report_faults()
-        limits = {"growth": args.max_growth, "floor": args.min_growth}
-        allowance = Allowance(
-            **{name: limit for name, limit in limits.items() if limit is not None}
-        )
-        verdicts += check_growth(attribute(attach_binaries(heap, binaries)), profile, allowance)
-    inspection.check_binaries(describe(inputs))
-    return inspection.verdicts + verdicts
-
-
 def _percentage(text: str) -> Fraction:
     match = re.fullmatch(r"\s*(\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})\s*%\s*|(0)", text)
     if not match:
@@ -118,7 +93,7 @@ def _percentage(text: str) -> Fraction:
 
 
 def _floor(text: str) -> Fraction | int:
-    from memprof.formats.budgets import parse_amount
+    from memprof.check.budget_file import parse_amount
 
     try:
         return _percentage(text) if "%" in text else parse_amount(text, is_size=True)

@@ -20,9 +20,9 @@ def run(args: argparse.Namespace) -> int:
 
     from memprof.analysis.diff import diff
     from memprof.analysis.top import first_rows
-    from memprof.output.tables import diff_text
+    from memprof.output.terminal.tables import diff_text
 
-    base, new = options.load_sides(args, [args.base], [args.new])
+    base, new = options.open_sides(args, [args.base], [args.new]).profiles
     result = diff(base, new, args.by)
     changes = result.changes
     shown = changes.take(first_rows(np.arange(len(changes)), args.n))

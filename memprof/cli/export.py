@@ -17,21 +17,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.formats.atomic import open_output
+    from memprof.base.files.atomic import open_output
 
-    attribution, thresholds = options.load_profiles(args), options.thresholds_of(args)
+    (attribution,) = options.open_sides(args, args.profiles).profiles
+    thresholds = options.thresholds_of(args)
     with open_output(args.output) as out:
         if args.format == "pprof":
-            from memprof.output.pprof import write_pprof
+            from memprof.output.export.pprof import write_pprof
 
             write_pprof(attribution, thresholds, out)
         elif args.format == "folded":
-            from memprof.output.folded import write_folded
+            from memprof.output.export.folded import write_folded
 
             write_folded(attribution, out)
         else:
             from memprof.analysis.columns import context_table
-            from memprof.output.csv_table import write_csv
+            from memprof.output.export.csv_table import write_csv
 
             write_csv(context_table(attribution, thresholds), out)
     return 0

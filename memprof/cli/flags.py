@@ -3,19 +3,7 @@
 import argparse
 
 from memprof.cli.session import write_text
-
-COMPILE_FLAGS = (
-    "-fmemory-profile",
-    "-gmlt",
-    "-fdebug-info-for-profiling",
-    "-fno-omit-frame-pointer",
-    "-mno-omit-leaf-frame-pointer",
-    "-fno-optimize-sibling-calls",
-)
-LINK_FLAGS = ("-fmemory-profile", "-Wl,--build-id")
-ALL_FLAGS = tuple(dict.fromkeys(COMPILE_FLAGS + LINK_FLAGS))
-# Without the callbacks, clang 19 counts nothing.
-_HISTOGRAM_FLAGS = ("-mllvm", "-memprof-histogram", "-mllvm", "-memprof-use-callbacks")
+from memprof.record.flags import ALL_FLAGS, COMPILE_FLAGS, HISTOGRAM_FLAGS, LINK_FLAGS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +19,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     flags = LINK_FLAGS if args.link else COMPILE_FLAGS if args.compile else ALL_FLAGS
-    extra = _HISTOGRAM_FLAGS if args.histogram and not args.link else ()
+    extra = HISTOGRAM_FLAGS if args.histogram and not args.link else ()
     write_text(" ".join([*flags, *extra]) + "\n")
     return 0

@@ -14,13 +14,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.analysis.inventory import inventory
-    from memprof.loading.inputs import Input, expand_folders
-    from memprof.output.info import info_text
-    from memprof.symbols.binaries import Binaries
+    from memprof.api.opening import inventory
+    from memprof.output.terminal.info import info_text
 
-    inputs = expand_folders(map(Input, args.profiles), args.output)
-    document = inventory(inputs, Binaries(args.binaries), args.keep_going)
+    document = inventory(options.reading_of(args, args.profiles), options.binaries_of(args))
     if args.json:
         write_json(document, args.output)
     else:

@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-import memprof
+from memprof.base.version import VERSION
 
 TYPE_CHECKING = False  # importing typing would cost `--help` a third of its time
 if TYPE_CHECKING:
@@ -51,6 +51,9 @@ def build_parser(command: str) -> Parser:
     module = import_module(f"memprof.cli.{command}")
     parser = Parser(prog=f"memprof {command}", description=module.__doc__, allow_abbrev=False)
     module.configure(parser)
+    parser.add_argument(
+        "--verbose", action="store_true", help="also warn of what cannot change the answer"
+    )
     parser.set_defaults(run=module.run)
     return parser
 
@@ -62,20 +65,23 @@ def main(argv: "Sequence[str] | None" = None) -> int:
         return _without_command(words)
     # No linear algebra is done here, and idle BLAS threads burn CPU time while numpy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from memprof.cli.session import run_guarded
+    from memprof.cli.session import NoticePrinter, run_guarded
     from memprof.cli.targets import require_sound_outputs
+
+    printer = NoticePrinter()
 
     def run() -> int:
         args = build_parser(words[0]).parse_words(words[1:])
+        printer.is_verbose = args.verbose
         require_sound_outputs(words[0], args)
         return int(args.run(args))
 
-    return run_guarded(run)
+    return run_guarded(run, printer)
 
 
 def _without_command(words: list[str]) -> int:
     if words[:1] == ["--version"]:
-        print(f"memprof {memprof.__version__}")
+        print(f"memprof {VERSION}")
         return 0
     if words and words[0] not in ("-h", "-help", "--help", "help"):
         choices = ", ".join(COMMANDS)

@@ -2,18 +2,11 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
 
 from memprof.cli import options
 from memprof.cli.options import llvm_flag
 from memprof.cli.session import say
-from memprof.errors import MemprofError, warn
-
-if TYPE_CHECKING:
-    from memprof.loading.collect import Collected
-    from memprof.loading.inputs import Input
-    from memprof.model.indexed import IndexedProfile
-    from memprof.symbols.binaries import Binaries
+from memprof.errors import MemprofError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -59,90 +52,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.loading import inputs
-    from memprof.output.saving import choose_format
-    from memprof.symbols.binaries import Binaries
+    from memprof.loading.inputs import Input, parse_weighted, read_input_list
+    from memprof.loading.reading import Reading
+    from memprof.output.terminal.tables import headline
+    from memprof.saving import Target, choose_format, merge
 
     chosen = choose_format(args.output, args.format, args.llvm)
     if args.output == "-" and chosen != "yaml" and sys.stdout.isatty():
-        raise MemprofError(f"standard output: is a terminal, and {chosen} is binary; use -o FILE")
-    given = [*map(inputs.Input, args.profiles), *map(inputs.parse_weighted, args.weighted_input)]
-    given += (item for path in args.input_files for item in inputs.read_input_list(path))
-    files = inputs.expand_folders(given, args.output)
-    binaries = Binaries(args.binaries)
-    collected, index = _collect(args, files, chosen)
-    if index:
-        _save_index(args, index, chosen)
-        for remark in collected.ledger.remarks():
-            warn(remark)
-    else:
-        _save_heap(args, collected, inputs.describe(files), binaries, chosen)
-    collected.ledger.report_faults()
-    return 0
-
-
-def _collect(
-    args: argparse.Namespace, files: list["Input"], chosen: str
-) -> tuple["Collected", "IndexedProfile | None"]:
-    """The merge, and apart from it that of the inputs' records, if they are indexes."""
-    keep_going = args.keep_going or args.failure_mode != "any"
-    if chosen in ("raw", "snapshot"):
-        from memprof.loading.load import collect
-
-        return (_on_cluster(args, files, keep_going) or collect(files, keep_going)), None
-    from memprof.loading.hint_collect import collect_for_hints, summed_runs_warning
-    from memprof.output.index_saving import format_for
-
-    fields = format_for(args.llvm).fields if chosen == "indexed" else ()
-    if collected := _on_cluster(args, files, keep_going):
-        if fields and collected.heap.runs > 1:
-            warn(summed_runs_warning("the cluster's merge"))
-        return collected, None
-    return collect_for_hints(files, keep_going, options.thresholds_of(args), fields)
-
-
-def _on_cluster(
-    args: argparse.Namespace, files: list["Input"], keep_going: bool
-) -> "Collected | None":
-    if not args.scheduler:
-        return None
-    from memprof.loading.cluster import collect_on_cluster
-    from memprof.model.index_heap import comes_from_index
-
-    collected = collect_on_cluster(files, args.scheduler, keep_going)
-    if comes_from_index(collected.heap):
         raise MemprofError(
-            f"{args.scheduler}: a cluster merges raw profiles and snapshots, but an input is an "
-            "index; merge without --scheduler"
+            f"is a terminal, and {chosen} is binary", path="standard output", remedy="use -o FILE"
         )
-    return collected
-
-
-def _save_heap(
-    args: argparse.Namespace, collected: "Collected", name: str, binaries: "Binaries", chosen: str
-) -> None:
-    from memprof.analysis.health import missing_binaries
-    from memprof.loading.load import finish
-    from memprof.output.saving import save_heap
-    from memprof.output.tables import headline
-
-    heap = finish(collected, name, binaries, with_names=chosen != "raw")
-    for spot in missing_binaries(heap) if chosen != "raw" else ():
-        warn(spot.message)
-    if chosen == "indexed":
-        from memprof.output.index_saving import save_hints
-
-        say(save_hints(heap, args.output, args.llvm, options.thresholds_of(args)))
-        return
-    save_heap(heap, args.output, chosen, args.llvm)
-    if sys.stderr.isatty():
+    given = [*map(Input, args.profiles), *map(parse_weighted, args.weighted_input)]
+    given += (item for path in args.input_files for item in read_input_list(path))
+    reading = Reading.of(given, args.keep_going or args.failure_mode != "any", args.output)
+    target = Target(args.output, chosen, args.llvm, options.thresholds_of(args))
+    heap, forecast = merge(reading, options.binaries_of(args), target, args.scheduler)
+    if forecast:
+        say(forecast)
+    elif len(heap) and sys.stderr.isatty():
         say(f"wrote {args.output}: {headline(heap)}")
-
-
-def _save_index(args: argparse.Namespace, index: "IndexedProfile", chosen: str) -> None:
-    from memprof.output.index_saving import save_index, save_index_yaml
-
-    if chosen == "yaml":
-        save_index_yaml(index, args.output, args.llvm)
-    else:
-        say(save_index(index, args.output, args.llvm, options.thresholds_of(args)))
+    return 0

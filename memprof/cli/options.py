@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from memprof.analysis.sites import Attribution
-    from memprof.model.hotness import Thresholds
-    from memprof.output.terminal import Style
+    from memprof.analysis.hotness import Thresholds
+    from memprof.api.opening import Opened
+    from memprof.loading.reading import Reading
+    from memprof.output.terminal.layout import Style
+    from memprof.symbols.binaries import Binaries
 
 
 def llvm_flag(name: str) -> tuple[str, str]:
@@ -104,34 +106,33 @@ def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 
 def thresholds_of(args: argparse.Namespace) -> "Thresholds":
-    from memprof.model.hotness import Thresholds
+    from memprof.analysis.hotness import Thresholds
 
     return Thresholds(**given(args, *Thresholds._fields))
 
 
 def style_of(args: argparse.Namespace) -> "Style":
-    from memprof.output.terminal import Style
+    from memprof.output.terminal.layout import Style
 
     stream = sys.stdout if args.output in (None, "-") else None
     return Style.of(stream, getattr(args, "full_names", False))
 
 
-def load_profiles(args: argparse.Namespace) -> "Attribution":
-    """The profiles of `add_profiles`, named by the binaries of `add_reading`."""
-    return load_sides(args, args.profiles)[0]
+def reading_of(args: argparse.Namespace, paths: Sequence[str]) -> "Reading":
+    from memprof.loading.reading import Reading
+
+    return Reading.of(paths, args.keep_going, args.output)
 
 
-def load_sides(args: argparse.Namespace, *sides: Sequence[str]) -> list["Attribution"]:
-    """One merge for each list of paths, with a warning for each of its blind spots."""
-    from memprof.analysis.health import warn_of_blind_spots
-    from memprof.analysis.sites import attribute
-    from memprof.loading.inputs import Input
-    from memprof.loading.load import load_heaps
+def binaries_of(args: argparse.Namespace) -> "Binaries":
     from memprof.symbols.binaries import Binaries
 
-    inputs = [[Input(path) for path in paths] for paths in sides]
-    heaps = load_heaps(inputs, Binaries(args.binaries), args.keep_going, args.output)
-    attributions = [attribute(heap) for heap in heaps]
-    for paths, attribution in zip(sides, attributions, strict=True):
-        warn_of_blind_spots(attribution, f"{paths[0]}: " if len(sides) > 1 else "")
-    return attributions
+    return Binaries(args.binaries)
+
+
+def open_sides(args: argparse.Namespace, *sides: Sequence[str]) -> "Opened":
+    """A profile for each list of paths, read as the options of `add_reading` say."""
+    from memprof.api.opening import open_profiles
+
+    binaries = binaries_of(args)
+    return open_profiles(*(reading_of(args, paths) for paths in sides), binaries=binaries)

@@ -3,10 +3,6 @@ against access density, and a table of sites."""
 
 import argparse
 import os
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
 
 from memprof.cli import options
 from memprof.errors import MemprofError
@@ -37,17 +33,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from memprof.analysis.findings import Criteria
     from memprof.analysis.health import blind_spots
-    from memprof.analysis.report import build_report
-    from memprof.formats.atomic import open_output
-    from memprof.output.report import Provenance, write_report
+    from memprof.base.files.atomic import open_output
+    from memprof.report.content import build_report
+    from memprof.report.page import Provenance, write_report
 
     baselines = [] if args.baseline is None else [args.baseline]
     for folder in args.source_dir:
         if not os.path.isdir(folder):
-            raise MemprofError(f"{folder}: is no folder; give --source-dir the root of the source")
-    with _overhearing() as said:
-        sides = options.load_sides(args, args.profiles, *([path] for path in baselines))
-    messages = list(dict.fromkeys(said))
+            raise MemprofError(
+                "is no folder", path=folder, remedy="give --source-dir the root of the source"
+            )
+    sides, notices = options.open_sides(args, args.profiles, *([path] for path in baselines))
+    messages = list(dict.fromkeys(notice.message for notice in notices))
     provenance = Provenance(
         args.profiles, args.baseline, args.hide, messages, blind_spots(sides[0])
     )
@@ -56,20 +53,3 @@ def run(args: argparse.Namespace) -> int:
     with open_output(args.output) as out:
         write_report(report, provenance, None if args.no_source else args.source_dir, out)
     return 0
-
-
-@contextmanager
-def _overhearing() -> Iterator[list[str]]:
-    """The warnings that go to stderr meanwhile. Who reads the page seldom sees that."""
-    said: list[str] = []
-    show = warnings.showwarning
-
-    def note(message: Warning | str, *details: Any, **more: Any) -> None:
-        said.append(str(message))
-        show(message, *details, **more)
-
-    warnings.showwarning = note
-    try:
-        yield said
-    finally:
-        warnings.showwarning = show

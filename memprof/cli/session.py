@@ -5,13 +5,15 @@ import os
 import signal
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from memprof.errors import MemprofError, MemprofWarning
-from memprof.formats.atomic import open_output
-from memprof.units import printable
+from memprof.base.files.atomic import open_output
+from memprof.base.notices import Notice, listening
+from memprof.base.units import printable
+from memprof.errors import MemprofError
+
+OUT_OF_MEMORY = "out of memory; give it fewer or smaller inputs, or raise the memory limit"
 
 
 def say(message: str) -> None:
@@ -33,16 +35,29 @@ def write_json(document: object, path: str | None = None) -> None:
     write_text(json.dumps(document, indent=2, allow_nan=False) + "\n", path)
 
 
-def run_guarded(command: Callable[[], int]) -> int:
+class NoticePrinter:
+    """Prints each notice once, and the minor ones only if it is verbose."""
+
+    def __init__(self) -> None:
+        self.is_verbose = False
+        self._said: set[str] = set()
+
+    def __call__(self, notice: Notice) -> None:
+        if notice.message not in self._said and (self.is_verbose or not notice.is_minor):
+            self._said.add(notice.message)
+            say(f"warning: {notice.message}")
+
+
+def run_guarded(command: Callable[[], int], printer: NoticePrinter) -> int:
     """Call `command`, printing its warnings and turning what input can cause into a status."""
     try:
-        with _warnings_on_stderr(), _terminate_by_unwinding():
+        with listening(printer), _terminate_by_unwinding():
             return command()
     except MemprofError as error:
         say(f"error: {error}")
         return 2
     except MemoryError:
-        say("error: out of memory; give it fewer or smaller inputs, or raise the memory limit")
+        say(f"error: {OUT_OF_MEMORY}")
         return 2
     except BrokenPipeError:
         _forget_stdout()
@@ -56,21 +71,6 @@ def run_guarded(command: Callable[[], int]) -> int:
 def _forget_stdout() -> None:
     """The reader has all it wants (`| head`). Give the flush at exit somewhere to go."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-@contextmanager
-def _warnings_on_stderr() -> Iterator[None]:
-    said: set[str] = set()
-
-    def show(message: Warning | str, *_: object, **__: object) -> None:
-        if str(message) not in said:
-            said.add(str(message))
-            say(f"warning: {message}")
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", MemprofWarning)
-        warnings.showwarning = show
-        yield
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import argparse
 
+from memprof.base.units import shell_word
 from memprof.cli import options
 
 
@@ -18,15 +19,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.formats.atomic import open_output
-    from memprof.loading.showing import load_view
-    from memprof.model.view import IndexView
-    from memprof.output.index_yaml import write_index_yaml
-    from memprof.output.llvm_yaml import write_yaml
+    from memprof.base.files.atomic import open_output
+    from memprof.llvm.show.choice import load_view
+    from memprof.llvm.show.index_yaml import write_index_yaml
+    from memprof.llvm.show.raw_yaml import write_yaml
+    from memprof.llvm.show.view import IndexView
 
-    view, is_mirror = load_view(
-        args.profile, args.binaries, args.llvm, args.keep_going, args.output
+    arguments = " ".join(
+        [shell_word(args.profile), *(f"-b {shell_word(b)}" for b in args.binaries)]
     )
+    binaries, reading = options.binaries_of(args), options.reading_of(args, [args.profile])
+    view, is_mirror = load_view(reading, binaries, args.llvm, arguments)
     with open_output(args.output) as out:
         if isinstance(view, IndexView):
             write_index_yaml(view, out)

@@ -4,8 +4,8 @@ import argparse
 import os
 from collections.abc import Iterator
 
+from memprof.base.files.atomic import require_writable
 from memprof.errors import MemprofError
-from memprof.formats.atomic import require_writable
 
 # Arguments by their names in the namespace, over all commands.
 _OUTPUTS = ("output", "junit", "markdown")
@@ -21,7 +21,9 @@ def require_sound_outputs(command: str, args: argparse.Namespace) -> None:
         if os.path.isdir(output) or not os.path.exists(output):
             require_writable(output)
         elif any(os.path.samefile(path, output) for path in files):
-            raise MemprofError(f"{output}: is an input too, and would be lost; name another output")
+            raise MemprofError(
+                "is an input too, and would be lost", path=output, remedy="name another output"
+            )
 
 
 def _paths(args: argparse.Namespace, names: tuple[str, ...]) -> Iterator[str]:

@@ -2,15 +2,9 @@
 the allocator or the C++ standard library."""
 
 import argparse
-from typing import TYPE_CHECKING
 
 from memprof.cli import options
 from memprof.cli.session import write_json, write_text
-
-if TYPE_CHECKING:
-    from memprof.analysis.sites import Attribution
-    from memprof.analysis.top import Query
-    from memprof.output.terminal import Style
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -53,15 +47,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from memprof.analysis.findings import Criteria
     from memprof.analysis.top import Query, top, top_offsets
-    from memprof.output.tables import offsets_text
+    from memprof.output.terminal.summary import summary
+    from memprof.output.terminal.tables import offsets_text
 
     churn = options.given(args, "churn_lifetime", "churn_count")
     criteria = Criteria(options.thresholds_of(args), **churn)
     wants_offsets = args.only == "offsets"
     only = None if wants_offsets else args.only
     query = Query(args.by, args.sort, args.n, args.focus, args.hide, only, criteria)
-    attribution, style = options.load_profiles(args), options.style_of(args)
-    heap = attribution.heap
+    (attribution,) = options.open_sides(args, args.profiles).profiles
+    heap, style = attribution.heap, options.style_of(args)
     if args.json:
         result = (top_offsets if wants_offsets else top)(attribution, query)
         document = {"total": result.total, "runs": heap.runs, "rows": result.rows.records()}
@@ -71,18 +66,3 @@ def run(args: argparse.Namespace) -> int:
     else:
         write_text(summary(attribution, query, style), args.output)
     return 0
-
-
-def summary(attribution: "Attribution", query: "Query", style: "Style") -> str:
-    """The table, and if it is of the whole profile, a pointer to each finding."""
-    from memprof.analysis.findings import FINDINGS, select
-    from memprof.analysis.top import top
-    from memprof.output.tables import findings_text, top_text
-
-    heap = attribution.heap
-    text = top_text(heap, top(attribution, query), query, style)
-    if query.only or query.focus is not None:
-        return text
-    contexts = {name: select(attribution, name, query.criteria) for name in FINDINGS}
-    sizes = {name: heap.mibs.total("total_size", rows) for name, rows in contexts.items()}
-    return text + findings_text(heap, sizes, style)

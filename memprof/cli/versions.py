@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.output.terminal import TextColumn, render_table
+    from memprof.output.terminal.layout import TextColumn, render_table
     from memprof.schemas.releases import NEWEST_TESTED, RELEASES
 
     releases = RELEASES.values()

@@ -5,17 +5,19 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
-import memprof
+from memprof.base.files.source import Source, read_source
+from memprof.base.progress import progress
+from memprof.base.version import VERSION
 from memprof.errors import MemprofError, file_error
-from memprof.formats.detect import is_profile
-from memprof.formats.source import Source, read_source
-from memprof.loading.collect import Collected, Collector
+from memprof.formats.readers import is_profile
+from memprof.loading.collect import collect
 from memprof.loading.inputs import Input, no_profiles_in
-from memprof.loading.ledger import Ledger
+from memprof.loading.reading import Reading
+from memprof.loading.reading_log import ReadingLog
+from memprof.model.heap import Heap
 from memprof.model.merge import merge_heaps
-from memprof.progress import progress
 
 CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 60  # how long a scheduler may have no worker before the merge gives up
@@ -24,37 +26,50 @@ _TASKS_PER_THREAD = 4
 _FAN_IN = 4
 
 
-def collect_on_cluster(inputs: list[Input], scheduler: str, keep_going: bool) -> Collected:
+class _Part(NamedTuple):
+    heap: Heap
+    log: ReadingLog
+
+
+def collect_on_cluster(reading: Reading, scheduler: str) -> Heap:
     """`scheduler` is an address, or "local" for a cluster of this machine's cores."""
     try:
         import distributed
         import fsspec  # noqa: F401
     except ImportError as error:
         raise MemprofError(
-            f"--scheduler needs the package {error.name}; install memprof with its `cluster` extra"
+            f"--scheduler needs the package {error.name}",
+            remedy="install memprof with its `cluster` extra",
         ) from error
 
-    files = [file for item in inputs for file in _for_workers(item)]
+    files = [file for item in reading.inputs for file in _for_workers(item)]
     with _connect(distributed, scheduler) as client:
         threads = max(1, sum(client.nthreads().values()))
         size = -(-len(files) // (threads * _TASKS_PER_THREAD))
         chunks = [files[start : start + size] for start in range(0, len(files), size)]
         tasks: list[Any] = [
-            client.submit(_read_chunk, tuple(chunk), keep_going, memprof.__version__, pure=False)
+            client.submit(_read_chunk, tuple(chunk), reading.keep_going, VERSION, pure=False)
             for chunk in chunks
         ]
         while len(tasks) > 1:
             groups = [tasks[start : start + _FAN_IN] for start in range(0, len(tasks), _FAN_IN)]
             tasks = [client.submit(_combine, *group, pure=False) for group in groups]
-        collected = _wait_for(client, tasks[0], scheduler)
-    collected.ledger.require_data()
-    return collected
+        heap, reading.log = _wait_for(client, tasks[0], scheduler)
+    if heap.origin.is_index:
+        raise MemprofError(
+            "a cluster merges raw profiles and snapshots, but an input is an index",
+            path=scheduler,
+            remedy="merge without --scheduler",
+        )
+    return heap
 
 
 def _for_workers(item: Input) -> list[Input]:
     """Workers have another working directory, and no standard input."""
     if item.origin == "-":
-        raise MemprofError("standard input: a cluster's workers cannot read it; save it to a file")
+        raise MemprofError(
+            "a cluster's workers cannot read it", path="standard input", remedy="save it to a file"
+        )
     if not item.is_url:
         return [item._replace(origin=os.path.abspath(item.name))]
     import fsspec
@@ -82,8 +97,10 @@ def _remote_errors(url: str) -> Iterator[None]:
         raise file_error(url, error) from error
     except Exception as error:  # each fsspec backend has errors of its own
         raise MemprofError(
-            f"{url}: cannot open it: {error}; check the URL, and that fsspec's package for it is "
-            "installed here and on the workers"
+            f"cannot open it: {error}",
+            path=url,
+            remedy="check the URL, and that fsspec's package for it is installed here and on the "
+            "workers",
         ) from error
 
 
@@ -107,19 +124,20 @@ def _connect(distributed: Any, scheduler: str) -> Iterator[Any]:
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, RuntimeError, ValueError) as error:
             raise MemprofError(
-                f"{scheduler}: cannot reach a Dask scheduler there ({error}); check the address, "
-                "or merge without --scheduler"
+                f"cannot reach a Dask scheduler there ({error})",
+                path=scheduler,
+                remedy="check the address, or merge without --scheduler",
             ) from error
         yield cleanup.enter_context(client)
 
 
-def _wait_for(client: Any, task: Any, scheduler: str) -> Collected:
+def _wait_for(client: Any, task: Any, scheduler: str) -> _Part:
     last_worker = time.monotonic()
     try:
         with progress("merging on the cluster", 0, " s") as advance:
             while True:
                 try:
-                    outcome: Collected | str = task.result(timeout=1)
+                    outcome: _Part | MemprofError = task.result(timeout=1)
                     break
                 except TimeoutError:
                     advance(1)
@@ -130,27 +148,28 @@ def _wait_for(client: Any, task: Any, scheduler: str) -> Collected:
     except Exception as error:  # whatever a worker raised, or the loss of the cluster
         cause = f"{type(error).__name__}: {error}".partition("\n")[0].rstrip(".")
         raise MemprofError(
-            f"{scheduler}: the merge failed on the cluster ({cause}); "
-            "check that it is up, with this release of memprof and enough memory"
+            f"the merge failed on the cluster ({cause})",
+            path=scheduler,
+            remedy="check that it is up, with this release of memprof and enough memory",
         ) from error
-    if isinstance(outcome, str):
-        raise MemprofError(outcome)
+    if isinstance(outcome, MemprofError):
+        raise outcome
     return outcome
 
 
-# The tasks. They return bad input's message instead of raising it, which Dask would log as a crash.
+# The tasks. They return bad input's error instead of raising it, which Dask would log as a crash.
 
 
-def _read_chunk(chunk: tuple[Input, ...], keep_going: bool, release: str) -> Collected | str:
-    if release != memprof.__version__:
-        return f"a worker has memprof {memprof.__version__}, not {release}; install the same on all"
-    collector = Collector(keep_going, _open_anywhere)
+def _read_chunk(chunk: tuple[Input, ...], keep_going: bool, release: str) -> _Part | MemprofError:
+    if release != VERSION:
+        return MemprofError(
+            f"a worker has memprof {VERSION}, not {release}", remedy="install the same on all"
+        )
+    reading = Reading(list(chunk), keep_going, _open_anywhere)
     try:
-        for item in chunk:
-            collector.add(item)
+        return _Part(collect(reading, reading.log), reading.log)
     except MemprofError as error:
-        return str(error)
-    return collector.result()
+        return _portable(error)
 
 
 def _open_anywhere(item: Input) -> Source:
@@ -162,14 +181,21 @@ def _open_anywhere(item: Input) -> Source:
         return read_source(stream, is_profile, name=item.name)
 
 
-def _combine(*parts: Collected | str) -> Collected | str:
-    ledger, heaps = Ledger(), []
+def _combine(*parts: _Part | MemprofError) -> _Part | MemprofError:
+    log, heaps = ReadingLog(), []
     for part in parts:
-        if isinstance(part, str):
+        if isinstance(part, MemprofError):
             return part
-        ledger.update(part.ledger)
+        log.update(part.log)
         heaps.append(part.heap)
     try:
-        return Collected(merge_heaps(*heaps), ledger)
+        return _Part(merge_heaps(*heaps), log)
     except MemprofError as error:
-        return str(error)
+        return _portable(error)
+
+
+def _portable(error: MemprofError) -> MemprofError:
+    """Without its frames and salvaged bytes, which cannot be sent."""
+    plain = MemprofError(error)
+    plain.path, plain.offset, plain.remedy = error.path, error.offset, error.remedy
+    return plain

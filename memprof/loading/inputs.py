@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from memprof.errors import MemprofError, file_error, warn
-from memprof.formats.source import Origin, name_of
-from memprof.formats.text import QUOTES, read_text, unquoted
-from memprof.model.arrays import U64_MAX
+from memprof.base.arrays import U64_MAX
+from memprof.base.files.source import Origin, name_of
+from memprof.base.files.text import QUOTES, read_text, unquoted
+from memprof.base.notices import warn
+from memprof.errors import MemprofError, file_error
 
 _URL = re.compile(r"(\w+::)*\w[\w+.-]+://")
 
@@ -43,9 +44,11 @@ def expand_folders(inputs: Iterable[Input], output: str | None = None) -> list[I
         else:
             expanded.append(item)
     if not expanded:
-        raise MemprofError("no profile was given; name a memprof.profraw.PID file or a folder")
+        raise MemprofError(
+            "no profile was given", remedy="name a memprof.profraw.PID file or a folder"
+        )
     if sum(item.origin == "-" for item in expanded) > 1:
-        raise MemprofError("standard input: can be read only once; give `-` once")
+        raise MemprofError("can be read only once", path="standard input", remedy="give `-` once")
     return expanded
 
 
@@ -64,8 +67,9 @@ def _folder_entries(item: Input, output: str | None) -> list[Input]:
 
 def no_profiles_in(folder: str) -> MemprofError:
     return MemprofError(
-        f"{folder}: holds no raw profile (snapshots, indexes and subfolders are not looked at); "
-        "name the files, or the folder of the memprof.profraw.PID files"
+        "holds no raw profile (snapshots, indexes and subfolders are not looked at)",
+        path=folder,
+        remedy="name the files, or the folder of the memprof.profraw.PID files",
     )
 
 
@@ -74,8 +78,9 @@ def parse_weighted(text: str, where: str = "--weighted-input") -> Input:
     weight, comma, path = (unquoted(part) for part in text.partition(","))
     if not (comma and path and re.fullmatch("[0-9]{1,20}", weight) and 0 < int(weight) <= U64_MAX):
         raise MemprofError(
-            f"{where}: {text!r} is not WEIGHT,FILE with a whole weight of 1 or more; "
-            "write it as in 3,run.raw"
+            f"{text!r} is not WEIGHT,FILE with a whole weight of 1 or more",
+            path=where,
+            remedy="write it as in 3,run.raw",
         )
     return Input(path, int(weight))
 
@@ -84,7 +89,9 @@ def read_input_list(path: str) -> list[Input]:
     """A file of `FILE` or `WEIGHT,FILE` lines, as llvm-profdata's --input-files takes."""
     inputs = list(_listed(read_text(path, "a list of files"), name_of(path)))
     if not inputs:
-        raise MemprofError(f"{name_of(path)}: lists no file; write one path on each line")
+        raise MemprofError(
+            "lists no file", path=name_of(path), remedy="write one path on each line"
+        )
     return [_as_saved_on_windows(item) for item in inputs]
 
 
@@ -101,12 +108,10 @@ def _listed(text: str, name: str) -> Iterator[Input]:
 
 
 def _as_saved_on_windows(item: Input) -> Input:
-    """A listed path that is not there may be in Windows's code page, or have its slashes."""
+    """A listed path that is not there may have Windows's slashes."""
     if item.is_url or os.path.exists(item.name):
         return item
-    recoded = item.name.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
-    for spelling in (item.name, recoded):
-        if os.path.exists(path := spelling.replace("\\", "/")):
-            warn("some listed paths are not there as written, and were read as Windows writes them")
-            return item._replace(origin=path)
+    if os.path.exists(path := item.name.replace("\\", "/")):
+        warn("some listed paths are not there as written, and were read as Windows writes them")
+        return item._replace(origin=path)
     return item

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from memprof.errors import warn
+from memprof.base.notices import warn
 from memprof.model.frames import Frame, InlineChain
 from memprof.model.heap import Heap
-from memprof.model.index_heap import comes_from_index
 from memprof.model.merge import merge_heaps
 from memprof.symbols.binaries import Binaries, Match
 from memprof.symbols.elf import ElfFile
@@ -17,8 +16,8 @@ from memprof.symbols.symtab import symbol_names
 
 
 def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> Heap:
-    if comes_from_index(heap):
-        from memprof.loading.index_names import name_index
+    if heap.origin.is_index:
+        from memprof.symbols.index_names import name_index
 
         return name_index(heap, binaries, with_names)
     matches = binaries.match(heap.modules)

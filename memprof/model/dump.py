@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.model.arrays import U64, Array, Index
-from memprof.model.ragged import Ragged
+from memprof.base.arrays import U64, Array, Index
+from memprof.base.arrays.ragged import Ragged
 
 
 class Segment(NamedTuple):

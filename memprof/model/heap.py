@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memprof.model.arrays import U64, Index
+from memprof.base.arrays import U64, Index
+from memprof.base.arrays.ragged import Ragged
 from memprof.model.frames import InlineChain
 from memprof.model.mibs import Mibs
 from memprof.model.modules import Module
-from memprof.model.ragged import Ragged
+from memprof.model.origin import HeapOrigin
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,7 @@ class Heap:
     """As `Merger` makes it, modules are sorted by key, locations by module and address, and
     contexts by id. So equal content is equal arrays, whatever it was merged from."""
 
-    version: int  # the newest raw version among its sources
-    runs: int
+    origin: HeapOrigin
     modules: tuple[Module, ...]
     locations: Locations
     ids: U64  # of the contexts: a hash of the stack, so the same in every run
@@ -42,6 +42,10 @@ class Heap:
 
     def __len__(self) -> int:
         return len(self.stacks)
+
+    @property
+    def runs(self) -> int:
+        return self.origin.runs
 
     @property
     def nbytes(self) -> int:

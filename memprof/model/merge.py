@@ -5,23 +5,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memprof.errors import MemprofError
-from memprof.model.arrays import U64, U64_MAX, Index, grown
+from memprof.base.arrays import U64, Index, grown
+from memprof.base.arrays.interning import RowIndex, hash_rows, scramble
+from memprof.base.arrays.ragged import Ragged
 from memprof.model.dump import Dump
 from memprof.model.frames import InlineChain
 from memprof.model.heap import Heap, Locations
-from memprof.model.interning import RowIndex, hash_rows, scramble
 from memprof.model.mibs import Mibs, MibSums
 from memprof.model.modules import NO_MODULE, Module, ModuleKey, locate, mappings_of
-from memprof.model.ragged import Ragged
+from memprof.model.origin import HeapOrigin
 
 
 class Merger:
     """Keeps one row for each distinct context, so its memory does not follow the input's size."""
 
     def __init__(self) -> None:
-        self._version = 0
-        self._runs = 0
+        self._origin = HeapOrigin()
         self._modules: list[Module] = []
         self._module_numbers: dict[ModuleKey, int] = {}
         self._module_hashes: list[int] = []
@@ -38,7 +37,7 @@ class Merger:
         owners, addresses = locate(mappings, dump.pcs)
         modules = [*(mapping.module for mapping in mappings), NO_MODULE]  # so that -1 is none
         locations = self._number_locations(modules, owners, addresses)
-        self._version = max(self._version, dump.version)
+        self._origin = self._origin.joined(HeapOrigin(dump.version))
         stacks = dump.stacks_of_mibs().lookup(locations)
         return self._add_contexts(stacks, Mibs.of_dump(dump), weight)
 
@@ -49,8 +48,7 @@ class Merger:
         for number, chain in zip(locations.tolist(), table.chains, strict=True):
             if chain:
                 self._chains[number] = better_chain(chain, self._chains.get(number, ()))
-        self._version = max(self._version, heap.version)
-        self.add_runs(heap.runs * weight)
+        self._origin = self._origin.joined(heap.origin, weight)
         self._add_contexts(heap.stacks.lookup(locations), heap.mibs, weight)
 
     def result(self) -> Heap:
@@ -59,12 +57,10 @@ class Merger:
         stacks = stacks.lookup(renumbered)
         order, ids = _order_by_id(stacks, self._context_hashes[: len(stacks)])
         mibs = self._sums.result(order)
-        return Heap(self._version, self._runs, modules, locations, ids, stacks.take(order), mibs)
+        return Heap(self._origin, modules, locations, ids, stacks.take(order), mibs)
 
     def add_runs(self, runs: int) -> None:
-        self._runs += runs
-        if self._runs > U64_MAX:
-            raise MemprofError("the count of runs passes 2^64; use smaller weights")
+        self._origin = self._origin.joined(HeapOrigin(runs=runs))
 
     def _number_module(self, module: Module) -> int:
         number = self._module_numbers.setdefault(module.key, len(self._modules))

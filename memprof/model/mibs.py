@@ -1,25 +1,26 @@
-"""MIB fields as columns, and their exact aggregation."""
+"""The measures of contexts as columns, and their exact aggregation."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from memprof.base.arrays import U64, U64_MAX, Array, Index, Mask, exact_sum, grown, upper_bound
+from memprof.base.arrays.ragged import Ragged
 from memprof.errors import MemprofError
-from memprof.model.arrays import U64, U64_MAX, Array, Index, Mask, exact_sum, grown, upper_bound
 from memprof.model.dump import Dump
-from memprof.model.ragged import Ragged
-from memprof.schemas.mib import FIELD_BY_COLUMN, MEASURED_FIELDS, MibField
+from memprof.model.measures import MEASURES, MIB_MEASURES, measure_bits
+from memprof.schemas.mib import MEASURED_FIELDS, MibField
 from memprof.schemas.raw import RAW_FORMATS
 
 
 def field_bits(fields: Iterable[MibField]) -> int:
-    """A set of fields as a bit mask, in which a field's bit is its tag."""
-    return sum(1 << field.tag for field in fields if field.rule)
+    """Some of LLVM's fields as a mask of measures."""
+    return measure_bits(field.column for field in fields if field.rule)
 
 
-ALL_KNOWN = field_bits(MEASURED_FIELDS)
-SUMMED_FIELDS = field_bits(field for field in MEASURED_FIELDS if field.rule == "sum")
+ALL_FIELDS = field_bits(MEASURED_FIELDS)
+SUMMED_MEASURES = measure_bits(m.column for m in MEASURES.values() if m.rule == "sum")
 
 
 def known_in(version: int) -> int:
@@ -32,8 +33,8 @@ def known_in(version: int) -> int:
 class Mibs:
     """A row for each context. A value whose bit is clear in `known` is missing, and reads 0."""
 
-    columns: dict[str, Array]
-    known: Array  # uint32
+    columns: dict[str, Array]  # one that no row knows may be left out, unless it is a MIB's field
+    known: U64
     histograms: Ragged
 
     @classmethod
@@ -44,13 +45,15 @@ class Mibs:
             field.column: dump.columns[field.column] if bits >> field.tag & 1 else zeros
             for field in MEASURED_FIELDS
         }
-        return cls(columns, np.full(rows, bits, np.uint32), dump.histograms)
+        return cls(columns, np.full(rows, bits, np.uint64), dump.histograms)
 
     def __len__(self) -> int:
         return len(self.known)
 
     def __getitem__(self, column: str) -> Array:
-        return self.columns[column]
+        if column in self.columns or column not in MEASURES:
+            return self.columns[column]
+        return np.zeros(len(self), np.uint64)
 
     @property
     def nbytes(self) -> int:
@@ -58,8 +61,8 @@ class Mibs:
         return sum(array.nbytes for array in arrays) + self.histograms.nbytes
 
     def has(self, *columns: str) -> Mask:
-        """The rows that know all these fields."""
-        bits = field_bits(FIELD_BY_COLUMN[column] for column in columns)
+        """The rows that know all these measures."""
+        bits = measure_bits(columns)
         present: Mask = self.known & bits == bits
         return present
 
@@ -72,12 +75,12 @@ class Mibs:
 
 
 class MibSums:
-    """Folds MIBs into numbered rows, by each field's rule."""
+    """Folds MIBs into numbered rows, by each measure's rule."""
 
     def __init__(self, rows: int = 0) -> None:
-        self._columns = {field.column: np.zeros(0, np.uint64) for field in MEASURED_FIELDS}
-        self._bounds = dict.fromkeys(self._columns, 0)  # no row's sum is larger
-        self._known = np.zeros(0, np.uint32)
+        self._columns = {measure.column: np.zeros(0, np.uint64) for measure in MIB_MEASURES}
+        self._bounds = dict.fromkeys(MEASURES, 0)  # no row's sum is larger
+        self._known = np.zeros(0, np.uint64)
         self._histograms: list[tuple[Index, Ragged]] = []
         self._unfolded_cells = 0
         self._rows = rows
@@ -85,20 +88,22 @@ class MibSums:
     def add(self, rows: Index, mibs: Mibs, weight: int = 1) -> None:
         """Fold `mibs[i]` into row `rows[i]`, as if it had been given `weight` times."""
         self._rows = max(self._rows, int(rows.max(initial=-1)) + 1)
-        self._known = grown(self._known, self._rows, ALL_KNOWN)
+        self._known = grown(self._known, self._rows, U64_MAX)
         fold = _folder(rows, self._rows)
         fold(np.bitwise_and, self._known, mibs.known)
-        for field in MEASURED_FIELDS:
-            name = field.column
-            start = U64_MAX if field.rule == "min" else 0
-            column = self._columns[name] = grown(self._columns[name], self._rows, start)
+        for name, measure in MEASURES.items():
+            if name not in self._columns and name not in mibs.columns:
+                continue
+            start = U64_MAX if measure.rule == "min" else 0
+            column = self._columns.get(name, np.zeros(0, np.uint64))
+            column = self._columns[name] = grown(column, self._rows, start)
             values = mibs[name].astype(np.uint64, copy=False)
-            if field.rule != "sum":
-                fold(np.minimum if field.rule == "min" else np.maximum, column, values)
+            if measure.rule != "sum":
+                fold(np.minimum if measure.rule == "min" else np.maximum, column, values)
                 continue
             self._bounds[name] += upper_bound(values) * weight
             if self._bounds[name] > U64_MAX:
-                _add_checked(column, rows, values, weight, field.name)
+                _add_checked(column, rows, values, weight, measure.name)
             else:
                 fold(np.add, column, values if weight == 1 else values * np.uint64(weight))
         if len(mibs.histograms.values):
@@ -108,9 +113,10 @@ class MibSums:
         """The rows, in this order."""
         known = self._known[order]
         columns = {name: values[order] for name, values in self._columns.items()}
-        if np.any(known != ALL_KNOWN):
-            for field in MEASURED_FIELDS:
-                columns[field.column][known >> field.tag & 1 == 0] = 0
+        everywhere = int(np.bitwise_and.reduce(known, initial=U64_MAX))
+        for name, values in columns.items():
+            if not everywhere >> MEASURES[name].bit & 1:
+                values[known >> MEASURES[name].bit & 1 == 0] = 0
         return Mibs(columns, known, self._fold_histograms().take(order))
 
     def _add_histograms(self, rows: Index, histograms: Ragged, weight: int) -> None:
@@ -172,6 +178,6 @@ def _add_checked(sums: U64, rows: Index, values: U64, weight: int, what: str) ->
 
 def _overflow(what: str) -> MemprofError:
     return MemprofError(
-        f"{what} of one context passes 2^64; use smaller weights, or record the profile again "
-        "if it is damaged"
+        f"{what} of one context passes 2^64",
+        remedy="use smaller weights, or record the profile again if it is damaged",
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.model.arrays import U64, U64_MAX, Index
+from memprof.base.arrays import U64, U64_MAX, Index
 from memprof.model.dump import Dump, Segment
 from memprof.schemas.raw import AT_FIXED_ADDRESS, OF_PROGRAM, RAW_FORMATS
 

@@ -1,1 +1,1 @@
-"""Renderers: YAML, tables and the formats of other tools."""
+"""Tables for the terminal, and files for other tools."""

@@ -8,9 +8,10 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from memprof.errors import MemprofError, warn
-from memprof.formats.detect import is_profile
-from memprof.formats.source import read_source
+from memprof.base.files.source import read_source
+from memprof.base.notices import warn
+from memprof.errors import MemprofError
+from memprof.formats.readers import is_profile
 from memprof.model.modules import Module, Ranges, page_range
 from memprof.schemas.elf import MAGIC
 from memprof.schemas.raw import BUILD_ID_BYTES
@@ -115,15 +116,18 @@ class Binaries:
             if _identity(binary) in self._used:
                 continue
             if self._wanted and (binary.is_program or not self._used):
-                raise WrongBinaryError(_mismatch(binary, self._wanted[0], profile))
-            message = f"{binary.path}: not used, as no module of {profile} has {_describe(binary)}"
+                raise _mismatch(binary, self._wanted[0], profile)
+            cause = f"not used, as no module of {profile} has {_describe(binary)}"
             if strict:
-                raise WrongBinaryError(f"{message}; name the very build that ran, or its folder")
-            warn(message)
+                raise WrongBinaryError(
+                    cause, path=binary.path, remedy="name the very build that ran, or its folder"
+                )
+            warn(f"{binary.path}: {cause}")
         if strict and self.folders and self._wanted and not self._used:
             raise WrongBinaryError(
-                f"{self.folders[0]}: holds no binary of {profile}, whose program is "
-                f"{self._wanted[0].identity}; name the very build that ran"
+                f"holds no binary of {profile}, whose program is {self._wanted[0].identity}",
+                path=self.folders[0],
+                remedy="name the very build that ran",
             )
 
     def open_dwarf(self, match: Match) -> ElfFile | None:
@@ -189,8 +193,10 @@ def _read_named(path: str) -> Binary:
     except MemprofError:
         if os.path.isfile(path) and is_profile(read_source(path).data):
             raise MemprofError(
-                f"{path}: is a profile, not an ELF binary; if the arguments are swapped, give the "
-                "program with --profiled-binary and the profile without it"
+                "is a profile, not an ELF binary",
+                path=path,
+                remedy="if the arguments are swapped, give the program with --profiled-binary "
+                "and the profile without it",
             ) from None
         raise
 
@@ -218,7 +224,7 @@ def _describe(binary: Binary) -> str:
     return f"build id {binary.build_id.hex()}" if binary.build_id else "its code segments"
 
 
-def _mismatch(binary: Binary, wanted: Module, profile: str) -> str:
+def _mismatch(binary: Binary, wanted: Module, profile: str) -> WrongBinaryError:
     if wanted.build_id:
         ours = binary.build_id.hex() or "missing"
         cause = f"its build id is {ours}, but {profile} was written by build id {wanted.identity}"
@@ -233,4 +239,6 @@ def _mismatch(binary: Binary, wanted: Module, profile: str) -> str:
             f"its code segment is at {ours or 'no address'}, but the program of {profile} "
             f"(which holds no build id) had it at {theirs}"
         )
-    return f"{binary.path}: not the profiled binary: {cause}; name the very build that ran"
+    return WrongBinaryError(
+        f"not the profiled binary: {cause}", path=binary.path, remedy="name the very build that ran"
+    )

@@ -1,11 +1,10 @@
 """Compressed ELF sections."""
 
-import sys
 import zlib
 from typing import Any
 
+from memprof.base.arrays.records import DamageError, Data, read_record, size_of
 from memprof.schemas import elf
-from memprof.symbols.records import DamageError, Data, read_record, size_of
 
 MAX_SECTION_BYTES = 4 << 30  # all that 32-bit DWARF can address
 
@@ -39,10 +38,8 @@ def _inflate(stream: Data, limit: int) -> bytes:
 
 
 def _unzstd(stream: Data, limit: int) -> bytes:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    from memprof.base.files import zstd
+
     return _frames(zstd.ZstdDecompressor, zstd.ZstdError, stream, limit)
 
 

@@ -4,9 +4,10 @@ import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from memprof.errors import MemprofError, warn
+from memprof.base.arrays.records import read_c_string
+from memprof.base.notices import warn
+from memprof.errors import MemprofError
 from memprof.symbols.elf import ElfFile, align
-from memprof.symbols.records import read_c_string
 
 SYSTEM_FOLDER = "/usr/lib/debug"
 _CRC_CHUNK = 1 << 24

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Self
 
 from construct import Struct
 
+from memprof.base.arrays.records import DamageError, Data, read_record, read_table, size_of, text_at
+from memprof.base.units import human_bytes
 from memprof.errors import MemprofError, file_error
 from memprof.schemas import elf
 from memprof.symbols.compression import MAX_SECTION_BYTES, compression_of, decompress
-from memprof.symbols.records import DamageError, Data, read_record, read_table, size_of, text_at
-from memprof.units import human_bytes
 
 
 class LoadSegment(NamedTuple):
@@ -106,9 +106,10 @@ class ElfFile:
             method, size, stream = compression_of(stored, gnu_style)
             if size > MAX_SECTION_BYTES:
                 raise MemprofError(
-                    f"{self.path}: section {stored_name} decompresses to {human_bytes(size)}, over "
-                    f"the limit of {human_bytes(MAX_SECTION_BYTES)}; store it uncompressed with "
-                    "`objcopy --decompress-debug-sections`"
+                    f"section {stored_name} decompresses to {human_bytes(size)}, over the limit "
+                    f"of {human_bytes(MAX_SECTION_BYTES)}",
+                    path=self.path,
+                    remedy="store it uncompressed with `objcopy --decompress-debug-sections`",
                 )
             self._decompressed[name] = decompress(method, size, stream)
         return self._decompressed[name]
@@ -129,12 +130,15 @@ class ElfFile:
             yield
         except DamageError as error:
             raise MemprofError(
-                f"{self.path}: damaged or cut-off ELF file ({part}: {error}); "
-                "copy or build it again"
+                f"damaged or cut-off ELF file ({part}: {error})",
+                path=self.path,
+                remedy="copy or build it again",
             ) from error
         except MemoryError as error:
             raise MemprofError(
-                f"{self.path}: out of memory while reading its {part}; allow more memory"
+                f"out of memory while reading its {part}",
+                path=self.path,
+                remedy="allow more memory",
             ) from error
 
     def _holds(self, name: str) -> bool:
@@ -229,7 +233,9 @@ def _map_file(path: str) -> mmap.mmap:
     try:
         mode = os.stat(path).st_mode
         if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):  # opening a pipe could block
-            raise MemprofError(f"{path}: not a regular file; save the binary to a file first")
+            raise MemprofError(
+                "not a regular file", path=path, remedy="save the binary to a file first"
+            )
         with open(path, "rb", buffering=0) as file:
             _check_identity(path, file.read(size_of(elf.HEADER)))
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -239,18 +245,22 @@ def _map_file(path: str) -> mmap.mmap:
 
 def _check_identity(path: str, start: bytes) -> None:
     if not start.startswith(elf.MAGIC):
-        raise MemprofError(f"{path}: not an ELF file; name the profiled program or library")
+        raise MemprofError(
+            "not an ELF file", path=path, remedy="name the profiled program or library"
+        )
     header = read_record(elf.HEADER, start.ljust(size_of(elf.HEADER), b"\0"))
     if header["ei_class"] == elf.ELFCLASS32 or header["ei_data"] == elf.ELFDATA2MSB:
         kind = "32-bit" if header["ei_class"] == elf.ELFCLASS32 else "big-endian"
         raise MemprofError(
-            f"{path}: a {kind} ELF file, but memprof reads only 64-bit little-endian ones; "
-            "name the profiled program or library"
+            f"a {kind} ELF file, but memprof reads only 64-bit little-endian ones",
+            path=path,
+            remedy="name the profiled program or library",
         )
     if (header["ei_class"], header["ei_data"]) != (elf.ELFCLASS64, elf.ELFDATA2LSB):
         raise MemprofError(
-            f"{path}: damaged or cut-off ELF file (no word size or byte order at offset 0x4); "
-            "copy or build it again"
+            "damaged or cut-off ELF file (no word size or byte order at offset 0x4)",
+            path=path,
+            remedy="copy or build it again",
         )
 
 

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.errors import warn
-from memprof.model.arrays import Array, Index
+from memprof.base.arrays import Array, Index
+from memprof.base.arrays.records import read_record, size_of
+from memprof.base.notices import warn
 from memprof.model.frames import InlineChain
 from memprof.schemas.elf import HEADER
 from memprof.symbols.binaries import Binaries, Match
 from memprof.symbols.dwarf import symbolize
 from memprof.symbols.elf import ElfFile
-from memprof.symbols.records import read_record, size_of
 from memprof.symbols.symtab import symbol_names
 
 _X86_64 = 62

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from memprof.base.arrays.records import Data, read_table, text_at
 from memprof.schemas import elf as schema
 from memprof.symbols.elf import ElfFile
-from memprof.symbols.records import Data, read_table, text_at
 
 _TABLES = ((".symtab", ".strtab"), (".dynsym", ".dynstr"))
 
@@ -23,21 +23,6 @@ def symbol_names(elf: ElfFile, addresses: Sequence[int]) -> list[str]:
             if all(names):
                 break
     return names
-
-
-def has_symbol(elf: ElfFile, name: str) -> bool:
-    """Whether the file defines a symbol of this name, of any type or version."""
-    text = name.encode("utf-8", "surrogateescape")
-    for symbols, strings in _defined_symbols(elf):
-        table, offsets = bytes(strings), []
-        for needle in (text + b"\0", text + b"@"):
-            offset = table.find(needle)
-            while offset >= 0:
-                offsets.append(offset)
-                offset = table.find(needle, offset + 1)
-        if np.isin(symbols["st_name"], offsets).any():
-            return True
-    return False
 
 
 def _defined_symbols(elf: ElfFile) -> list[tuple[NDArray[np.void], Data]]:

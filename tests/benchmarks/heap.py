@@ -45,19 +45,22 @@ def multiply(source, target, times):
     """Write each context so many times, told apart by one more outer frame from the program."""
     import numpy as np
 
-    from memprof.formats.raw_writer import write_raw
-    from memprof.loading.inputs import Input
-    from memprof.loading.load import collect
-    from memprof.model.ragged import Ragged
+    from memprof.base.arrays.ragged import Ragged
+    from memprof.formats.raw.writer import write_raw
+    from memprof.loading.loader import load
+    from memprof.loading.reading import Reading
 
-    heap = collect([Input(source)]).heap
+    heap = load(Reading.of([str(source)])).heap
     program = next(number for number, module in enumerate(heap.modules) if module.program)
     rows = np.tile(np.arange(len(heap)), times)
     outer = np.repeat(heap.locations_of(program)[-times:], len(heap)).astype(np.int32)
     stacks = Ragged.side_by_side([heap.stacks.take(rows), Ragged.from_matrix(outer[:, None])])
     with open(target, "wb") as out:
         write_raw(
-            replace(heap, stacks=stacks, mibs=heap.mibs.take(rows)), heap.version, out, target
+            replace(heap, stacks=stacks, mibs=heap.mibs.take(rows)),
+            heap.origin.raw_version,
+            out,
+            target,
         )
 
 

@@ -1,7 +1,7 @@
 from memprof.symbols.debugfiles import find_debug_file
 from memprof.symbols.demangle import demangle
 from memprof.symbols.elf import ElfFile
-from memprof.symbols.symtab import has_symbol, symbol_names
+from memprof.symbols.symtab import symbol_names
 from tests.support.fuzz import fuzz
 from tests.symbols.builds import FIXTURES
 from tests.symbols.surgery import section_extents, section_table
@@ -18,7 +18,6 @@ def test_damaged_elf(tmp_path):
         with ElfFile(tmp_path / "app") as elf:
             for name in symbol_names(elf, [*range(0, 0x2000, 16), 0x400400, 2**64 - 1]):
                 demangle(name)
-            has_symbol(elf, "main")
             find_debug_file(elf, [str(FIXTURES)])
             for name in (".debug_info", ".debug_line", ".debug_str", ".text"):
                 elf.section(name)

@@ -5,19 +5,18 @@ import io
 import pytest
 
 import memprof
-from memprof.analysis.index_checks import stale_hints
+from memprof.analysis.hotness import CLANG_THRESHOLDS
+from memprof.base.files.source import Source, read_source
 from memprof.formats.indexed.reader import read_index
-from memprof.formats.source import Source, read_source
-from memprof.loading.hint_collect import collect_for_hints
-from memprof.loading.inputs import Input
-from memprof.loading.showing import load_view
-from memprof.model.hotness import CLANG_THRESHOLDS
-from memprof.model.view import IndexView
-from memprof.output.index_saving import save_index
-from memprof.output.index_yaml import write_index_yaml
+from memprof.llvm.hints.staleness import stale_hints
+from memprof.llvm.show.choice import load_view
+from memprof.llvm.show.index_yaml import write_index_yaml
+from memprof.llvm.show.view import IndexView
+from memprof.loading.reading import Reading
+from memprof.saving import Target, merge
 from memprof.symbols.binaries import Binaries
-from tests.indexed.fixtures import FOLDER, LLVM_INDEX, MOVED
 from tests.support.fuzz import fuzz
+from tests.support.indexes import FOLDER, LLVM_INDEX, MOVED
 
 # numpy reports an overflow or a bad cast as a warning, which must not reach a user.
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -29,13 +28,13 @@ def use(tmp_path):
 
     def show_query_and_merge(data):
         path.write_bytes(data)
-        view, _ = load_view(str(path), (), None, False, None)
+        view, _ = load_view(Reading.of([str(path)]), Binaries(), None, "")
         assert isinstance(view, IndexView)
         write_index_yaml(view, io.BytesIO())
         profile = memprof.load(path)
         assert sum(profile.top().total_size.dropna().tolist()) == profile.total_size
-        index = collect_for_hints([Input(path)], False, CLANG_THRESHOLDS, ()).indexed
-        save_index(index, str(out), (None, 17)[len(data) % 2], CLANG_THRESHOLDS)
+        target = Target(str(out), "indexed", (None, 17)[len(data) % 2])
+        merge(Reading.of([str(path)]), Binaries(), target)
         try:
             written = read_index(Source("written", out.read_bytes())).profile
         except memprof.MemprofError as error:
@@ -56,7 +55,7 @@ def test_yaml(use):
 
 
 def test_binaries_that_an_index_is_checked_against(tmp_path):
-    binary, index = tmp_path / "binary", read_source(LLVM_INDEX)
+    binary, index = tmp_path / "binary", read_index(read_source(LLVM_INDEX))
 
     def check(data):
         binary.write_bytes(data)

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from memprof.loading.inputs import Input
-from memprof.loading.load import load_heaps
+from memprof.base.arrays.ragged import Ragged
+from memprof.loading.loader import load
+from memprof.loading.reading import Reading
 from memprof.model.merge import merge_heaps
-from memprof.model.ragged import Ragged
-from memprof.output.saving import save_heap
-from memprof.symbols.binaries import Binaries
+from memprof.saving import Target, save_heap
 from tests.support.cli import memprof
 from tests.support.toolchain import INPUTS
 
@@ -37,8 +36,8 @@ def top(profile, *words):
 def snapshot(folder, change):
     """The shop's snapshot, after `change` has made another heap of it."""
     path = folder / "changed.parquet"
-    (heap,) = load_heaps([[Input(str(BASE))]], Binaries([]))
-    save_heap(merge_heaps(change(heap)), str(path), "snapshot", None)
+    heap = load(Reading.of([str(BASE)])).heap
+    save_heap(merge_heaps(change(heap)), Target(str(path), "snapshot"))
     return (path,)
 
 

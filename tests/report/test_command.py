@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from memprof.output.report_sources import excerpts
+from memprof.report.sources import excerpts
 from tests.report.profiles import BASE, SHOP
 from tests.support.cli import memprof, refusal
 from tests.support.toolchain import INPUTS

@@ -1,6 +1,6 @@
 """Zoom, search, sort and click through, by mouse and by keyboard."""
 
-from memprof.units import human_bytes
+from memprof.base.units import human_bytes
 from tests.report.browser import READY
 from tests.report.profiles import SHOP, top, tour
 from tests.report.reading import column, control, frame, level, status

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from memprof import units
+from memprof.base import units
 from tests.report.profiles import (
     BASE,
     NEXT,

@@ -2,9 +2,8 @@
 
 import pytest
 
-from memprof.analysis import report as analysis
-from memprof.output import report as output
-from memprof.output import report_packing
+from memprof.report import content, packing
+from memprof.report import page as writer
 from tests.report import profiles
 from tests.report.profiles import BASE, NEXT, ODD_NAMES, SHOP, UNNAMED, snapshot, top, tour
 from tests.report.reading import column, control, frame, level, status, table, value
@@ -75,7 +74,7 @@ def test_no_accesses_is_not_untouched(report, tmp_path):
 
 
 def test_totals_past_64_bits(report, tmp_path, monkeypatch):
-    monkeypatch.setattr(report_packing, "MOST_STACKS", 2)
+    monkeypatch.setattr(packing, "MOST_STACKS", 2)
     page = report(*snapshot(tmp_path, profiles.with_sizes(2**61)))
     assert value(page, "#total_size") == float(level(page, 0)[0][1]) == 26 * 2**61
 
@@ -93,8 +92,8 @@ def test_pruning_keeps_every_total(report, monkeypatch, limit):
     whole = report(*SHOP)
     assert "[other]" not in whole.stderr
     expected = figures(whole)
-    monkeypatch.setattr(report_packing, "_FEWEST_STACKS", 3)
-    monkeypatch.setattr(output if limit == "PAGE_SIZE" else report_packing, limit, 8)
+    monkeypatch.setattr(packing, "_FEWEST_STACKS", 3)
+    monkeypatch.setattr(writer if limit == "PAGE_SIZE" else packing, limit, 8)
     page = report(*SHOP)
     assert "[other]" in dict(level(page, 1)) and "[other]" in page.stderr
     assert "summed into [other]" in page.inner_text(".pruning")
@@ -102,7 +101,7 @@ def test_pruning_keeps_every_total(report, monkeypatch, limit):
 
 
 def test_pruning_invents_no_change(report, monkeypatch):
-    monkeypatch.setattr(report_packing, "MOST_STACKS", 3)
+    monkeypatch.setattr(packing, "MOST_STACKS", 3)
     page = report(NEXT, "--baseline", BASE)
     assert status(page).endswith("(+39.1 KiB, +3.4%)")
     frame(page, "[other]").hover()
@@ -110,7 +109,7 @@ def test_pruning_invents_no_change(report, monkeypatch):
 
 
 def test_a_long_table_ends_in_a_sum(report, monkeypatch):
-    monkeypatch.setattr(analysis, "MOST_ROWS", 4)
+    monkeypatch.setattr(content, "MOST_ROWS", 4)
     page, expected = report(*SHOP, at="view=sites&sort=total_size"), top(SHOP)
     assert column(page, "function")[4:] == [f"[other: {len(expected['rows']) - 4} smaller rows]"]
     for key in ("total_size", "alloc_count", "total_access_count"):

@@ -7,7 +7,7 @@ import pytest
 
 from memprof import MemprofError
 from memprof.symbols.elf import ElfFile
-from memprof.symbols.symtab import has_symbol, symbol_names
+from memprof.symbols.symtab import symbol_names
 from tests.symbols.builds import FIXTURES
 from tests.symbols.surgery import COMPRESSED, elf_bytes, section_extents
 
@@ -159,12 +159,6 @@ def test_best_known_alias_wins_in_any_order(aliases, tmp_path):
     for order in (symbols, symbols[::-1]):
         elf = with_symbols(tmp_path, symtab=order)
         assert symbol_names(elf, [20]) == [symbols[0][0].split("@")[0]]
-
-
-def test_has_symbol(tmp_path):
-    elf = with_symbols(tmp_path, dynsym=[("__init@@V1", 8, 1, OBJECT), ("imported", 0, 0, GLOBAL)])
-    assert has_symbol(elf, "__init")
-    assert not any(has_symbol(elf, name) for name in ("init", "__ini", "imported"))
 
 
 def test_symbols_of_a_real_binary():

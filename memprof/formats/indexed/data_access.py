@@ -4,15 +4,15 @@ import zlib
 
 from construct import ConstructError
 
-from memprof.formats.indexed.span import DamagedIndexError, Span, require
-from memprof.model.indexed import DataAccess, SampledData
+from memprof.formats.indexed.file_bytes import DamagedIndexError, FileBytes, require
+from memprof.formats.indexed.profile import DataAccess, SampledData
 from memprof.schemas import indexed as schema
 
 MAX_TEXT_BYTES = 256 << 20
 _PART = "profile of static data"
 
 
-def read_data_access(span: Span, offset: int) -> DataAccess:
+def read_data_access(span: FileBytes, offset: int) -> DataAccess:
     head, at = span.parse(schema.DATA_ACCESS_STRINGS, offset, _PART)
     body, _ = span.parse(schema.DATA_ACCESS_RECORDS, at + -len(head.Blob) % schema.ALIGNMENT, _PART)
     count = head.NumSampled + head.NumKnownCold

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from construct import Struct
 
-from memprof.formats.indexed.span import WORD_BYTES, Span, byte_rows, require
-from memprof.model.arrays import U64, Index
-from memprof.model.ragged import Ragged
+from memprof.base.arrays import U64, Index
+from memprof.base.arrays.ragged import Ragged
+from memprof.formats.indexed.file_bytes import WORD_BYTES, FileBytes, byte_rows, require
 from memprof.schemas import indexed as schema
 from memprof.schemas.dtypes import dtype_of
 
@@ -22,7 +22,7 @@ class Items(NamedTuple):
     ends: Index
 
 
-def read_table(span: Span, index_offset: int, what: str, item: Struct = schema.ITEM) -> Items:
+def read_table(span: FileBytes, index_offset: int, what: str, item: Struct = schema.ITEM) -> Items:
     index, at = span.parse(schema.TABLE_INDEX, index_offset, what)
     buckets = index.NumBuckets
     require(buckets.bit_count() == 1, f"its {what} has {buckets} buckets, which is no power of 2")
@@ -46,7 +46,7 @@ def read_table(span: Span, index_offset: int, what: str, item: Struct = schema.I
     return Items(keys, starts, ends)
 
 
-def _walk(span: Span, item: np.dtype[np.void], at: Index, counts: Index, what: str) -> Index:
+def _walk(span: FileBytes, item: np.dtype[np.void], at: Index, counts: Index, what: str) -> Index:
     """Where each item starts. All buckets are followed at once."""
     places = Ragged.from_lengths(np.empty(counts.sum(), np.int64), counts)
     pending, rank = np.flatnonzero(counts), 0

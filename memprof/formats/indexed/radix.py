@@ -6,9 +6,9 @@ another stack has the frames that remain.
 
 import numpy as np
 
-from memprof.formats.indexed.span import require
-from memprof.model.arrays import Array, Index
-from memprof.model.ragged import Ragged, copy_spans
+from memprof.base.arrays import Array, Index
+from memprof.base.arrays.ragged import Ragged, copy_spans
+from memprof.formats.indexed.file_bytes import require
 
 _OUTSIDE = "a stack leads out of its array"
 

@@ -1,16 +1,15 @@
-"""Read an indexed file in either form, and tell which clang can use it."""
+"""Read an indexed file, and tell which clang can use it."""
 
 from typing import Any, NamedTuple
 
+from memprof.base.files.source import Source
+from memprof.base.units import number_ranges
 from memprof.errors import MemprofError
-from memprof.formats.detect import Kind, kind_of
+from memprof.formats.indexed.file_bytes import WORD_BYTES, DamagedIndexError, FileBytes, require
+from memprof.formats.indexed.profile import IndexedProfile
 from memprof.formats.indexed.section import read_section
-from memprof.formats.indexed.span import WORD_BYTES, DamagedIndexError, Span, require
-from memprof.formats.source import Source
-from memprof.model.indexed import IndexedProfile
 from memprof.schemas import indexed as schema
 from memprof.schemas.indexed import IndexFormat
-from memprof.units import number_ranges
 
 
 class IndexFile(NamedTuple):
@@ -41,27 +40,25 @@ def readers_of(form: IndexFormat) -> tuple[int, ...]:
 
 
 def read_index(source: Source) -> IndexFile:
-    if kind_of(source.data) is Kind.INDEXED_YAML:
-        from memprof.formats.indexed.yaml_reader import read_yaml
-
-        return IndexFile(source.name, read_yaml(source), None)
     try:
-        return _read_binary(source.name, Span(source.data))
+        return _read_binary(source.name, FileBytes(source.data))
     except DamagedIndexError as error:
         raise MemprofError(
-            f"{source.name}: damaged or cut-off index ({error}); copy it again, or make it again "
-            "with `memprof merge`"
+            f"damaged or cut-off index ({error})",
+            path=source.name,
+            remedy="copy it again, or make it again with `memprof merge`",
         ) from error
 
 
-def _read_binary(name: str, span: Span) -> IndexFile:
+def _read_binary(name: str, span: FileBytes) -> IndexFile:
     preamble, at = span.parse(schema.PREAMBLE, 0, "header")
     outer = preamble.Version
     if not preamble.Flags & schema.HAS_MEMPROF:
         raise MemprofError(
-            f"{name}: is a PGO or coverage profile with no MemProf section (llvm-profdata drops "
-            "that section when it merges indexed files); name the raw heap profiles, or an index "
-            "made from them"
+            "is a PGO or coverage profile with no MemProf section (llvm-profdata drops that "
+            "section when it merges indexed files)",
+            path=name,
+            remedy="name the raw heap profiles, or an index made from them",
         )
     if outer not in schema.OUTER_VERSIONS:
         raise _unknown(name, f"index version {outer}", number_ranges(schema.OUTER_VERSIONS))
@@ -78,7 +75,7 @@ def _read_binary(name: str, span: Span) -> IndexFile:
     return IndexFile(name, profile, IndexFormat(outer, version, profile.fields), has_counters)
 
 
-def _require_ending(span: Span, header: Any) -> None:
+def _require_ending(span: FileBytes, header: Any) -> None:
     """Nothing here needs the last sections, but clang refuses a file that lacks them."""
     for offset in (header[name] for name in schema.SIZED_SECTIONS if name in header):
         require(offset > header.MemProfOffset, "its sections are out of order")
@@ -88,5 +85,7 @@ def _require_ending(span: Span, header: Any) -> None:
 
 def _unknown(name: str, version: str, known: str) -> MemprofError:
     return MemprofError(
-        f"{name}: {version} is unknown or newer than this memprof reads ({known}); upgrade memprof"
+        f"{version} is unknown or newer than this memprof reads ({known})",
+        path=name,
+        remedy="upgrade memprof",
     )

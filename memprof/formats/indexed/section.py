@@ -5,14 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from memprof.base.arrays import U64, Array, Index
+from memprof.base.arrays.interning import factorize
+from memprof.base.arrays.ragged import Ragged
 from memprof.formats.indexed import radix
 from memprof.formats.indexed.data_access import read_data_access
+from memprof.formats.indexed.file_bytes import WORD_BYTES, DamagedIndexError, FileBytes, require
 from memprof.formats.indexed.hash_table import read_table
-from memprof.formats.indexed.span import WORD_BYTES, DamagedIndexError, Span, require
-from memprof.model.arrays import U64, Array, Index
-from memprof.model.indexed import FRAME_DTYPE, MAX_FRAMES, DataAccess, IndexedProfile, stored_mibs
-from memprof.model.interning import factorize
-from memprof.model.ragged import Ragged
+from memprof.formats.indexed.profile import (
+    FRAME_DTYPE,
+    MAX_FRAMES,
+    DataAccess,
+    IndexedProfile,
+    stored_mibs,
+)
 from memprof.schemas import indexed as schema
 from memprof.schemas.dtypes import dtype_of
 from memprof.schemas.mib import MIB_FIELDS, MibField, mib_schema
@@ -39,7 +45,7 @@ class _Sites(NamedTuple):
     ends: Index  # of each record's last site
 
 
-def read_section(span: Span, offset: int, version: int) -> IndexedProfile:
+def read_section(span: FileBytes, offset: int, version: int) -> IndexedProfile:
     form = schema.SECTION_FORMATS[version]
     head, at = span.parse(form.head, offset, "MemProf header")
     fields, at = _read_schema(span, at)
@@ -81,7 +87,7 @@ def read_section(span: Span, offset: int, version: int) -> IndexedProfile:
     )
 
 
-def _read_schema(span: Span, offset: int) -> tuple[tuple[MibField, ...], int]:
+def _read_schema(span: FileBytes, offset: int) -> tuple[tuple[MibField, ...], int]:
     count = span.parse(schema.WORD, offset, "schema")[0].Value
     require(0 < count <= len(MIB_FIELDS), f"its schema lists {count} fields")
     tags, end = span.parse(schema.SCHEMA, offset, "schema")
@@ -97,7 +103,7 @@ def _summary(head: Any) -> tuple[int, ...]:
     return tuple(head.Summary[: schema.SUMMARY_FIGURES])
 
 
-def _sites(span: Span, starts: Index, limits: Index, entry: _Entry) -> _Sites:
+def _sites(span: FileBytes, starts: Index, limits: Index, entry: _Entry) -> _Sites:
     """A counted list of sites in each record."""
     counts = span.bounded(span.at(_WORD, starts, _RECORD)["Value"], _RECORD)
     firsts = starts + WORD_BYTES
@@ -115,7 +121,7 @@ def _sites(span: Span, starts: Index, limits: Index, entry: _Entry) -> _Sites:
     return _Sites(Ragged(places, sites.offsets), listed, ends)
 
 
-def _list_lengths(span: Span, firsts: Index, counts: Index, limits: Index, size: int) -> Index:
+def _list_lengths(span: FileBytes, firsts: Index, counts: Index, limits: Index, size: int) -> Index:
     """Only its predecessor tells where a site starts, so this one step is a plain loop."""
     data, lengths = span.bytes.data, []
     for at, count, limit in zip(firsts.tolist(), counts.tolist(), limits.tolist(), strict=True):
@@ -130,13 +136,15 @@ def _list_lengths(span: Span, firsts: Index, counts: Index, limits: Index, size:
 # Each of these three gives the frames, the stacks, and the stack of each site.
 
 
-def _listed(span: Span, head: Any, sites: Index, lengths: Index) -> tuple[Array, Ragged, Index]:
+def _listed(
+    span: FileBytes, head: Any, sites: Index, lengths: Index
+) -> tuple[Array, Ragged, Index]:
     _require_lengths(span, lengths)
     frames, stacks = _with_frame_table(span, head, span.words(sites + WORD_BYTES, lengths))
     return frames, stacks, np.arange(len(sites))
 
 
-def _from_table(span: Span, head: Any, sites: Index) -> tuple[Array, Ragged, Index]:
+def _from_table(span: FileBytes, head: Any, sites: Index) -> tuple[Array, Ragged, Index]:
     table = read_table(span, head.CallStackTableOffset, "stack table", schema.STACK_ITEM)
     lengths, rest = np.divmod(table.ends - table.starts, WORD_BYTES)
     require(rest == 0, "a stack has no whole number of frames")
@@ -147,7 +155,9 @@ def _from_table(span: Span, head: Any, sites: Index) -> tuple[Array, Ragged, Ind
     return frames, stacks, numbers
 
 
-def _from_radix(span: Span, head: Any, sites: Index, start: int) -> tuple[Array, Ragged, Index]:
+def _from_radix(
+    span: FileBytes, head: Any, sites: Index, start: int
+) -> tuple[Array, Ragged, Index]:
     middle, end = head.CallStackPayloadOffset, head.RecordPayloadOffset
     frames = span.region(schema.FRAME, start, middle, "frame array").copy()
     words = span.region(schema.RADIX_WORD, middle, end, "stack array")["Value"]
@@ -160,7 +170,7 @@ def _from_radix(span: Span, head: Any, sites: Index, start: int) -> tuple[Array,
     return frames, stacks, numbers
 
 
-def _with_frame_table(span: Span, head: Any, ids: Ragged) -> tuple[Array, Ragged]:
+def _with_frame_table(span: FileBytes, head: Any, ids: Ragged) -> tuple[Array, Ragged]:
     table = read_table(span, head.FrameTableOffset, "frame table")
     require(table.ends - table.starts == FRAME_DTYPE.itemsize, "a frame has the wrong size")
     frames = span.at(FRAME_DTYPE, table.starts, "frame table")
@@ -176,7 +186,7 @@ def _find(keys: U64, wanted: U64, what: str) -> Index:
     return positions
 
 
-def _require_lengths(span: Span, lengths: Index) -> None:
+def _require_lengths(span: FileBytes, lengths: Index) -> None:
     require(lengths > 0, "a stack has no frames")
     require(lengths <= MAX_FRAMES, f"a stack is deeper than the limit of {MAX_FRAMES:,} frames")
     require(

@@ -5,12 +5,12 @@ from typing import BinaryIO
 
 import numpy as np
 
+from memprof.base.arrays.ragged import Ragged
 from memprof.errors import MemprofError
+from memprof.formats.indexed.file_bytes import WORD_BYTES, byte_rows, counted
 from memprof.formats.indexed.hash_table import BuiltTable, build_table
+from memprof.formats.indexed.profile import MAX_FRAMES, IndexedProfile
 from memprof.formats.indexed.radix import encode_stacks
-from memprof.formats.indexed.span import WORD_BYTES, byte_rows, counted
-from memprof.model.indexed import MAX_FRAMES, IndexedProfile
-from memprof.model.ragged import Ragged
 from memprof.schemas import indexed as schema
 from memprof.schemas.dtypes import dtype_of
 from memprof.schemas.indexed import IndexFormat
@@ -27,8 +27,9 @@ def write_index(profile: IndexedProfile, form: IndexFormat, out: BinaryIO, name:
         out.writelines(_file(profile, form))
     except OverflowError as error:
         raise MemprofError(
-            f"{name}: the profile does not fit in an index: {error}; merge fewer programs at once, "
-            "or record it again if it is damaged"
+            f"the profile does not fit in an index: {error}",
+            path=name,
+            remedy="merge fewer programs at once, or record it again if it is damaged",
         ) from error
 
 

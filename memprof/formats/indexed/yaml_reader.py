@@ -1,15 +1,19 @@
 """Read the HeapProfileRecords YAML, in the form of any release."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import yaml
 
-from memprof.errors import MemprofError, warn
-from memprof.formats.source import Source
-from memprof.model.indexed import (
+from memprof.base.arrays.ragged import Ragged
+from memprof.base.files.source import Source
+from memprof.base.files.text import decode_text
+from memprof.base.files.yaml_tree import BadYamlError, YamlMap, YamlText, load_yaml
+from memprof.base.notices import warn
+from memprof.base.units import human_bytes, plural
+from memprof.errors import MemprofError
+from memprof.formats.indexed.guids import identify
+from memprof.formats.indexed.profile import (
     FRAME_DTYPE,
     MAX_FRAMES,
     DataAccess,
@@ -17,95 +21,49 @@ from memprof.model.indexed import (
     SampledData,
     stored_mibs,
 )
-from memprof.model.ragged import Ragged
-from memprof.model.records import identify
 from memprof.schemas.indexed import HINT_FIELDS
 from memprof.schemas.mib import MIB_FIELDS
-from memprof.units import human_bytes, plural
 
 MAX_YAML_BYTES = 256 << 20
 
-_MAX_NESTING = 12
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _BITS = {field.name: 8 * field.type.sizeof() for field in MIB_FIELDS}
 _FRAME_KEYS = FRAME_DTYPE.names or ()
 _NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,16}|0|[1-9][0-9]{0,19}")
 _TRUTH = {"true": 1, "yes": 1, "on": 1, "y": 1, "false": 0, "no": 0, "off": 0, "n": 0}
 # Most of a file is frames as LLVM prints them. Each becomes one tagged scalar before it is parsed.
 _PRINTED_FRAME = re.compile(
-    r"- \{ Function: (0x\w+), LineOffset: (\d+), Column: (\d+), IsInlineFrame: (\w+) \}$", re.M
+    rb"(?m)- \{ Function: (0x\w+), LineOffset: (\d+), Column: (\d+), IsInlineFrame: (\w+) \}\r?$"
 )
 _FRAME_TAG = "!frame"
-
-
-class _InvalidError(Exception):
-    """What is wrong with the document."""
-
-
-class _Map(dict[str, Any]):
-    line = 0
-
-
-class _PrintedFrame(str):
-    """The four values of a frame, with spaces between."""
 
 
 def read_yaml(source: Source) -> IndexedProfile:
     name, data = source.name, source.data
     if len(data) > MAX_YAML_BYTES:
         raise MemprofError(
-            f"{name}: is larger than {human_bytes(MAX_YAML_BYTES)}, the limit for YAML; name the "
-            "indexed file that it was printed from"
+            f"is larger than {human_bytes(MAX_YAML_BYTES)}, the limit for YAML",
+            path=name,
+            remedy="name the indexed file that it was printed from",
         )
     try:
-        return _Builder(name).profile(_document(_decode(data[:])))
-    except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        cause = f"{line}{error.problem}"
-    except (yaml.YAMLError, UnicodeError, _InvalidError) as error:
-        cause = str(error).partition("\n")[0]
+        return _Builder(name).profile(_document(data[:]))
+    except BadYamlError as error:
+        cause = f"line {error.line}: {error}" if error.line else str(error)
     raise MemprofError(
-        f"{name}: damaged or cut-off HeapProfileRecords YAML ({cause}); correct it, or print it "
-        "again with `memprof show`"
+        f"damaged or cut-off HeapProfileRecords YAML ({cause})",
+        path=name,
+        remedy="correct it, or print it again with `memprof show`",
     )
 
 
-def _decode(data: bytes) -> str:
-    is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace").replace("\r\n", "\n")
-    if text.startswith("---\n# MemProfSummary:") and not re.search(r"^\.\.\.", text, re.M):
-        raise _InvalidError("it was printed by a tool, but lacks the closing `...`")
-    return _PRINTED_FRAME.sub(rf"- {_FRAME_TAG} \1 \2 \3 \4", text)
-
-
-def _document(text: str) -> Any:
-    """The one document that is not empty, as maps, lists and strings."""
-    events = yaml.parse(text, _LOADER)
-    nodes = (_node(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent))
-    documents = [node for node in nodes if node != ""]
+def _document(data: bytes) -> Any:
+    documents = load_yaml(_PRINTED_FRAME.sub(rb"- %s \1 \2 \3 \4" % _FRAME_TAG.encode(), data))
+    was_printed = re.match(r"---\s+# MemProfSummary:", decode_text(data[:64]))
+    if was_printed and not (documents and documents[-1].is_closed):
+        raise BadYamlError("it was printed by a tool, but lacks the closing `...`")
     if len(documents) != 1:
-        raise _InvalidError(f"it holds {len(documents)} documents, not one")
-    return documents[0]
-
-
-def _node(event: Any, events: Iterator[Any], depth: int) -> Any:
-    """PyYAML's own composer would expand aliases and nest without limit."""
-    if isinstance(event, yaml.ScalarEvent):
-        return _PrintedFrame(event.value) if event.tag == _FRAME_TAG else event.value
-    line = event.start_mark.line + 1
-    if isinstance(event, yaml.AliasEvent) or depth > _MAX_NESTING:
-        raise _InvalidError(f"line {line}: an alias, or nesting deeper than {_MAX_NESTING}")
-    items = []
-    while not isinstance(inner := next(events), yaml.CollectionEndEvent):
-        items.append(_node(inner, events, depth + 1))
-    if isinstance(event, yaml.SequenceStartEvent):
-        return items
-    keys = items[::2]
-    if not all(isinstance(key, str) for key in keys) or len(set(keys)) < len(keys):
-        raise _InvalidError(f"line {line}: a key is repeated, or is no text")
-    node = _Map(zip(keys, items[1::2], strict=True))
-    node.line = line
-    return node
+        raise BadYamlError(f"it holds {len(documents)} documents, not one")
+    return documents[0].root
 
 
 class _Builder:
@@ -149,7 +107,7 @@ class _Builder:
             stored_mibs(columns, len(self._blocks)),
             Ragged.from_lists([calls for _, calls in records.values()], np.int64),
             Ragged.from_lists(self._callees, np.uint64),
-            self._data_access(top.get("DataAccessProfiles") or _Map()),
+            self._data_access(top.get("DataAccessProfiles") or YamlMap()),
         )
 
     def _alloc_site(self, node: Any) -> int:
@@ -161,7 +119,7 @@ class _Builder:
 
     def _call_site(self, node: Any) -> int:
         bare = isinstance(node, list)  # LLVM 20's form
-        site = self._map(_Map(Frames=node) if bare else node, ("Frames",), ("CalleeGuids",))
+        site = self._map(YamlMap(Frames=node) if bare else node, ("Frames",), ("CalleeGuids",))
         self._callees.append(list(map(self._guid, self._list(site, "CalleeGuids"))))
         return self._stack(self._list(site, "Frames"))
 
@@ -171,10 +129,10 @@ class _Builder:
         return self._stacks.setdefault(tuple(map(self._frame, nodes)), len(self._stacks))
 
     def _frame(self, node: Any) -> int:
-        if isinstance(node, _PrintedFrame):
+        if isinstance(node, YamlText) and node.tag == _FRAME_TAG:
             if node not in self._printed:
                 values = zip(_FRAME_KEYS, node.split(), strict=False)
-                self._printed[node] = self._frame(_Map(values))
+                self._printed[node] = self._frame(YamlMap(values))
             return self._printed[node]
         function, offset, column, inline = map(self._map(node, _FRAME_KEYS).get, _FRAME_KEYS)
         if (flag := _TRUTH.get(self._text(inline).lower())) is None:
@@ -203,8 +161,8 @@ class _Builder:
             tuple((self._text(p["FileName"]), self._number(p["Line"], 32)) for p in places),
         )
 
-    def _map(self, node: Any, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> _Map:
-        if not isinstance(node, _Map):
+    def _map(self, node: Any, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> YamlMap:
+        if not isinstance(node, YamlMap):
             raise self._invalid(f"a map with {(required or optional)[0]} is expected")
         self._line = node.line or self._line
         if unknown := [key for key in node if key not in required and key not in optional]:
@@ -213,7 +171,7 @@ class _Builder:
             raise self._invalid(f"{missing[0]} is missing")
         return node
 
-    def _list(self, parent: _Map, key: str) -> list[Any]:
+    def _list(self, parent: YamlMap, key: str) -> list[Any]:
         items = parent.get(key) or []
         if not isinstance(items, list):
             raise self._invalid(f"{key} is no list")
@@ -236,5 +194,5 @@ class _Builder:
             raise self._invalid(f"{node!r:.40} is neither a GUID in hex (0x...) nor a function")
         return identify(node)[0]
 
-    def _invalid(self, fault: str) -> _InvalidError:
-        return _InvalidError(f"near line {self._line}: {fault}")
+    def _invalid(self, fault: str) -> BadYamlError:
+        return BadYamlError(f"near line {self._line}: {fault}")

@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
+from memprof.base.arrays.records import DamageError, Data
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.encoding import read_sleb, read_uleb
-from memprof.symbols.dwarf.forms import Encoding, Layout, Spec
-from memprof.symbols.records import DamageError, Data
+from memprof.symbols.dwarf.forms import Encoding, EntryLayout, Spec
 
 MAX_ATTRIBUTES = 256
 
@@ -34,7 +34,7 @@ class Abbreviation:
         )
         # None if each entry has a layout of its own.
         indirect = any(spec.form == dw.FORM_indirect for spec in self.specs)
-        self.layout = None if indirect else Layout(self.specs, encoding)
+        self.layout = None if indirect else EntryLayout(self.specs, encoding)
 
 
 _shared_abbreviation = lru_cache(maxsize=8192)(Abbreviation)  # units repeat each other's

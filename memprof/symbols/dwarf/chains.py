@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memprof.base.arrays.records import DamageError
 from memprof.model.frames import Frame, InlineChain
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.lines import Position, positions
 from memprof.symbols.dwarf.scopes import Scope, innermost_scopes
 from memprof.symbols.dwarf.units import Entry, Unit
-from memprof.symbols.records import DamageError
 
 MAX_REFERENCE_DEPTH = 64
 

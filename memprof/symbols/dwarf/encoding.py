@@ -3,8 +3,8 @@
 import struct
 from typing import NamedTuple
 
+from memprof.base.arrays.records import DamageError, Data, read_record, size_of
 from memprof.schemas import dwarf as dw
-from memprof.symbols.records import DamageError, Data, read_record, size_of
 
 ADDRESS_SIZE = 8
 MAX_LEB_BYTES = 10  # enough for 64 bits

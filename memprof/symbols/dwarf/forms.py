@@ -4,9 +4,9 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from memprof.base.arrays.records import DamageError, Data, read_c_string
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.encoding import read_sleb, read_uleb, unpack_u32
-from memprof.symbols.records import DamageError, Data, read_c_string
 
 Reader = Callable[[Data, int], tuple[Any, int]]
 
@@ -98,7 +98,7 @@ def _struct_code(form: int, encoding: Encoding) -> str | None:
     return _STRUCT_CODES.get(form)
 
 
-class Layout:
+class EntryLayout:
     """A list of attributes, as runs of fixed-size values that each end in one of varying size."""
 
     __slots__ = ("_constants", "_runs", "_tail", "fixed_size", "slots", "strides", "tail_size")
@@ -135,7 +135,7 @@ class Layout:
         return values + self._tail(data, at) + self._constants, at + self.tail_size
 
 
-def resolve_indirect(specs: Sequence[Spec], encoding: Encoding, data: Data, at: int) -> Layout:
+def resolve_indirect(specs: Sequence[Spec], encoding: Encoding, data: Data, at: int) -> EntryLayout:
     """The layout of the one entry at `at`, whose data says which forms it uses."""
     resolved = []
     for spec in specs:
@@ -144,5 +144,5 @@ def resolve_indirect(specs: Sequence[Spec], encoding: Encoding, data: Data, at: 
             resolved.append(Spec(0, dw.FORM_udata))
             spec = Spec(spec.attribute, form)
         resolved.append(spec)
-        at = Layout([spec], encoding).read(data, at)[1]
-    return Layout(resolved, encoding)
+        at = EntryLayout([spec], encoding).read(data, at)[1]
+    return EntryLayout(resolved, encoding)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from memprof.base.arrays.records import DamageError, Data, read_record, size_of
 from memprof.model.frames import SourcePath
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.encoding import read_extent, read_uleb
-from memprof.symbols.dwarf.forms import CONSTANTS, Encoding, Layout, Spec
-from memprof.symbols.records import DamageError, Data, read_record, size_of
+from memprof.symbols.dwarf.forms import CONSTANTS, Encoding, EntryLayout, Spec
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:[/\\]|\\\\")  # the build may have run on Windows
 
@@ -57,13 +57,13 @@ class LineHeader:
     def _read_rows(self, header: bytes, at: int, old: list[Spec]) -> tuple[list[_Row], int]:
         rows = []
         if self._encoding.version < 5:
-            layout = Layout(old, self._encoding)
+            layout = EntryLayout(old, self._encoding)
             while header[at]:
                 values, at = layout.read(header, at)
                 rows.append(_row(layout, values))
             return rows, at + 1
         specs, at = _read_format(header, at)
-        layout = Layout(specs, self._encoding)
+        layout = EntryLayout(specs, self._encoding)
         count, at = read_uleb(header, at)
         if count > len(header) - at:
             raise DamageError(f"its line table claims {count:,} files or folders")
@@ -104,7 +104,7 @@ def _read_format(header: bytes, at: int) -> tuple[list[Spec], int]:
     return specs, at
 
 
-def _row(layout: Layout, values: tuple[Any, ...]) -> _Row:
+def _row(layout: EntryLayout, values: tuple[Any, ...]) -> _Row:
     name, folder = layout.slots.get(dw.LNCT_path), layout.slots.get(dw.LNCT_directory_index)
     if name is None or (folder and folder[1] not in CONSTANTS):
         raise DamageError("its line table has a file with no name or no sound folder")

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memprof.base.arrays import U64
+from memprof.base.arrays.records import DamageError
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.encoding import ADDRESS_SIZE, MAX_LEB_BYTES
 from memprof.symbols.dwarf.line_header import LineHeader
-from memprof.symbols.records import DamageError
 
 Indexes = NDArray[np.intp]
-Numbers = NDArray[np.uint64]
 
 _MAX_DOUBLINGS = 4  # a stride is up to 16 instructions
 _PADDING = 32  # lets operands be read before it is known whether they lie inside
@@ -94,7 +94,7 @@ class _Program:
                 chosen.append(bisect_right(table, address, first + 1, last) - 1)
         return covered, rows[chosen]
 
-    def lines(self, rows: Indexes) -> Numbers:
+    def lines(self, rows: Indexes) -> U64:
         header = self._header
         by_opcode = np.zeros(256, np.int64)
         special = np.arange(256 - header.opcode_base)
@@ -106,14 +106,14 @@ class _Program:
         reset = _last_before(self._ends, rows)
         return (1 + sums[rows] - sums[reset] * (reset >= 0)) & np.uint64(0xFFFFFFFF)
 
-    def register(self, opcode: int, rows: Indexes, initial: int) -> Numbers:
+    def register(self, opcode: int, rows: Indexes, initial: int) -> U64:
         """At each row, the operand of the last such instruction in its sequence."""
         assignment = _last_before(self._instructions(opcode), rows)
         values = self._leb(self._offsets[assignment] + 1)[0]
         values[assignment <= _last_before(self._ends, rows)] = initial
         return values
 
-    def _addresses(self) -> Numbers:
+    def _addresses(self) -> U64:
         """The address register after each instruction."""
         header = self._header
         by_opcode = np.zeros(256, np.uint64)
@@ -132,7 +132,7 @@ class _Program:
         values = np.append(np.zeros(len(zeroed), np.uint64), self._set_addresses)
         order = np.argsort(resets, kind="stable")
         spans = np.diff(resets[order], append=len(steps))
-        addresses: Numbers = sums[1:] + np.repeat((values - sums[resets])[order], spans)
+        addresses: U64 = sums[1:] + np.repeat((values - sums[resets])[order], spans)
         return addresses
 
     def _instructions(self, opcode: int) -> Indexes:
@@ -161,7 +161,7 @@ class _Program:
         following[size] = size  # the end, and size + 1 for "past the end", lead to themselves
         return following
 
-    def _leb(self, starts: Indexes, signed: bool = False) -> tuple[Numbers, Indexes]:
+    def _leb(self, starts: Indexes, signed: bool = False) -> tuple[U64, Indexes]:
         """The numbers at these offsets, modulo 2**64, and the offsets after them."""
         digits = self._bytes.take(starts)
         values = (_SIGNED_DIGITS if signed else _DIGITS).take(digits)
@@ -175,7 +175,7 @@ class _Program:
             going = going[digits >= 0x80]
         return values, ends
 
-    def _fixed(self, starts: Indexes, width: int) -> Numbers:
+    def _fixed(self, starts: Indexes, width: int) -> U64:
         rows: NDArray[Any] = self._bytes[starts[:, None] + np.arange(width)]
         return rows.view(f"<u{width}").ravel().astype(np.uint64)
 

@@ -4,11 +4,11 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
+from memprof.base.arrays.records import DamageError
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.encoding import ADDRESS_SIZE, read_uleb, unpack_u64
-from memprof.symbols.dwarf.forms import ADDRESS_INDEXES, CONSTANTS, Layout
+from memprof.symbols.dwarf.forms import ADDRESS_INDEXES, CONSTANTS, EntryLayout
 from memprof.symbols.dwarf.units import Entry, Unit
-from memprof.symbols.records import DamageError
 
 Range = tuple[int, int]  # the end is exclusive
 
@@ -16,7 +16,7 @@ _LAST_ADDRESS = 2**64 - 1  # also what linkers write for the address of discarde
 _PAIR = struct.Struct("<QQ")
 
 
-def range_reader(unit: Unit, layout: Layout) -> Callable[[tuple[Any, ...]], list[Range]]:
+def range_reader(unit: Unit, layout: EntryLayout) -> Callable[[tuple[Any, ...]], list[Range]]:
     """`ranges_of` for the values of entries with one layout: quicker for a start and a length."""
     start, start_form = layout.slots.get(dw.AT_low_pc, (0, 0))
     length, length_form = layout.slots.get(dw.AT_high_pc, (0, 0))

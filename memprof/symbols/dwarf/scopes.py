@@ -4,17 +4,17 @@ from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from memprof.base.arrays.records import DamageError
 from memprof.symbols.dwarf.encoding import read_uleb
-from memprof.symbols.dwarf.forms import Layout, resolve_indirect
+from memprof.symbols.dwarf.forms import EntryLayout, resolve_indirect
 from memprof.symbols.dwarf.ranges import Range, range_reader
 from memprof.symbols.dwarf.units import Unit
-from memprof.symbols.records import DamageError
 
 MAX_NESTING = 4096
 _RANGES_PER_BYTE = 16  # entries may share a range list, but not so as to make work quadratic
 
 # The layout and values of a function, or of an inlined call and the scope that it was inlined into.
-Scope = tuple[Layout, tuple[Any, ...], "Scope | None"]
+Scope = tuple[EntryLayout, tuple[Any, ...], "Scope | None"]
 
 
 class _ScopeMap:
@@ -66,7 +66,7 @@ class _Walk:
         self._unit, self._addresses = unit, addresses
         self._end = len(unit.data)
         self._data = bytes(unit.data) + b"\xff"  # a byte with no known size stops the inner loop
-        self._range_readers: dict[Layout, Callable[[tuple[Any, ...]], list[Range]]] = {}
+        self._range_readers: dict[EntryLayout, Callable[[tuple[Any, ...]], list[Range]]] = {}
         self._ranges_left = _RANGES_PER_BYTE * self._end + len(addresses) + (1 << 16)
 
     def whole_unit(self) -> None:

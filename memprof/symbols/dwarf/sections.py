@@ -4,9 +4,9 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from memprof.base.arrays.records import DamageError, Data
 from memprof.errors import MemprofError
 from memprof.symbols.elf import ElfFile
-from memprof.symbols.records import DamageError, Data
 
 
 class Sections(dict[str, Data]):
@@ -29,9 +29,9 @@ def reading_dwarf(path: str, unit_offset: int | None = None) -> Iterator[None]:
     except (DamageError, IndexError, OverflowError, struct.error) as error:
         cause = error if isinstance(error, DamageError) else "an offset points outside its section"
         raise MemprofError(
-            f"{path}: damaged DWARF{where}: {cause}; copy or build the file again"
+            f"damaged DWARF{where}: {cause}", path=path, remedy="copy or build the file again"
         ) from error
     except MemoryError as error:
         raise MemprofError(
-            f"{path}: out of memory while reading DWARF{where}; allow more memory"
+            f"out of memory while reading DWARF{where}", path=path, remedy="allow more memory"
         ) from error

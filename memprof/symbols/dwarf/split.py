@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from glob import escape, glob
 
+from memprof.base.arrays.records import DamageError, read_record, read_table, size_of
 from memprof.schemas import dwarf as dw
 from memprof.symbols.debugfiles import existing, folders_of
 from memprof.symbols.dwarf.sections import Sections, reading_dwarf
 from memprof.symbols.dwarf.units import DebugInfo, Unit
 from memprof.symbols.elf import ElfFile
-from memprof.symbols.records import DamageError, read_record, read_table, size_of
 
 _SPLIT_SECTIONS = ("info", "abbrev", "str", "str_offsets", "rnglists", "line_str")
 _MOVED_DEPTH = 16  # how many trailing parts of a recorded path are tried under each folder

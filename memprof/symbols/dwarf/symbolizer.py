@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memprof.errors import warn
+from memprof.base.notices import warn
+from memprof.base.progress import progress
+from memprof.base.units import plural, printable
 from memprof.model.frames import InlineChain
-from memprof.progress import progress
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.chains import chains_in
 from memprof.symbols.dwarf.encoding import read_extent
@@ -16,7 +17,6 @@ from memprof.symbols.dwarf.unit_map import addresses_by_unit
 from memprof.symbols.dwarf.units import DebugInfo, MissingSupplementError
 from memprof.symbols.dwarf.workers import results_of, usable_cores
 from memprof.symbols.elf import ElfFile
-from memprof.units import plural, printable
 
 BYTES_PER_WORKER = 8 << 20  # of DWARF to read: about a second's work
 _SPLIT_BYTES_PER_LINE_BYTE = 5  # a guess at the size of a split unit that is not yet open

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from memprof.base.arrays.records import DamageError, read_record, read_table, size_of
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.encoding import ADDRESS_SIZE, read_extents
 from memprof.symbols.dwarf.ranges import ranges_of
 from memprof.symbols.dwarf.sections import reading_dwarf
 from memprof.symbols.dwarf.units import DebugInfo
 from memprof.symbols.elf import align
-from memprof.symbols.records import DamageError, read_record, read_table, size_of
 
-Table = NDArray[np.uint64]  # a row is a start, an end and, once labelled, a unit's index
+AddressRanges = NDArray[np.uint64]  # a row is a start, an end and, once labelled, a unit's index
 
 
 def addresses_by_unit(info: DebugInfo, addresses: Sequence[int]) -> dict[int, list[int]]:
@@ -29,7 +29,7 @@ def addresses_by_unit(info: DebugInfo, addresses: Sequence[int]) -> dict[int, li
     return dict(groups)
 
 
-def _unit_ranges(info: DebugInfo) -> Table:
+def _unit_ranges(info: DebugInfo) -> AddressRanges:
     """From .debug_aranges for the units that it lists, and from the root entries of the rest."""
     tables = list(_listed_ranges(info))
     listed = {index for index, _ in tables}
@@ -43,11 +43,11 @@ def _unit_ranges(info: DebugInfo) -> Table:
     indexes = np.array([index for index, _ in tables], np.uint64)
     labels = np.repeat(indexes, [len(table) for _, table in tables])
     rows = np.column_stack((np.concatenate([table for _, table in tables]), labels))
-    nonempty: Table = rows[rows[:, 0] < rows[:, 1]]
+    nonempty: AddressRanges = rows[rows[:, 0] < rows[:, 1]]
     return nonempty
 
 
-def _listed_ranges(info: DebugInfo) -> Iterator[tuple[int, Table]]:
+def _listed_ranges(info: DebugInfo) -> Iterator[tuple[int, AddressRanges]]:
     data = info.sections["aranges"]
     indexes = {start: index for index, start in enumerate(info.starts)}
     for extent in read_extents(data):
@@ -63,7 +63,7 @@ def _listed_ranges(info: DebugInfo) -> Iterator[tuple[int, Table]]:
         yield indexes[header["debug_info_offset"]], table
 
 
-def _near(ranges: Table, addresses: NDArray[np.uint64]) -> Table:
+def _near(ranges: AddressRanges, addresses: NDArray[np.uint64]) -> AddressRanges:
     """Only the runs of touching or overlapping ranges that hold an address."""
     if not len(ranges):
         return ranges
@@ -73,11 +73,11 @@ def _near(ranges: Table, addresses: NDArray[np.uint64]) -> Table:
     hit = np.searchsorted(addresses, lows) < np.searchsorted(addresses, highs)
     wanted = np.zeros(len(ranges), bool)
     wanted[runs[hit]] = True
-    near: Table = ranges[wanted[runs]]
+    near: AddressRanges = ranges[wanted[runs]]
     return near
 
 
-def _owners(ranges: Table) -> Iterator[tuple[int, int, int]]:
+def _owners(ranges: AddressRanges) -> Iterator[tuple[int, int, int]]:
     """Disjoint ranges. As in LLVM, the owner keeps going while it can; then the first unit wins."""
     events = sorted(
         event for low, high, unit in ranges.tolist() for event in ((low, 1, unit), (high, -1, unit))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
 
+from memprof.base.arrays.records import DamageError, decode, read_record, size_of, text_at
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf import forms
 from memprof.symbols.dwarf.abbreviations import AbbreviationTable
@@ -16,10 +17,9 @@ from memprof.symbols.dwarf.encoding import (
     unpack_u32,
     unpack_u64,
 )
-from memprof.symbols.dwarf.forms import Encoding, Layout, resolve_indirect
+from memprof.symbols.dwarf.forms import Encoding, EntryLayout, resolve_indirect
 from memprof.symbols.dwarf.line_header import LineHeader
 from memprof.symbols.dwarf.sections import Sections
-from memprof.symbols.records import DamageError, decode, read_record, size_of, text_at
 
 _CACHED_UNITS = 512
 
@@ -60,7 +60,7 @@ class Entry:
 
     __slots__ = ("slots", "unit", "values")
 
-    def __init__(self, unit: "Unit", layout: Layout, values: tuple[Any, ...]) -> None:
+    def __init__(self, unit: "Unit", layout: EntryLayout, values: tuple[Any, ...]) -> None:
         self.unit, self.slots, self.values = unit, layout.slots, values
 
     def number(self, attribute: int) -> int | None:
@@ -130,7 +130,7 @@ class Unit:
             raise DamageError("a reference points into a unit's header")
         code, at = read_uleb(self.data, offset)
         if not code:
-            return Entry(self, Layout((), self.encoding), ())
+            return Entry(self, EntryLayout((), self.encoding), ())
         abbreviation = self.abbreviations[code]
         layout = abbreviation.layout or resolve_indirect(
             abbreviation.specs, self.encoding, self.data, at

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn
 
+from memprof.base.files.source import read_source
 from memprof.errors import MemprofError, file_error
-from memprof.formats.source import read_source
 from memprof.schemas.pt import KERNEL_LOAD_ADDRESS
 
 _KERNEL_PID = 1  # as LLDB numbers it
@@ -30,21 +30,21 @@ class TscConversion(NamedTuple):
         return self.zero + (tsc * self.mult >> self.shift) & _MASK
 
 
-class Module(NamedTuple):
+class BundleModule(NamedTuple):
     path: str
     load_address: int
     uuid: bytes
 
 
-class Thread(NamedTuple):
+class BundleThread(NamedTuple):
     tid: int
     trace: str | None
 
 
-class Process(NamedTuple):
+class BundleProcess(NamedTuple):
     pid: int
-    threads: list[Thread]
-    modules: list[Module]
+    threads: list[BundleThread]
+    modules: list[BundleModule]
 
 
 class Core(NamedTuple):
@@ -56,7 +56,7 @@ class Core(NamedTuple):
 class Bundle(NamedTuple):
     name: str
     cpu: tuple[bool, int, int, int]  # whether Intel's, family, model, stepping
-    processes: list[Process]  # a kernel is one process with a thread for each core
+    processes: list[BundleProcess]  # a kernel is one process with a thread for each core
     cores: list[Core] | None  # None unless threads are to be found by their context switches
     conversion: TscConversion | None
 
@@ -71,7 +71,7 @@ def read_bundle(path: str | os.PathLike[str]) -> Bundle:
         cause = f": {error}" if isinstance(error, json.JSONDecodeError) else ""
         problem = f"not valid JSON{cause}" if len(source.data) else "the file is empty"
         raise MemprofError(
-            f"{source.name}: {problem}; give the trace.json that LLDB's `trace save` wrote"
+            problem, path=source.name, remedy="give the trace.json that LLDB's `trace save` wrote"
         ) from error
     return _bundle(_Node(source.name, os.path.dirname(path) or os.curdir, "", document))
 
@@ -117,28 +117,30 @@ def _cpus(root: "_Node") -> Iterator[tuple[int, "_Node"]]:
         yield number, node
 
 
-def _kernel(root: "_Node") -> Process:
+def _kernel(root: "_Node") -> BundleProcess:
     if "processes" in root and list(root["processes"]):
         root["processes"].reject('must be empty in a bundle with a "kernel"')
     kernel = root["kernel"]
     address = kernel["loadAddress"].address() if "loadAddress" in kernel else KERNEL_LOAD_ADDRESS
-    threads = [Thread(number, node["iptTrace"].file()) for number, node in _cpus(root)]
-    return Process(_KERNEL_PID, threads, [Module(kernel["file"].file(), address, b"")])
+    threads = [BundleThread(number, node["iptTrace"].file()) for number, node in _cpus(root)]
+    return BundleProcess(_KERNEL_PID, threads, [BundleModule(kernel["file"].file(), address, b"")])
 
 
-def _process(node: "_Node", is_per_cpu: bool) -> Process:
+def _process(node: "_Node", is_per_cpu: bool) -> BundleProcess:
     threads = []
     for thread in node["threads"]:
         if is_per_cpu and "iptTrace" in thread:
             thread["iptTrace"].reject('must be left out in a bundle with "cpus"')
         trace = thread["iptTrace"].file() if "iptTrace" in thread else None
-        threads.append(Thread(thread["tid"].integer(63), trace))
-    return Process(node["pid"].integer(63), threads, [_module(item) for item in node["modules"]])
+        threads.append(BundleThread(thread["tid"].integer(63), trace))
+    return BundleProcess(
+        node["pid"].integer(63), threads, [_module(item) for item in node["modules"]]
+    )
 
 
-def _module(node: "_Node") -> Module:
+def _module(node: "_Node") -> BundleModule:
     path = node["file" if "file" in node else "systemPath"].file()
-    return Module(
+    return BundleModule(
         path, node["loadAddress"].address(), node["uuid"].uuid() if "uuid" in node else b""
     )
 
@@ -165,7 +167,9 @@ class _Node:
             yield _Node(self.name, self._folder, f"{self._place}[{index}]", item)
 
     def reject(self, problem: str) -> NoReturn:
-        raise MemprofError(f"{self.name}: {self._place or 'the document'} {problem}; {_REMEDY}")
+        raise MemprofError(
+            f"{self._place or 'the document'} {problem}", path=self.name, remedy=_REMEDY
+        )
 
     def one_of(self, *choices: str) -> str:
         if self._value not in choices:

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from memprof.base.arrays.records import unpacker
 from memprof.errors import MemprofError
 from memprof.schemas import pt as schema
 from memprof.schemas.dtypes import dtype_of
-from memprof.traces.unaligned import unpacker
 
 LIBRARY = "libipt.so.2"
 
@@ -27,7 +27,7 @@ _EVENT_SIZE, _INSN_SIZE = schema.PT_EVENT.sizeof(), schema.PT_INSN.sizeof()
 _event_at = unpacker(schema.PT_EVENT, "type", "flags", "tsc", "mode")
 _insn_at = unpacker(schema.PT_INSN, "ip", "mode")
 
-Buffer = NDArray[np.uint8]
+TraceBytes = NDArray[np.uint8]
 
 
 @cache
@@ -37,8 +37,9 @@ def library() -> ctypes.CDLL:
         ipt = ctypes.PyDLL(LIBRARY)  # the calls are too short to be worth giving up the GIL
     except OSError as error:
         raise MemprofError(
-            f"decoding Intel PT needs Intel's libipt, and {LIBRARY} cannot be loaded; install it: "
-            "`apt install libipt2` on Debian or Ubuntu, `dnf install libipt` on Fedora"
+            f"decoding Intel PT needs Intel's libipt, and {LIBRARY} cannot be loaded",
+            remedy="install it: `apt install libipt2` on Debian or Ubuntu, `dnf install libipt` "
+            "on Fedora",
         ) from error
     for name in (
         "qry_alloc_decoder",
@@ -75,7 +76,7 @@ class Cpu:
         self._config = np.zeros(1, _CONFIG)
         self._config[0] = (_CONFIG.itemsize, 0, 0, cpu, errata.raw, 0)
 
-    def config(self, trace: Buffer, flags: int) -> bytes:
+    def config(self, trace: TraceBytes, flags: int) -> bytes:
         config = self._config
         config["begin"] = trace.ctypes.data
         config["end"] = trace.ctypes.data + len(trace)
@@ -101,8 +102,9 @@ class Image:
             status = ipt.pt_image_add_cached(self.handle, self._sections, c_int(status), None)
         if status < 0:
             raise MemprofError(
-                f"{path}: libipt cannot load its segment at {address:#x}: {error_text(status)}; "
-                "check the file and its loadAddress"
+                f"libipt cannot load its segment at {address:#x}: {error_text(status)}",
+                path=path,
+                remedy="check the file and its loadAddress",
             )
 
 
@@ -123,7 +125,7 @@ class Decoder:
     _PREFIX = ""
     _FLAGS = 0
 
-    def __init__(self, cpu: Cpu, trace: Buffer, image: Image | None = None) -> None:
+    def __init__(self, cpu: Cpu, trace: TraceBytes, image: Image | None = None) -> None:
         self._keep_alive = trace, image
         self._handle = _allocated(self._function("alloc_decoder")(cpu.config(trace, self._FLAGS)))
         if image is not None:

@@ -2,20 +2,21 @@
 
 from collections import Counter
 
-from memprof.errors import MemprofError, warn
+from memprof.base.notices import warn
+from memprof.base.units import printable
+from memprof.errors import MemprofError
 from memprof.symbols.debugfiles import find_debug_file
 from memprof.symbols.demangle import demangle
 from memprof.symbols.elf import ElfFile
 from memprof.symbols.symtab import symbol_names
-from memprof.traces.pt.bundle import Module
+from memprof.traces.pt.bundle import BundleModule
 from memprof.traces.pt.libipt import Image
-from memprof.units import printable
 
 _ADDRESS_SPACE = 1 << 64
 
 
 class AddressSpace:
-    def __init__(self, modules: list[Module]) -> None:
+    def __init__(self, modules: list[BundleModule]) -> None:
         self.image = Image()
         self._files: list[tuple[ElfFile, int]] = []  # each with what loading added to its addresses
         for module in modules:
@@ -46,18 +47,21 @@ class AddressSpace:
         return totals
 
 
-def _open(module: Module) -> ElfFile:
+def _open(module: BundleModule) -> ElfFile:
     elf = ElfFile(module.path)
     if not elf.segments:
         raise MemprofError(
-            f"{elf.path}: nothing in it is loadable; name the program or library that ran"
+            "nothing in it is loadable",
+            path=elf.path,
+            remedy="name the program or library that ran",
         )
     if module.uuid and not elf.build_id:
         warn(f"{elf.path}: has no build id, so the bundle's uuid for it is not checked")
     elif module.uuid and module.uuid != elf.build_id:
         raise MemprofError(
-            f"{elf.path}: its build id is {elf.build_id.hex()}, but the bundle's uuid is "
-            f'{module.uuid.hex()}; point the module\'s "file" at the build that was traced'
+            f"its build id is {elf.build_id.hex()}, but the bundle's uuid is {module.uuid.hex()}",
+            path=elf.path,
+            remedy='point the module\'s "file" at the build that was traced',
         )
     return elf
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.errors import warn
-from memprof.formats.source import read_source
+from memprof.base.files.source import read_source
+from memprof.base.notices import warn
 from memprof.schemas.pt import PTE_EOS, PTS_EVENT_PENDING
-from memprof.traces.pt.libipt import Buffer, Cpu, QueryDecoder, error_text
+from memprof.traces.pt.libipt import Cpu, QueryDecoder, TraceBytes, error_text
 
 
 class PsbBlock(NamedTuple):
-    data: Buffer
+    data: TraceBytes
     ip: int | None  # None while tracing is disabled
     tsc: int | None
 
@@ -36,7 +36,7 @@ def read_trace(path: str, cpu: Cpu) -> RawTrace:
     return RawTrace(len(data), blocks, bool(data[: starts[0][0]].any()))
 
 
-def _find_psbs(path: str, data: Buffer, cpu: Cpu) -> list[tuple[int, int | None, int | None]]:
+def _find_psbs(path: str, data: TraceBytes, cpu: Cpu) -> list[tuple[int, int | None, int | None]]:
     """The offset, address and first time of each PSB. One whose events fail starts no block."""
     starts = []
     with QueryDecoder(cpu, data) as decoder:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memprof.traces.pt.threads import Decoded, Schedule, Thread
+from memprof.traces.pt.threads import DecodedTrace, Schedule, Thread
 from memprof.traces.pt.timeline import ERROR, FATAL_ERROR
 
 _DECODING = "Decoding instructions"
@@ -12,7 +12,7 @@ _CORRELATION = "Context switch and Intel PT traces correlation"
 Json = dict[str, Any]
 
 
-def as_json(trace: Decoded) -> list[Json]:
+def as_json(trace: DecodedTrace) -> list[Json]:
     shared = _global_stats(trace.schedule)
     return [
         {
@@ -24,7 +24,7 @@ def as_json(trace: Decoded) -> list[Json]:
     ]
 
 
-def as_text(trace: Decoded) -> str:
+def as_text(trace: DecodedTrace) -> str:
     return "".join(
         f"{line}\n"
         for thread, info in zip(trace.threads, as_json(trace), strict=True)
@@ -32,7 +32,7 @@ def as_text(trace: Decoded) -> str:
     )
 
 
-def _thread_stats(trace: Decoded, thread: Thread) -> Json:
+def _thread_stats(trace: DecodedTrace, thread: Thread) -> Json:
     timeline = thread.timeline
     events = timeline.kinds()
     fatal, other = events.pop(FATAL_ERROR, 0), events.pop(ERROR, 0)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+from memprof.base.arrays.records import Data, unpacker
+from memprof.base.files.source import read_source
 from memprof.errors import MemprofError
-from memprof.formats.source import read_source
 from memprof.schemas import pt as schema
 from memprof.traces.pt.bundle import Core, TscConversion
 from memprof.traces.pt.psb import PsbBlock
-from memprof.traces.unaligned import Bytes, unpacker
 
 _HEADER_SIZE, _SWITCH_SIZE = schema.PERF_HEADER.sizeof(), schema.PERF_SWITCH.sizeof()
 _END_OF_TIME = (1 << 64) - 1
@@ -52,8 +52,9 @@ def executions_of(core: Core, blocks: list[PsbBlock], conversion: TscConversion)
     times = [block.tsc for block in blocks if block.tsc is not None]
     if len(times) < len(blocks):
         raise MemprofError(
-            f"{core.trace}: a PSB has no time stamp, so it cannot be given to a thread; "
-            "trace again with `process trace start --per-cpu-tracing --tsc`"
+            "a PSB has no time stamp, so it cannot be given to a thread",
+            path=core.trace,
+            remedy="trace again with `process trace start --per-cpu-tracing --tsc`",
         )
     data = memoryview(read_source(core.switches).data)
     executions = list(_pair(core.id, list(_switches(core.switches, data, conversion))))
@@ -66,10 +67,13 @@ def executions_of(core: Core, blocks: list[PsbBlock], conversion: TscConversion)
     return executions
 
 
-def _switches(path: str, data: Bytes, conversion: TscConversion) -> Iterator[_Switch]:
+def _switches(path: str, data: Data, conversion: TscConversion) -> Iterator[_Switch]:
     def fault(problem: str, remedy: str = "save the trace again") -> MemprofError:
         return MemprofError(
-            f"{path}: the context-switch record at byte {offset} {problem}; {remedy}"
+            f"the context-switch record at byte {offset} {problem}",
+            path=path,
+            offset=offset,
+            remedy=remedy,
         )
 
     offset = latest = 0

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from memprof.errors import warn
-from memprof.progress import progress
-from memprof.traces.pt.bundle import Bundle, Core, Process, TscConversion
+from memprof.base.notices import warn
+from memprof.base.progress import progress
+from memprof.base.units import plural
+from memprof.traces.pt.bundle import Bundle, BundleProcess, Core, TscConversion
 from memprof.traces.pt.decoding import Code
 from memprof.traces.pt.libipt import Cpu
 from memprof.traces.pt.modules import AddressSpace
 from memprof.traces.pt.psb import PsbBlock, RawTrace, read_trace
 from memprof.traces.pt.switches import Execution, executions_of
 from memprof.traces.pt.timeline import Timeline
-from memprof.units import plural
 
 Advance = Callable[[int], object]
 
@@ -52,14 +52,14 @@ class Schedule:
 
 
 @dataclass
-class Decoded:
+class DecodedTrace:
     name: str
     threads: list[Thread]
     schedule: Schedule | None
     conversion: TscConversion | None
 
 
-def decode(bundle: Bundle, keep_runs: bool) -> Decoded:
+def decode(bundle: Bundle, keep_runs: bool) -> DecodedTrace:
     reader = _Reader(bundle, keep_runs)
     schedule = None
     if bundle.cores is not None and bundle.conversion:
@@ -86,7 +86,7 @@ def decode(bundle: Bundle, keep_runs: bool) -> Decoded:
             f"{bundle.name}: as in LLDB, the count is off by a few instructions at the end of "
             f"{plural(inexact, 'PSB block')}"
         )
-    return Decoded(bundle.name, threads, schedule, bundle.conversion)
+    return DecodedTrace(bundle.name, threads, schedule, bundle.conversion)
 
 
 class _Reader:
@@ -109,7 +109,7 @@ class _Reader:
             block_count += len(blocks)
         return Schedule(executions, block_count, time.perf_counter() - start)
 
-    def threads(self, process: Process, schedule: Schedule | None) -> list[Thread]:
+    def threads(self, process: BundleProcess, schedule: Schedule | None) -> list[Thread]:
         space = AddressSpace(process.modules)
         code = Code(self._cpu, space.image, self._keep_runs)
         if schedule:
@@ -131,7 +131,7 @@ class _Reader:
         return trace
 
 
-def _by_thread(process: Process, schedule: Schedule) -> dict[int, list[Execution]]:
+def _by_thread(process: BundleProcess, schedule: Schedule) -> dict[int, list[Execution]]:
     """The listed threads, then the process's others; each with its executions in time order."""
     found: dict[int, list[Execution]] = {thread.tid: [] for thread in process.threads}
     for execution in schedule.executions:

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from memprof.base.units import plural
 from memprof.traces.pt.bundle import read_bundle
-from memprof.traces.pt.threads import Decoded, decode
-from memprof.units import plural
+from memprof.traces.pt.threads import DecodedTrace, decode
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -36,7 +36,7 @@ def load(path: str | os.PathLike[str]) -> "Trace":
 class Trace:
     """The threads of one Intel PT bundle; made by `load`."""
 
-    def __init__(self, decoded: Decoded) -> None:
+    def __init__(self, decoded: DecodedTrace) -> None:
         self._decoded = decoded
 
     def __repr__(self) -> str:

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from memprof.base.arrays.records import Data
 from memprof.errors import MemprofError
 from memprof.schemas import xray as schema
 from memprof.schemas.dtypes import dtype_of
-from memprof.traces.unaligned import Bytes
 from memprof.traces.xray.records import Columns, Records, cut_short, damaged, starts_of_runs
 
 _RECORD = dtype_of(schema.BASIC_RECORD)
@@ -14,7 +14,7 @@ _START = schema.HEADER.sizeof()
 _BATCH = 1 << 14
 
 
-def read_basic(name: str, data: Bytes) -> Records:
+def read_basic(name: str, data: Data) -> Records:
     count, spare = divmod(len(data) - _START, _RECORD.itemsize)
     records = np.frombuffer(data, _RECORD, count, _START)
     columns = Columns(count)
@@ -25,7 +25,10 @@ def read_basic(name: str, data: Bytes) -> Records:
         run_threads.append(batch["TId"][runs])
         run_starts.append(runs + columns.count)
         columns.append(
-            function=batch["FuncId"], kind=batch["Kind"].copy(), tsc=batch["TSC"], cpu=batch["CPU"]
+            function=batch["FuncId"],
+            kind=batch["EventKind"].copy(),
+            tsc=batch["TSC"],
+            cpu=batch["CPU"],
         )
     if spare:
         raise cut_short(name, f"its last record has {spare} of {_RECORD.itemsize} bytes")
@@ -35,7 +38,9 @@ def read_basic(name: str, data: Bytes) -> Records:
 def _function_records(name: str, batch: NDArray[np.void], first: int) -> NDArray[np.void]:
     """Check a batch that starts with record number `first`, and drop its logged arguments."""
     is_function = batch["RecordType"] == schema.BASIC_FUNCTION
-    is_sound = is_function & (batch["Kind"] <= max(schema.Kind).value) & (batch["FuncId"] != 0)
+    is_sound = (
+        is_function & (batch["EventKind"] <= max(schema.EventKind).value) & (batch["FuncId"] != 0)
+    )
     if is_sound.all():
         return batch
     is_sound |= batch["RecordType"] == schema.BASIC_ARGUMENT
@@ -50,4 +55,4 @@ def _fault(name: str, record: np.void, offset: int) -> MemprofError:
         return damaged(name, offset, f"a record of unknown type {record['RecordType']}")
     if record["FuncId"] == 0:
         return damaged(name, offset, "zeros where a function id should be")
-    return damaged(name, offset, f"a function record of unknown kind {record['Kind']}")
+    return damaged(name, offset, f"a function record of unknown kind {record['EventKind']}")

@@ -6,17 +6,20 @@ payload breaks that alignment; it is cut out first.
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memprof.errors import MemprofError, warn
+from memprof.base.arrays.records import Data, records_at, unpacker
+from memprof.base.notices import warn
+from memprof.base.units import plural
+from memprof.errors import MemprofError
 from memprof.schemas import xray as schema
 from memprof.schemas.dtypes import dtype_of
 from memprof.schemas.xray import FDR_METADATA_SIZE, Tag
-from memprof.traces.unaligned import Bytes, gatherer, unpacker
 from memprof.traces.xray.records import (
     Columns,
     Indices,
@@ -25,7 +28,6 @@ from memprof.traces.xray.records import (
     damaged,
     starts_of_runs,
 )
-from memprof.units import plural
 
 _WORD = dtype_of(schema.FDR_FUNCTION)
 _BATCH_BYTES = 1 << 19
@@ -35,7 +37,7 @@ _EVENT_TAGS = (Tag.CUSTOM_EVENT, Tag.TYPED_EVENT)
 _FUNCTION_BYTES = [
     byte
     for byte in range(0, 256, 2)
-    if byte >> schema.FDR_KIND_SHIFT & schema.FDR_KIND_MASK <= max(schema.Kind)
+    if byte >> schema.FDR_KIND_SHIFT & schema.FDR_KIND_MASK <= max(schema.EventKind)
 ]
 _TYPED_EVENTS = (
     "XRay's runtime loses the end of a buffer that has typed events; "
@@ -44,10 +46,10 @@ _TYPED_EVENTS = (
 
 _extents_at = unpacker(schema.FDR_EXTENTS, "Tag", "Size")
 _event_size_at = unpacker(schema.FDR_EVENT, "Size")
-_preambles_at = gatherer(schema.FDR_PREAMBLE)
-_cpus_at = gatherer(schema.FDR_NEW_CPU)
-_wraps_at = gatherer(schema.FDR_TSC_WRAP)
-_events_at = gatherer(schema.FDR_EVENT)
+_preambles_at = partial(records_at, dtype_of(schema.FDR_PREAMBLE))
+_cpus_at = partial(records_at, dtype_of(schema.FDR_NEW_CPU))
+_wraps_at = partial(records_at, dtype_of(schema.FDR_TSC_WRAP))
+_events_at = partial(records_at, dtype_of(schema.FDR_EVENT))
 
 
 def _record_pattern(first_bytes: Iterable[int], size: int) -> bytes:
@@ -76,7 +78,7 @@ class _Batch(NamedTuple):
     bits: NDArray[np.uint32]  # for each function record
 
 
-def read_fdr(name: str, data: Bytes) -> Records:
+def read_fdr(name: str, data: Data) -> Records:
     starts, ends, threads = _buffers_in_time_order(name, data)
     columns = Columns(int((ends - starts).sum()) // _WORD.itemsize)
     run_starts = np.empty(len(starts), np.intp)
@@ -92,7 +94,7 @@ def read_fdr(name: str, data: Bytes) -> Records:
     return columns.by_thread(threads, run_starts)
 
 
-def _buffers_in_time_order(name: str, data: Bytes) -> tuple[Indices, Indices, NDArray[np.uint32]]:
+def _buffers_in_time_order(name: str, data: Data) -> tuple[Indices, Indices, NDArray[np.uint32]]:
     """Where the records of each buffer start and end, and its thread; thread by thread."""
     starts, ends = np.array(_find_buffers(name, data), np.intp).reshape(-1, 2).T
     preambles = _preambles_at(data, starts)
@@ -111,7 +113,7 @@ def _buffers_in_time_order(name: str, data: Bytes) -> tuple[Indices, Indices, ND
     return starts[order] + _BEFORE_CPU, ends[order], threads[order]
 
 
-def _find_buffers(name: str, data: Bytes) -> list[tuple[int, int]]:
+def _find_buffers(name: str, data: Data) -> list[tuple[int, int]]:
     """Follow the chain of extents, leaving out buffers that hold no call."""
     spans = []
     offset = schema.HEADER.sizeof()
@@ -134,7 +136,7 @@ def _find_buffers(name: str, data: Bytes) -> list[tuple[int, int]]:
     return spans
 
 
-def _join(buffers: list[Bytes]) -> _Batch:
+def _join(buffers: list[Data]) -> _Batch:
     data = b"".join(buffers)
     words = np.frombuffer(data, _WORD, len(data) // _WORD.itemsize)
     sizes = np.fromiter(map(len, buffers), np.intp, len(buffers))
@@ -161,11 +163,11 @@ def _is_plain(batch: _Batch) -> bool:
         and offsets[-1] + FDR_METADATA_SIZE <= len(batch.data)
         and np.isin(batch.buffer_starts, offsets, assume_unique=True).all()
         and np.isin(batch.tags, _PLAIN_TAGS).all()
-        and _kinds(batch).max(initial=0) <= max(schema.Kind)
+        and _kinds(batch).max(initial=0) <= max(schema.EventKind)
     )
 
 
-def _without_payloads(name: str, data: Bytes, start: int, end: int) -> bytes:
+def _without_payloads(name: str, data: Data, start: int, end: int) -> bytes:
     """Check a buffer's records in turn, and copy all but the payloads of its events."""
     pieces, tags = [], set()
     while (match := _PLAIN_RECORDS.match(data, start, end)) and (stop := match.end()) < end:
@@ -185,7 +187,9 @@ def _fault(name: str, offset: int, first_byte: int, has_typed_event: bool) -> Me
     if first_byte not in (*_FUNCTION_BYTES, *_PLAIN_TAGS, *_EVENT_TAGS):
         return damaged(name, offset, f"a record of unknown kind (first byte {first_byte:#04x})")
     if has_typed_event:
-        return MemprofError(f"{name}: the record at byte {offset} is cut off, as {_TYPED_EVENTS}")
+        return MemprofError(
+            f"the record at byte {offset} is cut off, as {_TYPED_EVENTS}", path=name, offset=offset
+        )
     return damaged(name, offset, "a record runs past the end of its buffer")
 
 

@@ -3,18 +3,18 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from memprof.base.files.source import read_source
+from memprof.base.units import printable
 from memprof.errors import MemprofError
-from memprof.formats.source import read_source
 from memprof.schemas import elf as elf_schema
 from memprof.schemas import xray as schema
 from memprof.schemas.dtypes import dtype_of
 from memprof.symbols.elf import ElfFile
 from memprof.traces.xray.records import starts_of_runs
-from memprof.units import printable
 
 _SLED = dtype_of(schema.SLED)
 _REMEDY = "give the program built with -fxray-instrument, or the output of `llvm-xray extract`"
@@ -67,9 +67,11 @@ class InstrMap:
 def _from_section(elf: ElfFile) -> dict[int, int]:
     section, base = elf.section(schema.MAP_SECTION), elf.section_address(schema.MAP_SECTION)
     if section is None or base is None or not elf.segments:
-        raise MemprofError(f"{elf.path}: no linked {schema.MAP_SECTION} section; {_REMEDY}")
+        raise MemprofError(f"no linked {schema.MAP_SECTION} section", path=elf.path, remedy=_REMEDY)
     if len(section) % _SLED.itemsize:
-        raise MemprofError(f"{elf.path}: {schema.MAP_SECTION} ends inside an entry; build it again")
+        raise MemprofError(
+            f"{schema.MAP_SECTION} ends inside an entry", path=elf.path, remedy="build it again"
+        )
     sleds = np.frombuffer(section, _SLED)
     fields = np.arange(schema.SLED.Address.sizeof(), len(section), _SLED.itemsize, dtype=np.uint64)
     is_relative = sleds["Version"] >= schema.SLED_RELATIVE_SINCE
@@ -78,25 +80,12 @@ def _from_section(elf: ElfFile) -> dict[int, int]:
 
 
 def _from_yaml(path: str, text: bytes) -> dict[int, int]:
-    import yaml
+    from memprof.base.files.yaml_tree import BadYamlError, load_yaml
 
-    # A map is a list of flat mappings. Reading events lets deeper nesting be refused at once.
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    addresses, depth = {}, 0
-    with suppress(yaml.YAMLError, ValueError, KeyError):
-        words: list[str] = []
-        for event in yaml.parse(text, loader):
-            if isinstance(event, yaml.ScalarEvent):
-                words.append(event.value)
-            elif isinstance(event, yaml.CollectionStartEvent) and (depth := depth + 1) > 2:
-                raise ValueError("nested too deeply")
-            elif isinstance(event, yaml.MappingEndEvent):
-                sled = dict(zip(words[::2], words[1::2], strict=True))
-                addresses[int(sled["id"])] = int(sled["function"], 0)
-                words.clear()
-                depth -= 1
-        if addresses:
-            return addresses
+    with suppress(BadYamlError, ValueError, KeyError, TypeError):
+        sleds: list[Any] = [sled for document in load_yaml(text) for sled in document.root]
+        if sleds:
+            return {int(sled["id"]): int(sled["function"], 0) for sled in sleds}
     raise MemprofError(
-        f"{path}: neither an ELF file nor a whole YAML instrumentation map; {_REMEDY}"
+        "neither an ELF file nor a whole YAML instrumentation map", path=path, remedy=_REMEDY
     )

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from memprof.errors import MemprofError, warn
-from memprof.formats.source import read_source
+from memprof.base.files.source import read_source
+from memprof.base.notices import warn
+from memprof.base.units import plural
+from memprof.errors import MemprofError
 from memprof.schemas.xray import OBJECT_ID_SHIFT
 from memprof.traces.xray import pairing
 from memprof.traces.xray.instrmap import InstrMap
 from memprof.traces.xray.logfile import parse_log
 from memprof.traces.xray.records import Indices, Records, starts_of_runs
 from memprof.traces.xray.statistics import summarize
-from memprof.units import plural
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -35,7 +36,7 @@ def load(
     name, records, frequency = _read(path)
     calls = pairing.pair(records, deduce_sibling_calls)
     if calls.first_stray and not keep_going:
-        raise MemprofError(f"{name}: {_describe(calls.first_stray, records, functions)}")
+        raise MemprofError(_describe(calls.first_stray, records, functions), path=name)
     if calls.stray_count:
         warn(f"{name}: skipped {plural(calls.stray_count, 'exit')} that matched no entry")
     if len(calls.unfinished):

@@ -1,8 +1,8 @@
 """From a log's bytes to its records: the header picks the reader."""
 
+from memprof.base.arrays.records import Data
 from memprof.errors import MemprofError
 from memprof.schemas import xray as schema
-from memprof.traces.unaligned import Bytes
 from memprof.traces.xray.basic import read_basic
 from memprof.traces.xray.fdr import read_fdr
 from memprof.traces.xray.records import Records, cut_short
@@ -12,23 +12,25 @@ _PLAUSIBLE_VERSIONS = range(1, 256)
 _GIVE_THE_LOG = "give the file that the program wrote, by default xray-log.PROGRAM.*"
 
 
-def parse_log(name: str, data: Bytes) -> tuple[Records, int]:
+def parse_log(name: str, data: Data) -> tuple[Records, int]:
     """The entries and exits of a log, and its ticks per second."""
     if not len(data):
-        raise MemprofError(f"{name}: the file is empty; {_GIVE_THE_LOG}")
+        raise MemprofError("the file is empty", path=name, remedy=_GIVE_THE_LOG)
     size = schema.HEADER.sizeof()
     start = bytes(data[:size])
     header = schema.HEADER.parse(start.ljust(size, b"\0"))
     if header.Type not in _READERS or header.Version not in _PLAUSIBLE_VERSIONS:
-        raise MemprofError(f"{name}: {_what_it_is(start)}; {_GIVE_THE_LOG}")
+        raise MemprofError(_what_it_is(start), path=name, remedy=_GIVE_THE_LOG)
     if len(start) < size:
         raise cut_short(name, f"its header has {len(start)} of {size} bytes")
     _check_version(name, header.Type, header.Version)
     records = _READERS[header.Type](name, data)
     if not len(records):
         raise MemprofError(
-            f"{name}: the log holds no calls; XRay drops short ones unless it is given "
-            "func_duration_threshold_us=0, and a killed program loses its buffers"
+            "the log holds no calls",
+            path=name,
+            remedy="XRay drops short ones unless it is given func_duration_threshold_us=0, and a "
+            "killed program loses its buffers",
         )
     return records, header.CycleFrequency
 
@@ -52,4 +54,4 @@ def _check_version(name: str, mode: int, version: int) -> None:
         problem = f"older than memprof reads (from {known[0]}); record it with clang 14 or later"
     else:
         return
-    raise MemprofError(f"{name}: {schema.MODE_NAMES[mode]} log version {version} is {problem}")
+    raise MemprofError(f"{schema.MODE_NAMES[mode]} log version {version} is {problem}", path=name)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from memprof.base.arrays.records import read_table, text_at
 from memprof.schemas import elf as schema
 from memprof.symbols.debugfiles import find_debug_file
 from memprof.symbols.demangle import demangle
@@ -12,7 +13,6 @@ from memprof.symbols.dwarf.supplement import Supplement
 from memprof.symbols.dwarf.unit_map import addresses_by_unit
 from memprof.symbols.dwarf.units import DebugInfo
 from memprof.symbols.elf import ElfFile
-from memprof.symbols.records import read_table, text_at
 from memprof.symbols.symtab import symbol_names
 
 _STT_FILE = 4

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memprof.errors import MemprofError
-from memprof.schemas.xray import Kind
+from memprof.schemas.xray import EventKind
 
 Indices = NDArray[np.intp]
 
@@ -45,7 +45,7 @@ class Columns:
     ) -> None:
         batch = slice(self.count, self.count + len(function))
         self._function[batch] = function
-        self._is_exit[batch] = (kind == Kind.EXIT.value) | (kind == Kind.TAIL_EXIT.value)
+        self._is_exit[batch] = (kind == EventKind.EXIT.value) | (kind == EventKind.TAIL_EXIT.value)
         self._tsc[batch] = tsc
         self._cpu[batch] = cpu
         self.count = batch.stop
@@ -82,9 +82,16 @@ def starts_of_runs(values: np.ndarray) -> Indices:
 
 def cut_short(name: str, what: str) -> MemprofError:
     return MemprofError(
-        f"{name}: the log is cut short: {what}; copy it again, or let the program finish writing it"
+        f"the log is cut short: {what}",
+        path=name,
+        remedy="copy it again, or let the program finish writing it",
     )
 
 
 def damaged(name: str, offset: int, what: str) -> MemprofError:
-    return MemprofError(f"{name}: the log is damaged at byte {offset}: {what}; record it again")
+    return MemprofError(
+        f"the log is damaged at byte {offset}: {what}",
+        path=name,
+        offset=offset,
+        remedy="record it again",
+    )

@@ -15,26 +15,26 @@ _TEXT_ROW = "%9d %10d [%9.6f, %9.6f, %9.6f, %9.6f, %9.6f] %9.6f  %s: %s\n"
 _CSV_HEADER = "funcid,count,min,median,90%ile,99%ile,max,sum,debug,function\n"
 _CSV_ROW = '%d,%d,%e,%e,%e,%e,%e,%e,"%s","%s"\n'
 
-Table = dict[str, np.ndarray]
+FunctionColumns = dict[str, np.ndarray]
 
 
-def ordered(table: Table, column: str, descending: bool, top: int) -> list[int]:
+def ordered(table: FunctionColumns, column: str, descending: bool, top: int) -> list[int]:
     """The rows to print. The table is by function id, and ties stay so in either direction."""
     keys = table[column].tolist()
     rows = sorted(range(len(keys)), key=keys.__getitem__, reverse=descending)
     return rows[:top] if top > 0 else rows
 
 
-def as_text(table: Table, rows: list[int]) -> str:
+def as_text(table: FunctionColumns, rows: list[int]) -> str:
     title = f"Functions with latencies: {len(table['count'])}\n"
     return title + _TEXT_HEADER + "".join(_TEXT_ROW % row for row in _rows(table, rows, '"'))
 
 
-def as_csv(table: Table, rows: list[int]) -> str:
+def as_csv(table: FunctionColumns, rows: list[int]) -> str:
     return _CSV_HEADER + "".join(_CSV_ROW % row for row in _rows(table, rows, '""'))
 
 
-def _rows(table: Table, rows: list[int], quote: str) -> Iterator[tuple[Any, ...]]:
+def _rows(table: FunctionColumns, rows: list[int], quote: str) -> Iterator[tuple[Any, ...]]:
     numbers = (table[name][rows].tolist() for name in ("function_id", "count", *LATENCY_COLUMNS))
     texts = (
         [text.replace('"', quote) for text in table[name][rows]]

@@ -1,0 +1,164 @@
+"""The Python face: `load`, `Profile` and `diff`. docs/python.md describes every column."""
+
+import html
+import os
+from collections.abc import Iterable
+from typing import IO, TYPE_CHECKING, Literal, cast
+
+from memprof.analysis import columns
+from memprof.analysis import diff as diffs
+from memprof.analysis.coverage import modules_by_size
+from memprof.analysis.findings import Criteria
+from memprof.analysis.hotness import CLANG_THRESHOLDS, Thresholds
+from memprof.analysis.sites import Attribution
+from memprof.analysis.table import Table
+from memprof.analysis.top import Query, top, top_offsets
+from memprof.api.opening import open_profiles
+from memprof.base.notices import warn
+from memprof.llvm.hints.runs import summed_runs_warning
+from memprof.loading.inputs import Input, expand_folders
+from memprof.loading.repeat import Repeatable
+from memprof.output.terminal.tables import headline
+from memprof.saving import Target, choose_format, merge, save_heap
+from memprof.symbols.binaries import Binaries
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Path = str | os.PathLike[str]
+PathOrFile = Path | IO[bytes]
+By = Literal["context", "function", "line", "file", "module"]
+
+
+class Profile:
+    """The merge of one or more runs. Get one from `memprof.load`."""
+
+    def __init__(
+        self, attribution: Attribution, binaries: Binaries, inputs: Repeatable | None
+    ) -> None:
+        self._attribution, self._heap = attribution, attribution.heap
+        self._binaries, self._inputs = binaries, inputs
+
+    @property
+    def runs(self) -> int:
+        """How many runs were merged. All figures are sums over them."""
+        return self._heap.runs
+
+    @property
+    def total_size(self) -> int:
+        """The bytes allocated."""
+        return self._heap.total_size
+
+    @property
+    def alloc_count(self) -> int:
+        """The number of allocations."""
+        return self._heap.mibs.total("alloc_count")
+
+    def contexts(self, *, thresholds: Thresholds = CLANG_THRESHOLDS) -> "pd.DataFrame":
+        """A row for each call context: its site, every MIB field, means and hotness."""
+        return _frame(columns.context_table(self._attribution, thresholds))
+
+    def frames(self) -> "pd.DataFrame":
+        """A row for each frame of each context, leaf first. Joins on `context`."""
+        return _frame(columns.frame_table(self._attribution))
+
+    def histograms(self) -> "pd.DataFrame":
+        """A row for each 8 bytes of each context that has a histogram. Joins on `context`."""
+        return _frame(columns.histogram_table(self._heap))
+
+    def modules(self) -> "pd.DataFrame":
+        """A row for the program and for each shared library."""
+        return _frame(modules_by_size(self._heap))
+
+    def top(
+        self,
+        by: By = "function",
+        *,
+        sort: str | None = None,
+        n: int = 0,
+        focus: str | None = None,
+        hide: str | None = None,
+        only: Literal["cold", "untouched", "churn"] | None = None,
+        thresholds: Thresholds = CLANG_THRESHOLDS,
+    ) -> "pd.DataFrame":
+        """The rows of `memprof top`: the first `n`, or all."""
+        query = Query(by, sort, n, focus, hide, only, Criteria(thresholds))
+        return _frame(top(self._attribution, query).rows)
+
+    def offsets(self) -> "pd.DataFrame":
+        """The rows of `memprof top --offsets`: the hot and the untouched parts of objects."""
+        return _frame(top_offsets(self._attribution, Query()).rows)
+
+    def save(
+        self,
+        path: Path,
+        format: str | None = None,
+        *,
+        llvm: int | None = None,
+        thresholds: Thresholds = CLANG_THRESHOLDS,
+    ) -> None:
+        """Write what `memprof merge` would, in a format that by default follows the file's name."""
+        name, heap = os.fspath(path), self._heap
+        target = Target(name, choose_format(name, format, llvm), llvm, thresholds)
+        # Hints compare the runs, and indexes are merged by record: a sum has lost both.
+        compares_runs = target.format == "indexed" and heap.runs > 1
+        if compares_runs or (heap.origin.is_index and target.format in ("indexed", "yaml")):
+            if self._inputs and self._inputs.is_unchanged:
+                merge(self._inputs.reading(), self._binaries, target)
+                return
+            if compares_runs:
+                warn(summed_runs_warning(f"{name}: the profile's files have changed or gone"))
+        save_heap(heap, target)
+
+    def __repr__(self) -> str:
+        return f"<memprof.Profile: {headline(self._heap)}>"
+
+    def _repr_html_(self) -> str:
+        shown = ["name", "file", "line", "total_size", "alloc_count", "mean_size", "mean_lifetime"]
+        table = self.top(n=10)[shown].to_html(index=False, float_format="{:,.1f}".format, na_rep="")
+        return f"<p><b>memprof.Profile</b>: {html.escape(headline(self._heap))}</p>{table}"
+
+
+def load(
+    profiles: PathOrFile | Iterable[PathOrFile],
+    binaries: Path | Iterable[Path] | None = None,
+    *,
+    keep_going: bool = False,
+) -> Profile:
+    """Read and merge profiles: a path, a folder, a file open for bytes, or a list of those.
+
+    `binaries` are the program and its libraries, or folders of them, and give the names. With
+    `keep_going`, what cannot be read is skipped with a warning. Bad input raises `MemprofError`,
+    and whatever is dropped, guessed or in doubt is a `MemprofWarning`.
+    """
+    paths = [binaries] if isinstance(binaries, str | os.PathLike) else binaries or ()
+    found, inputs = Binaries(paths), Repeatable(expand_folders(_inputs(profiles)), keep_going)
+    return Profile(open_profiles(inputs.reading(), binaries=found).profiles[0], found, inputs)
+
+
+def diff(
+    base: Profile | PathOrFile | Iterable[PathOrFile],
+    new: Profile | PathOrFile | Iterable[PathOrFile],
+    by: By = "function",
+) -> "pd.DataFrame":
+    """The rows of `memprof diff`: what changed per run, largest change first.
+
+    Each side is a `Profile`, or what `load` takes; snapshots need no binaries.
+    """
+    old, current = (side if isinstance(side, Profile) else load(side) for side in (base, new))
+    return _frame(diffs.diff(old._attribution, current._attribution, by).changes)
+
+
+def _inputs(profiles: PathOrFile | Iterable[PathOrFile]) -> list[Input]:
+    if isinstance(profiles, str | os.PathLike) or hasattr(profiles, "read"):
+        return [Input(cast(PathOrFile, profiles))]
+    sources = list(profiles) if isinstance(profiles, Iterable) else [profiles]
+    if not all(isinstance(item, str | os.PathLike) or hasattr(item, "read") for item in sources):
+        raise TypeError("load takes paths and open files; wrap bytes in io.BytesIO")
+    return [Input(source) for source in sources]
+
+
+def _frame(table: Table) -> "pd.DataFrame":
+    from memprof.analysis.dataframes import to_frame
+
+    return to_frame(table)

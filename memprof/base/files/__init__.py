@@ -1,0 +1,1 @@
+"""Bytes and text in, and output that is written whole."""

@@ -1,0 +1,36 @@
+"""Text files as editors save them."""
+
+import json
+
+from memprof.base.files.source import Origin, read_source
+from memprof.base.units import human_bytes
+from memprof.errors import MemprofError
+
+MAX_TEXT_BYTES = 64 << 20
+QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
+
+
+def decode_text(data: bytes, errors: str = "replace") -> str:
+    """UTF-8, UTF-16 or UTF-32, which the standard library tells apart."""
+    return data.decode(json.detect_encoding(data), errors)
+
+
+def read_text(origin: Origin, what: str) -> str:
+    """Decode `what` (such as "a list of files"), with any line ending."""
+    name, data, _ = read_source(origin)
+    if len(data) > MAX_TEXT_BYTES:
+        cause = f"is larger than {human_bytes(MAX_TEXT_BYTES)}, the limit for {what}"
+        raise MemprofError(cause, path=name, remedy="check the path")
+    binary = MemprofError(f"is a binary file, not {what}", path=name, remedy="check the path")
+    try:
+        text = decode_text(data[:], "surrogateescape")  # as Python keeps the bytes of a path
+    except UnicodeDecodeError as error:
+        raise binary from error
+    if "\0" in text:
+        raise binary
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and QUOTES.get(text[0]) == text[-1] else text

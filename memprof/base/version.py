@@ -1,0 +1,3 @@
+"""The release of memprof."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,62 @@
+"""Whether an LLVM release reads a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from memprof.base.units import number_ranges
+from memprof.check.verdict import Verdict, verdict
+from memprof.formats.releases import conversion, unreadable_error
+from memprof.model.dump import Segment
+from memprof.schemas.releases import Release
+
+
+@dataclass
+class RawFile:
+    """What of a raw file matters to llvm-profdata."""
+
+    name: str = ""
+    compression: str = ""
+    is_noisy: bool = False
+    versions: set[int] = field(default_factory=set)
+    layouts: set[tuple[Segment, ...]] = field(default_factory=set)
+
+
+def check_raw(file: RawFile, release: Release) -> Verdict:
+    """The version decides. How the file is stored can be mended without a new toolchain."""
+    name = _name(file.name, release)
+    if unreadable := file.versions - set(release.reads):
+        return verdict(
+            "compatibility", name, False, str(unreadable_error(file.name, min(unreadable), release))
+        )
+    reads = f"{file.name}: LLVM {release.number} reads raw v{number_ranges(file.versions)}"
+    obstacles = [
+        f"is compressed with {file.compression}" * bool(file.compression),
+        "holds the program's own output" * file.is_noisy,
+        "holds dumps with different segments" * (len(file.layouts) > 1),
+    ]
+    if not any(obstacles):
+        return verdict("compatibility", name, True, reads)
+    message = (
+        f"{reads}, but not a file that {' and '.join(filter(None, obstacles))}; give it the "
+        f"output of `{conversion(file.name, release)}`"
+    )
+    return Verdict("compatibility", name, "warn", message)
+
+
+def check_other(
+    name: str, what: str, readers: Sequence[int], release: Release, suffix: str
+) -> Verdict:
+    """A snapshot or an index, which a merge to a file ending in `suffix` converts."""
+    if release.number in readers:
+        message = f"{name}: LLVM {release.number} reads it ({what})"
+    else:
+        others = f"LLVM {number_ranges(readers)} can" if readers else "no release can"
+        message = (
+            f"{name}: is {what}, which LLVM {release.number} cannot read ({others}); convert it "
+            f"with `{conversion(name, release, suffix=suffix)}`"
+        )
+    return verdict("compatibility", _name(name, release), release.number in readers, message)
+
+
+def _name(file: str, release: Release) -> str:
+    return f"{file} with LLVM {release.number}"

@@ -1,0 +1,134 @@
+"""Read profiles once, and judge their compatibility and health on the way."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from memprof.analysis.health import blind_spots
+from memprof.analysis.hotness import Thresholds
+from memprof.analysis.sites import Attribution, attribute
+from memprof.base.arrays import U64
+from memprof.base.files.source import BrokenStreamError, Source
+from memprof.base.notices import Notice, announce
+from memprof.base.units import human_bytes, plural
+from memprof.check.compatibility import RawFile, check_other, check_raw
+from memprof.check.verdict import Status, Verdict, verdict
+from memprof.errors import MemprofError
+from memprof.formats.readers import SNAPSHOT, require_format
+from memprof.loading.collect import Watcher
+from memprof.loading.inputs import Input
+from memprof.loading.loader import load
+from memprof.loading.reading import ProfileFile, Reading, open_local
+from memprof.loading.reading_log import BUILDS, DOUBLE_COUNTING, INPUT, SKIPPED
+from memprof.model.dump import Dump
+from memprof.schemas.releases import Release
+from memprof.symbols.binaries import Binaries, WrongBinaryError
+
+if TYPE_CHECKING:
+    from memprof.formats.indexed.reader import IndexFile
+
+_DOUBTS = (INPUT, BUILDS, DOUBLE_COUNTING)
+
+
+class _BadUsageError(Exception):
+    """Carries an error past the reading, which would log it and go on."""
+
+
+class Inspection(Watcher):
+    """A damaged profile or a wrong binary fails a check. A path that is missing, or is no profile
+    at all, is bad usage, and raises."""
+
+    def __init__(
+        self,
+        inputs: list[Input],
+        binaries: Binaries,
+        releases: Sequence[Release],
+        thresholds: Thresholds,
+        keep_going: bool,
+    ) -> None:
+        self.verdicts: list[Verdict] = []
+        self._binaries, self._releases = binaries, releases
+        self._thresholds, self._keep_going = thresholds, keep_going
+        self._reading = Reading(inputs, keep_going=True, opener=self._open)
+        self._raw = RawFile()
+        self._has_index = False
+
+    def read(self) -> Attribution | None:
+        """The merge of the inputs, or None if none could be read."""
+        log = self._reading.log
+        try:
+            loaded = load(
+                self._reading, binaries=self._binaries, check_binaries=False, watcher=self
+            )
+        except _BadUsageError as error:
+            raise error.args[0] from None
+        except MemprofError:
+            if log.files or not log.faults:
+                raise
+            loaded = None
+        status: Status = "warn" if self._keep_going and log.files else "fail"
+        self.verdicts += (Verdict("health", name, status, str(error)) for name, error in log.faults)
+        if loaded is None:
+            return None
+        announce(notice for notice in loaded.notices if notice.kind not in (*_DOUBTS, SKIPPED))
+        profile = attribute(loaded.heap)
+        self.verdicts += self._health(profile, loaded.notices)
+        return profile
+
+    def check_binaries(self) -> None:
+        """After every profile, the baseline too, has had its pick of the binaries."""
+        if self._has_index:  # then the binaries are a newer build, which is the point
+            return
+        try:
+            self._binaries.check_used(self._reading.name, strict=True)
+        except WrongBinaryError as error:
+            self.verdicts.append(verdict("health", "binaries", False, str(error)))
+        else:
+            if self._binaries:
+                self.verdicts.append(verdict("health", "binaries", True, "the binaries match"))
+
+    def see_dump(self, item: Input, run: Hashable, hashes: U64, dump: Dump) -> None:
+        self._raw.versions.add(dump.version)
+        self._raw.layouts.add(dump.segments)
+
+    def take_index(self, item: Input, file: "IndexFile") -> bool:
+        from memprof.check.hints import check_index
+
+        self._has_index = True
+        self.verdicts += check_index(file, self._releases, self._binaries, self._thresholds)
+        return False
+
+    def end_file(self, file: ProfileFile) -> None:
+        name, raw, self._raw = file.item.name, self._raw, RawFile()
+        raw.name, raw.compression = name, file.compression
+        raw.is_noisy = any(noisy == name for noisy, _ in self._reading.log.noisy[-1:])
+        for release in self._releases:
+            if raw.versions:
+                self.verdicts.append(check_raw(raw, release))
+            elif file.format is SNAPSHOT:
+                self.verdicts.append(check_other(name, "a memprof snapshot", (), release, ".raw"))
+
+    def _open(self, item: Input) -> Source:
+        try:
+            source = open_local(item)
+            if not item.folder:
+                require_format(source)
+        except MemprofError as error:
+            if isinstance(error, BrokenStreamError) or self._keep_going:
+                raise
+            raise _BadUsageError(error) from error
+        return source
+
+    def _health(self, profile: Attribution, notices: list[Notice]) -> Iterator[Verdict]:
+        heap, name = profile.heap, self._reading.name
+        count = heap.mibs.total("alloc_count")
+        message = f"{name}: {plural(count, 'allocation')}, {human_bytes(heap.total_size)}"
+        if not count:
+            message = (
+                f"{name}: holds no allocations; check that the workload ran, and that the program "
+                "does not bring its own malloc"
+            )
+        yield verdict("health", "allocations", count > 0, message)
+        yield from (
+            Verdict("health", n.kind, "warn", n.message) for n in notices if n.kind in _DOUBTS
+        )
+        yield from (Verdict("health", s.kind, "warn", s.message) for s in blind_spots(profile))

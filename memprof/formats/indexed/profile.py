@@ -1,0 +1,131 @@
+"""An indexed profile as it is stored: for each function, its allocation sites and call sites."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from memprof.base.arrays import U64, Array, Index
+from memprof.base.arrays.interning import factorize, number_rows, scramble
+from memprof.base.arrays.ragged import Ragged
+from memprof.model.mibs import Mibs, field_bits, known_in
+from memprof.schemas.dtypes import dtype_of
+from memprof.schemas.indexed import FRAME, HINT_FIELDS
+from memprof.schemas.mib import MEASURED_FIELDS, MIB_FIELDS, MibField
+
+FRAME_DTYPE = dtype_of(FRAME)
+MAX_FRAMES = 16_384  # of one stack, with the inlined ones
+
+
+class SampledData(NamedTuple):
+    symbol: str | int  # a name, or the hash of a string literal
+    access_count: int
+    locations: tuple[tuple[str, int], ...]  # file, line
+
+
+class DataAccess(NamedTuple):
+    """V4's profile of static data, which only `show` uses."""
+
+    sampled: tuple[SampledData, ...] = ()
+    cold_symbols: tuple[str, ...] = ()
+    cold_hashes: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class IndexedProfile:
+    fields: tuple[MibField, ...]  # that are stored
+    frames: Array  # of FRAME_DTYPE
+    stacks: Ragged  # of frames, leaf first; none is empty
+    guids: U64  # a record for each
+    alloc_sites: Ragged  # of stacks, for each record
+    mibs: Mibs  # for each value of `alloc_sites`
+    call_sites: Ragged  # of stacks, for each record
+    callees: Ragged  # of GUIDs, for each value of `call_sites`
+    data_access: DataAccess = DataAccess()  # noqa: RUF009 - it is immutable
+    summary: tuple[int, ...] = ()  # V4 stores its MemProfSummary
+
+    @property
+    def can_hint(self) -> bool:
+        """Whether it has the fields that clang's rule reads. It may do without TotalSize."""
+        return all(field in self.fields for field in HINT_FIELDS if field.column != "total_size")
+
+    @property
+    def extras(self) -> list[str]:
+        """What it holds that only V4 has room for."""
+        parts = {
+            "the callees of its call sites": len(self.callees.values),
+            "its profile of static data": any(self.data_access),
+        }
+        return [name for name, present in parts.items() if present]
+
+    def frame_hashes(self) -> U64:
+        return hash_frames(self.frames)
+
+    def places(self) -> Index:
+        """A number for each frame, equal where clang sees no difference: it ignores inlining."""
+        return number_tuples(*(self.frames[name] for name in ("Function", "LineOffset", "Column")))
+
+    def leaf_depths(self) -> Index:
+        """For each stack, how many frames its first PC has."""
+        inlined = self.stacks.first_where(self.frames["IsInlineFrame"] == 0)
+        return np.minimum(inlined + 1, self.stacks.lengths)
+
+    def counted_once(self) -> Index:
+        """The allocation sites that hold each context once.
+
+        LLVM stores a context under the function of each frame of its first PC. Equal sites beyond
+        those are contexts of their own: other PCs on that line, or other runs.
+        """
+        stacks, owners = self.alloc_sites.values, self.alloc_sites.row_of_values()
+        figures = hash_tuples(*(self.mibs[field.column] for field in self.fields))
+        contexts = number_tuples(number_rows(self.stacks)[1][stacks], figures)
+        leaves = Ragged.gather(
+            self.stacks.values, self.stacks.starts[stacks], self.leaf_depths()[stacks]
+        ).lookup(self.frames["Function"])
+        is_own = leaves.values == np.repeat(self.guids[owners], leaves.lengths)
+        repeats = np.maximum(leaves.keep(is_own).lengths, 1)
+        copies = ranks_in(number_tuples(contexts, owners)) // repeats
+        return np.flatnonzero(ranks_in(number_tuples(contexts, copies)) == 0)
+
+
+def stored_mibs(columns: Mapping[str, Array], rows: int) -> Mibs:
+    """MIBs from the columns that an index has. The other fields are missing."""
+    zeros = np.zeros(rows, np.uint64)
+    bits = field_bits(field for field in MIB_FIELDS if field.column in columns)
+    others = [f.column for f in MEASURED_FIELDS if f not in HINT_FIELDS and f.column in columns]
+    # Written for clang 17 or 18, from an index that had only the fields of the hints.
+    if "max_size" in others and not any(columns[name].any() for name in others):
+        bits &= field_bits(HINT_FIELDS)
+    if bits == field_bits(MIB_FIELDS[:19]):  # LLVM 15's, with the mistakes of raw v1
+        bits = known_in(1)
+    every = {field.column: columns.get(field.column, zeros) for field in MIB_FIELDS}
+    return Mibs(every, np.full(rows, bits, np.uint64), Ragged.blank(rows, np.uint64))
+
+
+def number_tuples(first: Array, *others: Array) -> Index:
+    """A number for each row of these columns, equal where the rows are."""
+    numbers = factorize(first)[1]
+    for column in others:
+        numbers = factorize(numbers.astype(np.int64) << 32 | factorize(column)[1])[1]
+    return numbers
+
+
+def hash_frames(frames: Array) -> U64:
+    return hash_tuples(*(frames[name] for name in frames.dtype.names or ()))
+
+
+def hash_tuples(*columns: Array) -> U64:
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        hashes = scramble(hashes + column.astype(np.uint64, copy=False))
+    return hashes
+
+
+def ranks_in(groups: Index, *keys: Array) -> Index:
+    """Each item's rank in its group: by the keys, of which the last counts most, then in order."""
+    order = np.lexsort((*keys, groups))
+    ordered = groups[order]
+    ranks = np.empty(len(groups), np.int64)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(ordered, ordered)
+    return ranks

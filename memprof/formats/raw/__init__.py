@@ -1,0 +1,1 @@
+"""The raw profile that the runtime writes."""

@@ -1,0 +1,215 @@
+"""Decode the sections of one raw dump. No count is trusted before it is checked."""
+
+import struct
+from typing import NamedTuple
+
+import numpy as np
+from construct import ConstructError
+
+from memprof.base.arrays import U64, U64_MAX, Array, Index
+from memprof.base.arrays.interning import factorize_spans
+from memprof.base.arrays.ragged import Ragged
+from memprof.base.arrays.records import records_at
+from memprof.errors import MemprofError
+from memprof.formats.raw.histogram_cells import cell_dtype, decode_cells
+from memprof.model.dump import Dump, MergeNote, Segment
+from memprof.schemas import raw
+from memprof.schemas.dtypes import dtype_of
+
+MAX_STACK_DEPTH = 4096  # the runtime stops at 255
+
+_WORD = raw.COUNT.sizeof()
+_TRANSPOSED_ROWS = 2048  # so that each record is read from the CPU's cache for all its fields
+_SEGMENT_DTYPES = {version: dtype_of(form.segment) for version, form in raw.RAW_FORMATS.items()}
+_MIB_DTYPES = {version: dtype_of(raw.mib_head(version)) for version in raw.RAW_FORMATS}
+
+
+class FilePart(NamedTuple):
+    """Some bytes of a file."""
+
+    file: str
+    offset: int
+    data: memoryview
+
+    def part(self, start: int, end: int | None = None) -> "FilePart":
+        return FilePart(self.file, self.offset + start, self.data[start:end])
+
+    def damaged(self, at: int, cause: str) -> MemprofError:
+        return MemprofError(
+            f"damaged at byte {self.offset + at}: {cause}",
+            path=self.file,
+            offset=self.offset + at,
+            remedy="record or copy the profile again",
+        )
+
+    def counted(self, what: str, least_size: int) -> tuple[int, "FilePart"]:
+        """A section's count, and the bytes after it."""
+        count = int.from_bytes(self.data[:_WORD], "little")
+        room = len(self.data) - _WORD
+        if count * least_size > room:
+            raise self.damaged(0, f"a count of {count} {what} does not fit in {room} bytes")
+        return count, self.part(_WORD)
+
+
+def decode_dump(version: int, segments: FilePart, mibs: FilePart, stacks: FilePart) -> Dump:
+    segment_table = _decode_segments(version, segments)
+    records, record_offsets, histograms = _decode_mibs(version, mibs)
+    stack_ids, pcs, stack_rows, rest = _decode_stacks(stacks)
+    columns = _transpose(records)
+    stack_of_mib = _find_stacks(columns["StackId"], stack_ids, mibs, record_offsets, stacks)
+    return Dump(
+        version,
+        segment_table,
+        stack_ids,
+        pcs,
+        stack_rows,
+        stack_of_mib,
+        {field.column: columns[field.name] for field in raw.RAW_FORMATS[version].fields},
+        histograms,
+        _decode_note(rest, len(segment_table)),
+    )
+
+
+def _decode_segments(version: int, section: FilePart) -> tuple[Segment, ...]:
+    dtype = _SEGMENT_DTYPES[version]
+    count, body = section.counted("segments", dtype.itemsize)
+    table = np.frombuffer(body.data, dtype, count)
+    has_ids = raw.RAW_FORMATS[version].has_build_ids
+    sizes = table["BuildIdSize"].tolist() if has_ids else [0] * count
+    rows = table[["Start", "End", "Offset", "BuildId"]].tolist()
+    segments = []
+    for number, ((start, end, offset, build_id), size) in enumerate(zip(rows, sizes, strict=True)):
+        at = number * dtype.itemsize
+        if size > raw.BUILD_ID_BYTES:
+            raise body.damaged(at, f"a build id of {size} bytes")
+        own_start = (start - offset) & U64_MAX if has_ids else offset
+        if end < start or own_start + end - start > U64_MAX:
+            raise body.damaged(at, f"a segment from {start:#x} to {end:#x} at offset {offset:#x}")
+        segments.append(Segment(start, end, offset, build_id[:size]))
+    return tuple(segments)
+
+
+def _decode_mibs(version: int, section: FilePart) -> tuple[Array, Index, Ragged]:
+    """The records, their offsets after the count, and their histograms."""
+    dtype, cell = _MIB_DTYPES[version], raw.RAW_FORMATS[version].cell
+    count, body = section.counted("MIBs", dtype.itemsize)
+    records = np.frombuffer(body.data, dtype, count)
+    if cell is None or not records["AccessHistogramSize"].any():
+        return records, np.arange(count) * dtype.itemsize, Ragged.blank(count, np.uint64)
+
+    cells = cell_dtype(cell)
+    offsets = _walk_histograms(body, count, dtype, cells.itemsize)
+    records = records_at(dtype, body.data, offsets)
+    stored = Ragged.gather(
+        np.frombuffer(body.data, cells, len(body.data) // cells.itemsize),
+        (offsets + dtype.itemsize) // cells.itemsize,
+        records["AccessHistogramSize"].astype(np.int64),
+    )
+    return records, offsets, Ragged(decode_cells(stored.values, cell), stored.offsets)
+
+
+def _walk_histograms(body: FilePart, count: int, dtype: np.dtype[np.void], cell_size: int) -> Index:
+    """Where each record starts. That depends on the record before, and any cell could pass for
+    a start, so one step for each record is less work than testing every position in bulk."""
+    assert dtype.fields
+    read_size = struct.Struct(f"<{dtype.fields['AccessHistogramSize'][1]}xI").unpack_from
+    data, head, end = body.data, dtype.itemsize, len(body.data)
+    offsets, at = [], 0
+    for _ in range(count):
+        following = at + head + (read_size(data, at)[0] * cell_size if at + head <= end else 0)
+        if following > end:
+            raise body.damaged(at, "a MIB or its histogram runs past the end of its section")
+        offsets.append(at)
+        at = following
+    return np.array(offsets, np.int64)
+
+
+def _transpose(records: Array) -> dict[str, U64]:
+    names = records.dtype.names or ()
+    matrix = np.empty((len(names), len(records)), np.uint64)
+    for start in range(0, len(records), _TRANSPOSED_ROWS):
+        block = records[start : start + _TRANSPOSED_ROWS]
+        for row, name in zip(matrix[:, start : start + _TRANSPOSED_ROWS], names, strict=True):
+            row[:] = block[name]
+    return dict(zip(names, matrix, strict=True))
+
+
+def _decode_stacks(section: FilePart) -> tuple[U64, U64, Ragged, FilePart]:
+    """The ids, the distinct PCs, the stacks, and the bytes after them."""
+    count, body = section.counted("stacks", 2 * _WORD)
+    words = np.frombuffer(body.data, "<u8", len(body.data) // _WORD)
+    starts = _follow_entries(words, count)
+    depths = words[starts + 1].astype(np.int64)
+    end = int(starts[-1] + 2 + depths[-1]) if len(starts) else 0
+    if end > len(words):
+        raise body.damaged(int(starts[-1]) * _WORD, "a stack runs past the end of the dump")
+    if len(starts) < count:
+        if end + 2 > len(words):
+            raise body.damaged(end * _WORD, f"the dump ends after {len(starts)} of {count} stacks")
+        cause = f"a stack of {words[end + 1]} frames, where the limit is {MAX_STACK_DEPTH}"
+        raise body.damaged((end + 1) * _WORD, cause)
+    return words[starts], *factorize_spans(words, starts + 2, depths), body.part(end * _WORD)
+
+
+def _follow_entries(words: U64, count: int) -> Index:
+    """Where the first `count` stack entries start, or as many of them as chain up.
+
+    Only a word before a small word can start an entry. Each such candidate points to the entry
+    after it, and squaring that map doubles the known chain with every round.
+    """
+    candidates = np.flatnonzero(words[1:] <= MAX_STACK_DEPTH)
+    if not count or not len(candidates) or candidates[0]:
+        return candidates[:0]
+    targets = candidates + 2 + words[candidates + 1].astype(np.int64)
+    # Nearly all false candidates are pointed to by no other, and the rest then simply line up.
+    is_target = np.zeros(len(words) + MAX_STACK_DEPTH + 2, bool)
+    is_target[0] = is_target[targets] = True
+    likely = np.flatnonzero(is_target[candidates])[:count]
+    if len(likely) == count and np.array_equal(targets[likely[:-1]], candidates[likely[1:]]):
+        return candidates[likely]
+    nowhere = len(candidates)
+    jumps = np.searchsorted(candidates, targets)
+    jumps[candidates.take(jumps, mode="clip") != targets] = nowhere
+    jumps = np.append(jumps, nowhere)
+    chain = np.zeros(1, np.int64)
+    while len(chain) < count and chain[-1] != nowhere:
+        chain = np.concatenate((chain, jumps[chain]))
+        jumps = jumps[jumps]
+    chain = chain[:count]
+    starts: Index = candidates[chain[chain != nowhere]]
+    return starts
+
+
+def _find_stacks(wanted: U64, ids: U64, mibs: FilePart, offsets: Index, stacks: FilePart) -> Index:
+    ordered = np.sort(ids)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    if len(repeated):
+        raise stacks.damaged(0, f"two stacks have the id {repeated[0]}")
+    if np.array_equal(wanted, ids):
+        return np.arange(len(ids))
+    orphans = np.flatnonzero(~np.isin(wanted, ids))
+    if len(orphans):
+        cause = f"a MIB names stack id {wanted[orphans[0]]}, but the dump has no such stack"
+        raise mibs.damaged(_WORD + int(offsets[orphans[0]]), cause)
+    return np.argsort(ids)[np.searchsorted(ordered, wanted)]
+
+
+def _decode_note(rest: FilePart, segments: int) -> MergeNote | None:
+    if rest.data[:_WORD] != raw.MERGE_NOTE_MAGIC:
+        return None
+    try:
+        version = raw.MERGE_NOTE_HEAD.parse(rest.data).Version
+        if version != raw.MERGE_NOTE_VERSION:
+            raise MemprofError(
+                f"its merge note at byte {rest.offset} has version {version}, and this memprof "
+                f"reads {raw.MERGE_NOTE_VERSION}",
+                path=rest.file,
+                offset=rest.offset,
+                remedy="upgrade memprof",
+            )
+        note = raw.MERGE_NOTE.parse(rest.data)
+    except ConstructError as error:
+        raise rest.damaged(0, "the merge note is cut off") from error
+    if len(note.Flags) != segments or not note.Runs:
+        raise rest.damaged(0, "the merge note does not fit its dump")
+    return MergeNote(note.Runs, tuple(note.Flags))

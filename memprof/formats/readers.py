@@ -1,0 +1,88 @@
+"""The table of readers: each format is told from a file's content, and decoded, through it."""
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from memprof.base.files.source import Buffer, Source
+from memprof.base.files.text import decode_text
+from memprof.errors import MemprofError
+from memprof.formats.advice import HEAD_BYTES, is_container, no_profile
+from memprof.formats.raw.reader import DumpReader
+from memprof.model.heap import Heap
+from memprof.schemas.indexed import MAGIC_BYTES as INDEXED_MAGIC
+from memprof.schemas.raw import MAGIC_BYTES
+
+if TYPE_CHECKING:
+    from memprof.formats.indexed.reader import IndexFile
+
+Contents: TypeAlias = "DumpReader | Heap | IndexFile"
+OnDamage = Callable[[MemprofError], None]  # gets each part that can be passed over
+
+# Comments and document marks may come first.
+_RECORDS_YAML = re.compile(
+    r"(?:(?:---)?[ \t]*(?:#[^\n]*)?\r?\n)*+"
+    r"(?:HeapProfileRecords:|DataAccessProfiles:|\{\}\s*\.\.\.)"
+)
+
+
+class Format(NamedTuple):
+    name: str
+    recognizes: Callable[[Buffer], object]
+    read: Callable[[Source, OnDamage], Contents]
+    is_index: bool = False
+
+
+def _starts_with(magic: bytes) -> Callable[[Buffer], bool]:
+    return lambda data: data[: len(magic)] == magic
+
+
+def _is_records_yaml(data: Buffer) -> object:
+    return _RECORDS_YAML.match(decode_text(data[:HEAD_BYTES]))
+
+
+def _is_raw(data: Buffer) -> bool:
+    """The program's own output may come before the first dump."""
+    return _starts_with(MAGIC_BYTES)(data) or (
+        not is_container(data) and data.find(MAGIC_BYTES, 0) >= 0
+    )
+
+
+def _read_snapshot(source: Source, _: OnDamage) -> Heap:
+    from memprof.formats.snapshot.parquet import read_snapshot
+
+    return read_snapshot(source)
+
+
+def _read_index(source: Source, _: OnDamage) -> "IndexFile":
+    from memprof.formats.indexed.reader import read_index
+
+    return read_index(source)
+
+
+def _read_index_yaml(source: Source, _: OnDamage) -> "IndexFile":
+    from memprof.formats.indexed.reader import IndexFile
+    from memprof.formats.indexed.yaml_reader import read_yaml
+
+    return IndexFile(source.name, read_yaml(source), None)
+
+
+SNAPSHOT = Format("snapshot", _starts_with(b"PAR1"), _read_snapshot)
+INDEXED = Format("indexed", _starts_with(INDEXED_MAGIC), _read_index, is_index=True)
+INDEXED_YAML = Format("indexed YAML", _is_records_yaml, _read_index_yaml, is_index=True)
+RAW = Format("raw", _is_raw, DumpReader)
+FORMATS = (SNAPSHOT, INDEXED, INDEXED_YAML, RAW)  # raw is last, as it searches the whole file
+
+
+def format_of(data: Buffer) -> Format | None:
+    return next((form for form in FORMATS if form.recognizes(data)), None)
+
+
+def is_profile(data: Buffer) -> bool:
+    return format_of(data) is not None
+
+
+def require_format(source: Source) -> Format:
+    if form := format_of(source.data):
+        return form
+    raise no_profile(source)

@@ -1,0 +1,1 @@
+"""The snapshot: a heap with its names, in Parquet."""

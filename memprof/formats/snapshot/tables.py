@@ -1,0 +1,118 @@
+"""The modules and the named locations of a snapshot, as JSON."""
+
+import json
+from typing import Any, TypeVar
+
+import numpy as np
+
+from memprof.base.arrays import U64_MAX
+from memprof.model.frames import Frame
+from memprof.model.heap import Heap, Locations
+from memprof.model.modules import Module
+from memprof.model.origin import HeapOrigin
+from memprof.schemas.raw import BUILD_ID_BYTES, RAW_FORMATS
+
+T = TypeVar("T")
+_U32_MAX = 2**32 - 1
+
+
+def encode_tables(heap: Heap) -> bytes:
+    strings: dict[str, int] = {}
+
+    def text(value: str) -> int:
+        return strings.setdefault(value, len(strings))
+
+    def frame(f: Frame) -> list[int]:
+        place = [text(f.function), text(f.file), f.line, f.column]
+        return [*place, text(f.decl_file), f.decl_line, int(f.from_dwarf)]
+
+    document = {
+        "raw_version": heap.origin.raw_version,
+        "runs": heap.runs,
+        "modules": [
+            {
+                "build_id": module.build_id.hex(),
+                "name": module.name,
+                "ranges": module.ranges,
+                "file_offsets": module.file_offsets,
+                "by_offset": module.by_offset,
+                "twin": module.twin,
+                "program": module.program,
+                "fixed": module.fixed,
+            }
+            for module in heap.modules
+        ],
+        "locations": {
+            "module": heap.locations.modules.tolist(),
+            "address": heap.locations.addresses.tolist(),
+            "frames": [list(map(frame, chain)) for chain in heap.locations.chains],
+        },
+        "strings": list(strings),
+    }
+    return json.dumps(document, separators=(",", ":")).encode()
+
+
+def decode_tables(encoded: bytes) -> tuple[HeapOrigin, tuple[Module, ...], Locations]:
+    """Raises ValueError if damaged."""
+    try:
+        document = json.loads(encoded)
+        modules = tuple(map(_module, document["modules"]))
+        strings = [_typed(text, str) for text in document["strings"]]
+        table = document["locations"]
+        rows = list(zip(table["module"], table["address"], table["frames"], strict=True))
+        locations = Locations(
+            np.array([_number(module, len(modules) - 1) for module, _, _ in rows], np.int32),
+            np.array([_number(address) for _, address, _ in rows], np.uint64),
+            tuple(tuple(_frame(strings, *frame) for frame in frames) for _, _, frames in rows),
+        )
+        if _number(document["raw_version"]) not in RAW_FORMATS or not document["runs"]:
+            raise ValueError("an unknown raw version, or no runs")
+        return HeapOrigin(document["raw_version"], _number(document["runs"])), modules, locations
+    except (KeyError, TypeError, RecursionError) as error:
+        raise ValueError(f"its tables are malformed ({error!r})") from error
+
+
+def _module(entry: dict[str, Any]) -> Module:
+    module = Module(
+        bytes.fromhex(entry["build_id"]),
+        tuple((_number(start, _number(end)), end) for start, end in entry["ranges"]),
+        _typed(entry["by_offset"], bool),
+        _number(entry["twin"]),
+        _typed(entry["program"], bool),
+        _typed(entry["fixed"], bool),
+        tuple(map(_number, entry["file_offsets"])),
+        _typed(entry["name"], str),
+    )
+    has_code = bool(module.ranges) or not module.is_real
+    offsets_fit = len(module.file_offsets) in (0, len(module.ranges))
+    if len(module.build_id) > BUILD_ID_BYTES or not has_code or not offsets_fit:
+        raise ValueError(f"module {module.identity} is malformed")
+    return module
+
+
+def _frame(
+    strings: list[str],
+    function: int,
+    file: int,
+    line: int,
+    column: int,
+    decl_file: int,
+    decl_line: int,
+    from_dwarf: int,
+) -> Frame:
+    name, path, home = (strings[_number(n, len(strings) - 1)] for n in (function, file, decl_file))
+    line, column, decl_line = (_number(n, _U32_MAX) for n in (line, column, decl_line))
+    return Frame(name, path, line, column, home, decl_line, bool(from_dwarf))
+
+
+def _typed(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError(f"{value!r:.40} is no {kind.__name__}")
+    return value
+
+
+def _number(value: object, largest: int = U64_MAX) -> int:
+    number = _typed(value, int)
+    if not 0 <= number <= largest:
+        raise ValueError(f"{number} is out of range")
+    return number

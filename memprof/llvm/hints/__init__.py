@@ -1,0 +1,1 @@
+"""Indexed profiles, from which clang takes its hot and cold hints."""

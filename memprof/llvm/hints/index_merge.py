@@ -1,0 +1,100 @@
+"""Combine indexes record by record, with the same result in any order."""
+
+import numpy as np
+
+from memprof.analysis.hotness import COLD, Thresholds, classify
+from memprof.base.arrays import U64, Array, Index
+from memprof.base.arrays.interning import KeyIndex, RowIndex, hash_rows
+from memprof.base.arrays.ragged import Ragged
+from memprof.formats.indexed.profile import (
+    FRAME_DTYPE,
+    IndexedProfile,
+    hash_frames,
+    hash_tuples,
+    number_tuples,
+    ranks_in,
+)
+from memprof.llvm.hints.verdicts import Verdicts
+from memprof.model.mibs import MibSums
+from memprof.schemas.indexed import HINT_FIELDS
+from memprof.schemas.mib import MEASURED_FIELDS
+
+
+class IndexMerger:
+    """Each index counts as one run. Callees and static data are not carried over.
+
+    A record may hold one stack several times, and clang settles such copies itself. So they stay
+    apart, and the n-th of one index is added to the n-th of another, the not-cold ones first.
+    """
+
+    def __init__(self, thresholds: Thresholds) -> None:
+        self._thresholds = thresholds
+        self._fields = MEASURED_FIELDS
+        self._frames: dict[tuple[int, ...], int] = {}
+        self._stacks = RowIndex()
+        self._guids = KeyIndex()
+        self._allocs = RowIndex()  # of (record, stack, copy)
+        self._calls = RowIndex()  # of (record, stack)
+        self._sums = MibSums()
+        self._verdicts = Verdicts(thresholds, MEASURED_FIELDS)
+
+    def add(self, profile: IndexedProfile, weight: int = 1) -> None:
+        known = self._frames
+        frames = [known.setdefault(frame, len(known)) for frame in profile.frames.tolist()]
+        hashes = hash_rows(profile.stacks, profile.frame_hashes())
+        stacks = self._stacks.add(profile.stacks.lookup(np.array(frames, np.int32)), hashes)
+        records = self._guids.add(profile.guids)
+
+        def sites(lists: Ragged) -> tuple[Index, Index]:
+            return records[lists.row_of_values()], stacks[lists.values]
+
+        mibs, allocs = profile.mibs, sites(profile.alloc_sites)
+        is_cold = classify(mibs, self._thresholds) == COLD
+        figures = [~mibs[field.column] for field in HINT_FIELDS]
+        rows = _number(self._allocs, *allocs, ranks_in(number_tuples(*allocs), *figures, is_cold))
+        _number(self._calls, *sites(profile.call_sites))
+        self._sums.add(rows, mibs, weight)
+        self._verdicts.add(rows.astype(np.uint64), mibs)
+        if len(mibs):
+            self._fields = tuple(f for f in self._fields if mibs.has(f.column).all())
+
+    def result(self) -> tuple[IndexedProfile, int]:
+        """The profile, and how many contexts the indexes disagree about."""
+        frames = np.array(list(self._frames), FRAME_DTYPE)
+        hashes = hash_frames(frames)
+        frame_order, frame_ranks = _sorting(hashes)
+        stack_order, stack_ranks = _sorting(hash_rows(self._stacks.rows, hashes))
+        record_order, record_ranks = _sorting(self._guids.keys)
+
+        def by_record(index: RowIndex, width: int) -> tuple[Ragged, Index]:
+            records, stacks, *copies = index.rows.values.reshape(-1, width).T
+            records, stacks = record_ranks[records], stack_ranks[stacks]
+            order = np.lexsort((*copies, stacks, records))
+            lengths = np.bincount(records, minlength=len(record_order))
+            return Ragged.from_lengths(stacks[order], lengths), order
+
+        allocs, order = by_record(self._allocs, 3)
+        calls, _ = by_record(self._calls, 2)
+        mibs, disputed = self._verdicts.settle(order.astype(np.uint64), self._sums.result(order))
+        profile = IndexedProfile(
+            self._fields if len(mibs) else HINT_FIELDS,
+            frames[frame_order],
+            self._stacks.rows.take(stack_order).lookup(frame_ranks),
+            self._guids.keys[record_order],
+            allocs,
+            mibs,
+            calls,
+            Ragged.blank(len(calls.values), np.uint64),
+        )
+        return profile, len(np.unique(allocs.values[disputed]))
+
+
+def _number(index: RowIndex, *columns: Array) -> Index:
+    rows = Ragged.from_matrix(np.column_stack(columns).astype(np.int32))
+    return index.add(rows, hash_tuples(*columns))
+
+
+def _sorting(keys: U64) -> tuple[Index, Index]:
+    """The order that sorts the keys, and each key's place in it."""
+    order = np.argsort(keys)
+    return order, np.argsort(order).astype(np.int32)

@@ -1,0 +1,1 @@
+"""What `llvm-profdata show --memory` prints."""

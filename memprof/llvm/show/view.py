@@ -1,0 +1,48 @@
+"""Everything that `llvm-profdata show --memory` prints."""
+
+from dataclasses import dataclass
+
+from memprof.base.arrays import U64
+from memprof.base.arrays.ragged import Ragged
+from memprof.formats.indexed.profile import IndexedProfile
+from memprof.formats.raw.placement import lay_out
+from memprof.llvm.records import RecordSet, build_records
+from memprof.model.dump import Segment
+from memprof.model.heap import Heap
+from memprof.model.mibs import Mibs
+from memprof.schemas.releases import Release
+
+
+@dataclass(frozen=True, eq=False)
+class AddressSet:
+    """Contexts that have no names, for want of a binary."""
+
+    pcs: U64
+    stacks: Ragged  # of indexes into `pcs`
+    mibs: Mibs
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    release: Release
+    version: int
+    segments: tuple[Segment, ...]
+    contents: RecordSet | AddressSet
+    spare_stacks: int = 0  # stacks that LLVM keeps and counts, though no MIB names them
+
+
+@dataclass(frozen=True, eq=False)
+class IndexView:
+    release: Release
+    profile: IndexedProfile
+
+
+def view_of_heap(heap: Heap, release: Release, version: int) -> View:
+    """What LLVM would print for the heap written as a raw file, with every module named."""
+    layout = lay_out(heap, version)
+    contents: RecordSet | AddressSet
+    if any(chain and chain[0].from_dwarf for chain in heap.locations.chains):
+        contents = build_records(heap.stacks, heap.locations.chains, heap.mibs, release)
+    else:
+        contents = AddressSet(layout.pcs, heap.stacks, heap.mibs)
+    return View(release, version, layout.segments, contents)

@@ -1,0 +1,143 @@
+"""The files of one merge, opened and decoded one after the other."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from memprof.base.files.source import BrokenStreamError, Source, read_source
+from memprof.base.progress import progress
+from memprof.errors import MemprofError
+from memprof.formats.raw.reader import DumpReader
+from memprof.formats.readers import RAW, Format, format_of, is_profile, require_format
+from memprof.loading.inputs import Input, describe, expand_folders
+from memprof.loading.reading_log import ReadingLog
+from memprof.model.dump import Dump
+from memprof.model.heap import Heap
+
+if TYPE_CHECKING:
+    from memprof.formats.indexed.reader import IndexFile
+
+
+class ProfileFile(NamedTuple):
+    item: Input
+    format: Format
+    compression: str
+    contents: "Iterable[Dump] | Heap | IndexFile"  # dumps are decoded as they are asked for
+
+
+def open_local(item: Input) -> Source:
+    if item.is_url:
+        raise MemprofError(
+            "URLs are read by a cluster's workers",
+            path=item.name,
+            remedy="download it first, or use `memprof merge --scheduler local`",
+        )
+    return read_source(item.origin, is_profile)
+
+
+class Reading:
+    """With `keep_going`, what cannot be read goes to the log instead of being raised."""
+
+    def __init__(
+        self,
+        inputs: list[Input],  # whose folders have been expanded
+        keep_going: bool = False,
+        opener: Callable[[Input], Source] = open_local,
+    ) -> None:
+        self.inputs, self.keep_going, self.log = inputs, keep_going, ReadingLog()
+        self._opener = opener
+        self._decoded: list[ProfileFile] | None = None
+
+    @classmethod
+    def of(
+        cls, profiles: Iterable[Input | str], keep_going: bool = False, output: str | None = None
+    ) -> "Reading":
+        """Files and folders. `output` is the command's own file, which a folder may hold."""
+        inputs = (Input(given) if isinstance(given, str) else given for given in profiles)
+        return cls(expand_folders(inputs, output), keep_going)
+
+    @property
+    def name(self) -> str:
+        return describe(self.inputs)
+
+    def __iter__(self) -> Iterator[ProfileFile]:
+        if self._decoded is not None:
+            yield from self._decoded
+            return
+        with progress("reading", len(self.inputs), " files") as advance:
+            for item in self.inputs:
+                if (source := self.open(item)) and (file := self.decode(item, source)):
+                    yield file
+                advance(1)
+
+    def decoded(self) -> list[ProfileFile]:
+        """All files at once, for a look before the merge, which then does not read them again."""
+        self._decoded = list(map(with_all_dumps, self))
+        self.log.require_data()
+        return self._decoded
+
+    def open(self, item: Input) -> Source | None:
+        """The bytes of a profile. None if it was passed over, or skipped for a fault."""
+        log = self.log
+        if item.folder and not item.is_url and not os.path.isfile(item.name):
+            log.passed_over.append((item.folder, item.name))
+            return None
+        source, fault = self._try_to_open(item)
+        if item.folder:
+            if source and format_of(source.data) is not RAW:
+                log.passed_over.append((item.folder, item.name))
+                return None
+            log.folder_kinds.setdefault(item.folder, set())
+        if fault:
+            self._fault(item.name, fault)
+            if not source or format_of(source.data) is not RAW:
+                log.skipped += 1
+                return None
+        return source
+
+    def decode(self, item: Input, source: Source) -> ProfileFile | None:
+        try:
+            form = require_format(source)
+            contents = form.read(source, lambda error: self._fault(source.name, error))
+        except MemprofError as error:
+            self._fault(source.name, error)
+            self.log.skipped += 1
+            return None
+        if isinstance(contents, DumpReader):
+            return ProfileFile(item, form, source.compression, self._logged(contents, source.name))
+        self.log.files += 1
+        return ProfileFile(item, form, source.compression, contents)
+
+    def _logged(self, reader: DumpReader, name: str) -> Iterator[Dump]:
+        log, before = self.log, self.log.dumps
+        for dump in reader:
+            log.dumps += 1
+            log.versions.add(dump.version)
+            if len(dump.stacks) > len(dump.stack_of_mib):
+                log.spare_stacks.append(name)
+            yield dump
+        log.files += log.dumps > before
+        log.skipped += log.dumps == before
+        if reader.foreign_bytes:
+            log.noisy.append((name, reader.foreign_bytes))
+
+    def _try_to_open(self, item: Input) -> tuple[Source | None, MemprofError | None]:
+        try:
+            return self._opener(item), None
+        except BrokenStreamError as error:
+            salvaged, error.salvaged = error.salvaged, None  # the log keeps the error
+            return salvaged, error
+        except MemprofError as error:
+            return None, error
+
+    def _fault(self, name: str, error: MemprofError) -> None:
+        if not self.keep_going:
+            raise error
+        error.__cause__ = error.__context__ = None  # their frames hold the file's bytes
+        self.log.faults.append((name, error.with_traceback(None)))
+
+
+def with_all_dumps(file: ProfileFile) -> ProfileFile:
+    if isinstance(file.contents, Iterator):
+        return file._replace(contents=list(file.contents))
+    return file

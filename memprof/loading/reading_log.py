@@ -1,0 +1,148 @@
+"""What was noticed while reading, so that each kind of thing is said once, at the end."""
+
+from copy import copy
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from memprof.base.notices import Notice
+from memprof.base.units import human_bytes, plural, share_of_bytes, some_of
+from memprof.errors import MemprofError
+from memprof.loading.double_counting import DoubleCounting
+from memprof.loading.inputs import no_profiles_in
+from memprof.model.modules import Module
+
+# The kinds of notice.
+INPUT, BUILDS, DOUBLE_COUNTING, SKIPPED = "input", "builds", "double counting", "skipped"
+
+# A run's program, and the build ids of all its modules.
+Build = tuple[str, frozenset[bytes]]
+
+
+@dataclass
+class ReadingLog:
+    files: int = 0  # that gave data
+    dumps: int = 0
+    versions: set[int] = field(default_factory=set)
+    faults: list[tuple[str, MemprofError]] = field(default_factory=list)  # file, error
+    skipped: int = 0  # files that gave no data, for a fault
+    passed_over: list[tuple[str, str]] = field(default_factory=list)  # folder, path
+    folder_kinds: dict[str, set[bool]] = field(default_factory=dict)  # whether files were merges
+    noisy: list[tuple[str, int]] = field(default_factory=list)  # file, bytes of program output
+    spare_stacks: list[str] = field(default_factory=list)
+    builds: dict[Build, str] = field(default_factory=dict)  # and a file of each
+    doubt: DoubleCounting = field(default_factory=DoubleCounting)
+
+    def note_build(self, name: str, modules: list[Module], is_merge: bool) -> None:
+        libraries = frozenset(() if is_merge else (module.build_id for module in modules))
+        for program in (module for module in modules if module.program):
+            self._note_build((program.identity, libraries), name)
+
+    def update(self, other: "ReadingLog") -> None:
+        self.files += other.files
+        self.dumps += other.dumps
+        self.versions |= other.versions
+        self.faults += other.faults
+        self.skipped += other.skipped
+        self.passed_over += other.passed_over
+        self.noisy += other.noisy
+        self.spare_stacks += other.spare_stacks
+        self.doubt.update(other.doubt)
+        for folder, kinds in other.folder_kinds.items():
+            self.folder_kinds.setdefault(folder, set()).update(kinds)
+        for build, name in other.builds.items():
+            self._note_build(build, name)
+
+    def require_data(self) -> None:
+        for folder, _ in self.passed_over:
+            if folder not in self.folder_kinds:
+                raise no_profiles_in(folder)
+        if not self.files:
+            error = self.faults[0][1]
+            if self.skipped > 1:
+                error = copy(error)
+                error.args = (f"{error} (nor could the {self.skipped - 1} others be read)",)
+            raise error
+
+    def notices(self, total_size: int) -> list[Notice]:
+        """All that there is to say about inputs that hold so many bytes. Faults come last."""
+        doubts = {
+            INPUT: self.remarks(),
+            BUILDS: self.mixed_builds(),
+            DOUBLE_COUNTING: self.double_counting(total_size),
+        }
+        said = [Notice(message, kind) for kind, messages in doubts.items() for message in messages]
+        said += (Notice(f"skipped: {error}", SKIPPED, name) for name, error in self.faults)
+        if self.faults:
+            partly = len({name for name, _ in self.faults}) - self.skipped
+            given = plural(self.files + self.skipped, "file")
+            salvage = f", and used only the whole dumps of {partly}" if partly > 0 else ""
+            said.append(Notice(f"skipped {self.skipped} of {given}{salvage}", SKIPPED))
+        return said
+
+    def remarks(self) -> list[str]:
+        remarks = []
+        if self.passed_over:
+            paths = some_of([path for _, path in self.passed_over])
+            remarks.append(f"passed over what is no raw profile: {paths}")
+        if self.noisy:
+            size = human_bytes(sum(size for _, size in self.noisy))
+            names = some_of([name for name, _ in self.noisy])
+            remarks.append(f"{names}: skipped {size} of the program's own output around the dumps")
+        if self.spare_stacks:
+            remarks.append(
+                f"{some_of(self.spare_stacks)}: some stacks have no MIB, which the runtime never "
+                "writes, so allocations may be missing; record or copy the profile again"
+            )
+        remarks += [
+            f"{folder}: holds both runs and the output of a merge, so runs may count twice; "
+            "keep merged files in another folder"
+            for folder, kinds in self.folder_kinds.items()
+            if len(kinds) > 1
+        ]
+        return remarks
+
+    def mixed_builds(self) -> list[str]:
+        programs = {program: name for (program, _), name in sorted(self.builds.items(), key=_last)}
+        if len(programs) > 1:
+            listed = some_of([f"{name} (build id {build})" for build, name in programs.items()])
+            return [
+                f"the inputs are of {len(programs)} different builds or programs, whose contexts "
+                f"stay apart: {listed}; give each build its own command if that is not meant"
+            ]
+        by_size = sorted(self.builds.items(), key=lambda item: (len(item[0][1]), item[1]))
+        for ((_, fewer), one), ((_, more), other) in pairwise(by_size):
+            if not fewer <= more:
+                return [
+                    f"{one} and {other} loaded different libraries, or different builds of one "
+                    f"(build id {min(fewer - more).hex()} and {min(more - fewer).hex()}), whose "
+                    "contexts stay apart"
+                ]
+        return []
+
+    def double_counting(self, total_size: int) -> list[str]:
+        def doubt(size: int) -> str:
+            share = share_of_bytes(min(size, total_size), total_size)
+            return f"up to {share} may be counted twice"
+
+        messages = []
+        if redumped := self.doubt.redumped:
+            names = some_of([f"{name} ({dumps} dumps)" for name, dumps, _ in redumped])
+            messages.append(
+                f"{names}: several dumps of one process, and each counts the live blocks again: "
+                f"{doubt(sum(size for _, _, size in redumped))}"
+            )
+        if forked := self.doubt.forked:
+            count = sum(family.processes for family in forked)
+            messages.append(
+                f"{count} profiles share an address layout ({' and '.join(forked[0].names)}): a "
+                "forked child repeats its parent's history, so unless they are separate runs "
+                f"without ASLR, {doubt(sum(family.repeated for family in forked))}"
+            )
+        return messages
+
+    def _note_build(self, build: Build, name: str) -> None:
+        self.builds[build] = min(name, self.builds.get(build, name))
+
+
+def _last(item: tuple[Build, str]) -> str:
+    return item[1]

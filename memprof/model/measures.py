@@ -1,0 +1,26 @@
+"""What is counted for each context. To add a column to the merge and the snapshot, add it here."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from memprof.schemas.mib import MEASURED_FIELDS
+
+
+class Measure(NamedTuple):
+    column: str
+    name: str  # for messages
+    rule: Literal["sum", "min", "max"]
+    bit: int  # in a row's mask of the measures that it knows
+
+
+MIB_MEASURES = tuple(Measure(f.column, f.name, f.rule, f.tag) for f in MEASURED_FIELDS if f.rule)
+# No field of LLVM's. Their bits count down from the top, clear of its tags.
+OWN_MEASURES = tuple(
+    Measure(column, column, "sum", 63 - number)
+    for number, column in enumerate(("peak_size", "peak_count", "live_size", "live_count"))
+)
+MEASURES = {measure.column: measure for measure in (*MIB_MEASURES, *OWN_MEASURES)}
+
+
+def measure_bits(columns: Iterable[str]) -> int:
+    return sum(1 << MEASURES[column].bit for column in set(columns))

@@ -1,0 +1,30 @@
+"""Where a heap came from, and what it therefore can tell."""
+
+from typing import NamedTuple
+
+from memprof.base.arrays import U64_MAX
+from memprof.errors import MemprofError
+
+
+class HeapOrigin(NamedTuple):
+    newest_version: int | None = None  # of the raw files among its sources
+    runs: int = 0  # what its figures are sums over. An index counts as one
+    is_index: bool = False  # then it has GUIDs and line offsets, but no modules or addresses
+
+    @property
+    def raw_version(self) -> int:
+        """For work that only a heap of raw files can be put to."""
+        assert self.newest_version is not None
+        return self.newest_version
+
+    @property
+    def run_count(self) -> int | None:
+        """None if that is not known: an index does not say how many runs it sums."""
+        return None if self.is_index else self.runs
+
+    def joined(self, other: "HeapOrigin", weight: int = 1) -> "HeapOrigin":
+        runs = self.runs + other.runs * weight
+        if runs > U64_MAX:
+            raise MemprofError("the count of runs passes 2^64", remedy="use smaller weights")
+        versions = filter(None, (self.newest_version, other.newest_version))
+        return HeapOrigin(max(versions, default=None), runs, self.is_index or other.is_index)

@@ -1,0 +1,1 @@
+"""pprof, folded stacks and CSV."""

@@ -1,0 +1,1 @@
+"""The HTML page: its content, packing, sources and assets."""

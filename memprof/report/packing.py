@@ -1,0 +1,107 @@
+"""The page's data, made small. assets/scripts/unpack.js reads it."""
+
+import base64
+import json
+import zlib
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from memprof.analysis.names import shortened
+from memprof.analysis.table import number_distinct
+from memprof.base.arrays import Array, Index, exact_sum
+from memprof.base.arrays.ragged import Ragged, outermost_first
+from memprof.report.flame import Flame
+
+MOST_STACKS = 200_000
+MOST_FRAMES = 8_000_000  # in all stacks; the browser holds them in memory, and walks them to draw
+_FEWEST_STACKS = 500
+_SORTED_DEPTH = 64
+
+
+class PackedFlame(NamedTuple):
+    text: str
+    pruned: int  # how many stacks were summed into others
+    pruned_share: float  # of the bytes
+
+
+def pack(document: dict[str, Any], columns: dict[str, Array] | None = None) -> str:
+    """Base64 of a zlib stream: a line of JSON, and then columns of unsigned integers.
+
+    A column is stored as planes: every value's lowest byte, then the next, as far as needed.
+    """
+    planes = {name: _planes(values) for name, values in (columns or {}).items()}
+    shapes = {name: matrix.shape for name, matrix in planes.items()}
+    head = json.dumps({**document, "shapes": shapes}, separators=(",", ":"), allow_nan=False)
+    body = b"".join([head.encode(), b"\n", *(matrix.tobytes() for matrix in planes.values())])
+    return base64.b64encode(zlib.compress(body, 5)).decode()
+
+
+def pack_flame(flame: Flame, room: int) -> PackedFlame:
+    """As many of the largest stacks as fit in `room` characters."""
+    frames = np.cumsum(flame.stacks.lengths[flame.ranking])
+    count = min(MOST_STACKS, int(np.searchsorted(frames, MOST_FRAMES, "right")))
+    while len(text := _pack_stacks(flame.pruned(count))) > room and count > _FEWEST_STACKS:
+        count = max(_FEWEST_STACKS, int(0.85 * count * room / len(text)))
+    rest = flame.ranking[count:]
+    sizes = [column for name, column in flame.widths.items() if name.endswith("total_size")]
+    share = sum(exact_sum(size[rest]) for size in sizes) / (sum(map(exact_sum, sizes)) or 1)
+    return PackedFlame(text, len(rest), share)
+
+
+def _pack_stacks(flame: Flame) -> str:
+    """Sorted from the outermost frame in, a stack is stored as what it adds to the one before."""
+    is_used = np.zeros(len(flame.frames), bool)
+    is_used[flame.stacks.values] = True
+    numbers = (np.cumsum(is_used) - 1).astype(np.min_scalar_type(len(is_used)))
+    stacks = outermost_first(flame.stacks.lookup(numbers))
+    order, shared = _by_prefix(stacks)
+    added = Ragged.gather(
+        stacks.values, stacks.starts[order] + shared, stacks.lengths[order] - shared
+    )
+    columns = {name: v[order] for name, v in (flame.widths | flame.sums | flame.traits).items()}
+    return pack(
+        _frame_table(flame, np.flatnonzero(is_used)),
+        {"shared": shared, "added": added.lengths, "added_frames": added.values, **columns},
+    )
+
+
+def _by_prefix(stacks: Ragged) -> tuple[Index, Index]:
+    """An order that puts like stacks together, and how many frames each shares with the last."""
+    depth = min(_SORTED_DEPTH, int(stacks.lengths.max(initial=1)))
+    heads = np.zeros((len(stacks), depth), stacks.values.dtype.newbyteorder(">"))
+    for rows, matrix in stacks.blocks():
+        heads[rows, : matrix.shape[1]] = matrix[:, :depth]
+    order = np.argsort(heads.view(f"S{depth * heads.itemsize}").ravel(), kind="stable")
+    heads, lengths = heads[order], stacks.lengths[order]
+    differs = np.ones((len(stacks), depth + 1), bool)
+    differs[1:, :depth] = heads[1:] != heads[:-1]
+    return order, np.minimum(differs.argmax(axis=1), np.minimum(lengths, np.roll(lengths, 1)))
+
+
+def _frame_table(flame: Flame, used: Index) -> dict[str, Any]:
+    frames = [flame.frames[number] for number in used.tolist()]
+    groups = {by: numbers[used].tolist() for by, numbers in flame.groups.items()}
+    places, place_of_frame = number_distinct(frame.file or frame.module for frame in frames)
+    return {
+        "groups": groups,
+        "functions": {
+            group: [frame.function, shortened(frame.function), frame.home or frame.module]
+            for group, frame in zip(groups["function"], frames, strict=True)
+        },
+        "places": places,
+        "frames": {
+            "place": place_of_frame.tolist(),
+            "line": [frame.line for frame in frames],
+            "inline": [int(frame.inline) for frame in frames],
+        },
+    }
+
+
+def _planes(values: Array) -> Array:
+    values = values.astype(np.uint8) if values.itemsize == 1 else values
+    width = -(-int(values.max(initial=0)).bit_length() // 8)
+    planes = np.empty((width, len(values)), np.uint8)
+    for plane in range(width):
+        planes[plane] = values >> 8 * plane & 0xFF
+    return planes

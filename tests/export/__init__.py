@@ -1,1 +1,0 @@
-"""The exports, read by the tools that they are for."""
