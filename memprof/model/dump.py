@@ -7,6 +7,7 @@ import numpy as np
 
 from memprof.base.arrays import U64, Array, Index
 from memprof.base.arrays.ragged import Ragged
+from memprof.model.processes import RecordedProcess
 
 
 class Segment(NamedTuple):
@@ -31,9 +32,13 @@ class Dump:
     pcs: U64  # the distinct ones
     stacks: Ragged  # of int32 positions in `pcs`, leaf first; a row for each stack id
     stack_of_mib: Index
-    columns: dict[str, Array]  # every field of the version; a value for each MIB
+    columns: dict[str, Array]  # every field of the version, and any of OWN_MEASURES; one a MIB
     histograms: Ragged  # decoded counts; a row for each MIB
     note: MergeNote | None = None
+    # From the probe's side file, or from a merge note:
+    processes: tuple[RecordedProcess, ...] = ()
+    is_probed: bool = False
+    unmeasured: tuple[str, ...] = ()  # columns that are there, but mean nothing
 
     def stacks_of_mibs(self) -> Ragged:
         """A row for each MIB. The runtime writes both sections in one order, so mostly no copy."""

@@ -10,6 +10,7 @@ from memprof.model.frames import InlineChain
 from memprof.model.mibs import Mibs
 from memprof.model.modules import Module
 from memprof.model.origin import HeapOrigin
+from memprof.model.processes import RecordedProcess
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,7 @@ class Heap:
     ids: U64  # of the contexts: a hash of the stack, so the same in every run
     stacks: Ragged  # of int32 locations, leaf first
     mibs: Mibs
+    processes: tuple[RecordedProcess, ...] = ()  # that the probe recorded; largest peak first
 
     def __len__(self) -> int:
         return len(self.stacks)

@@ -20,6 +20,7 @@ OWN_MEASURES = tuple(
     for number, column in enumerate(("peak_size", "peak_count", "live_size", "live_count"))
 )
 MEASURES = {measure.column: measure for measure in (*MIB_MEASURES, *OWN_MEASURES)}
+ACCESS_COLUMNS = tuple(column for column in MEASURES if "access" in column)
 
 
 def measure_bits(columns: Iterable[str]) -> int:

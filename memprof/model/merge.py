@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from memprof.model.heap import Heap, Locations
 from memprof.model.mibs import Mibs, MibSums
 from memprof.model.modules import NO_MODULE, Module, ModuleKey, locate, mappings_of
 from memprof.model.origin import HeapOrigin
+from memprof.model.processes import RecordedProcess
+
+MOST_TIMELINES = 32  # processes whose live bytes stay by context; of the others, only in total
 
 
 class Merger:
@@ -30,6 +34,8 @@ class Merger:
         self._contexts = RowIndex()
         self._context_hashes = np.zeros(0, np.uint64)
         self._sums = MibSums()
+        self._processes: list[RecordedProcess] = []
+        self._smaller_processes: list[RecordedProcess] = []
 
     def add_dump(self, dump: Dump, weight: int = 1) -> U64:
         """Add a dump, but not to the count of runs. Returns the hash of each MIB's context."""
@@ -37,9 +43,9 @@ class Merger:
         owners, addresses = locate(mappings, dump.pcs)
         modules = [*(mapping.module for mapping in mappings), NO_MODULE]  # so that -1 is none
         locations = self._number_locations(modules, owners, addresses)
-        self._origin = self._origin.joined(HeapOrigin(dump.version))
+        self._origin = self._origin.joined(HeapOrigin(dump.version, lacks_probe=not dump.is_probed))
         stacks = dump.stacks_of_mibs().lookup(locations)
-        return self._add_contexts(stacks, Mibs.of_dump(dump), weight)
+        return self._add_contexts(stacks, Mibs.of_dump(dump), dump.processes, weight)
 
     def add_heap(self, heap: Heap, weight: int = 1) -> None:
         """Add a heap. It need not be sorted or distinct, and its ids are not read."""
@@ -49,7 +55,7 @@ class Merger:
             if chain:
                 self._chains[number] = better_chain(chain, self._chains.get(number, ()))
         self._origin = self._origin.joined(heap.origin, weight)
-        self._add_contexts(heap.stacks.lookup(locations), heap.mibs, weight)
+        self._add_contexts(heap.stacks.lookup(locations), heap.mibs, heap.processes, weight)
 
     def result(self) -> Heap:
         stacks = self._contexts.rows
@@ -57,7 +63,10 @@ class Merger:
         stacks = stacks.lookup(renumbered)
         order, ids = _order_by_id(stacks, self._context_hashes[: len(stacks)])
         mibs = self._sums.result(order)
-        return Heap(self._origin, modules, locations, ids, stacks.take(order), mibs)
+        ranks = np.argsort(order) if self._processes else order
+        ranked = _ranked(self._processes + self._smaller_processes)
+        processes = tuple(process.renumbered(ranks) for process in ranked)
+        return Heap(self._origin, modules, locations, ids, stacks.take(order), mibs, processes)
 
     def add_runs(self, runs: int) -> None:
         self._origin = self._origin.joined(HeapOrigin(runs=runs))
@@ -82,12 +91,19 @@ class Merger:
         self._location_hashes[numbers] = scramble(module_hashes[owners] + addresses)
         return numbers
 
-    def _add_contexts(self, stacks: Ragged, mibs: Mibs, weight: int) -> U64:
+    def _add_contexts(
+        self, stacks: Ragged, mibs: Mibs, processes: Sequence[RecordedProcess], weight: int
+    ) -> U64:
         hashes = hash_rows(stacks, self._location_hashes)
         rows = self._contexts.add(stacks, hashes)
         self._context_hashes = grown(self._context_hashes, len(self._contexts))
         self._context_hashes[rows] = hashes
         self._sums.add(rows, mibs, weight)
+        self._processes += (process.renumbered(rows) for process in processes)
+        if len(self._processes) > 2 * MOST_TIMELINES:
+            ranked = _ranked(self._processes)
+            self._processes = ranked[:MOST_TIMELINES]
+            self._smaller_processes += ranked[MOST_TIMELINES:]
         return hashes
 
     def _sorted_locations(self, stacks: Ragged) -> tuple[tuple[Module, ...], Locations, Index]:
@@ -116,6 +132,15 @@ def merge_heaps(*heaps: Heap) -> Heap:
     for heap in heaps:
         merger.add_heap(heap)
     return merger.result()
+
+
+def _ranked(processes: list[RecordedProcess]) -> list[RecordedProcess]:
+    """Largest peak first, and no more timelines by context than a heap keeps."""
+    ranked = sorted(
+        processes,
+        key=lambda p: (-p.peak_size, p.pid, p.name, p.times.tobytes(), p.changes is None),
+    )
+    return ranked[:MOST_TIMELINES] + [replace(p, changes=None) for p in ranked[MOST_TIMELINES:]]
 
 
 def better_chain(one: InlineChain, other: InlineChain) -> InlineChain:

@@ -9,7 +9,7 @@ from memprof.base.arrays import U64, U64_MAX, Array, Index, Mask, exact_sum, gro
 from memprof.base.arrays.ragged import Ragged
 from memprof.errors import MemprofError
 from memprof.model.dump import Dump
-from memprof.model.measures import MEASURES, MIB_MEASURES, measure_bits
+from memprof.model.measures import MEASURES, MIB_MEASURES, OWN_MEASURES, measure_bits
 from memprof.schemas.mib import MEASURED_FIELDS, MibField
 from memprof.schemas.raw import RAW_FORMATS
 
@@ -40,12 +40,14 @@ class Mibs:
     @classmethod
     def of_dump(cls, dump: Dump) -> "Mibs":
         rows, bits = len(dump.stack_of_mib), known_in(dump.version)
+        own = {m.column: dump.columns[m.column] for m in OWN_MEASURES if m.column in dump.columns}
+        bits = (bits | measure_bits(own)) & ~measure_bits(dump.unmeasured)
         zeros = np.zeros(rows, np.uint64)
         columns = {
             field.column: dump.columns[field.column] if bits >> field.tag & 1 else zeros
             for field in MEASURED_FIELDS
         }
-        return cls(columns, np.full(rows, bits, np.uint64), dump.histograms)
+        return cls(columns | own, np.full(rows, bits, np.uint64), dump.histograms)
 
     def __len__(self) -> int:
         return len(self.known)

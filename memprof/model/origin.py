@@ -10,6 +10,7 @@ class HeapOrigin(NamedTuple):
     newest_version: int | None = None  # of the raw files among its sources
     runs: int = 0  # what its figures are sums over. An index counts as one
     is_index: bool = False  # then it has GUIDs and line offsets, but no modules or addresses
+    lacks_probe: bool = False  # some source does: large live blocks are missing, accesses inflated
 
     @property
     def raw_version(self) -> int:
@@ -27,4 +28,9 @@ class HeapOrigin(NamedTuple):
         if runs > U64_MAX:
             raise MemprofError("the count of runs passes 2^64", remedy="use smaller weights")
         versions = filter(None, (self.newest_version, other.newest_version))
-        return HeapOrigin(max(versions, default=None), runs, self.is_index or other.is_index)
+        return HeapOrigin(
+            max(versions, default=None),
+            runs,
+            self.is_index or other.is_index,
+            self.lacks_probe or other.lacks_probe,
+        )

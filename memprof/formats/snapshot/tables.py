@@ -67,7 +67,11 @@ def decode_tables(encoded: bytes) -> tuple[HeapOrigin, tuple[Module, ...], Locat
         )
         if _number(document["raw_version"]) not in RAW_FORMATS or not document["runs"]:
             raise ValueError("an unknown raw version, or no runs")
-        return HeapOrigin(document["raw_version"], _number(document["runs"])), modules, locations
+        return (
+            HeapOrigin(document["raw_version"], _number(document["runs"]), lacks_probe=True),
+            modules,
+            locations,
+        )
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"its tables are malformed ({error!r})") from error
 
