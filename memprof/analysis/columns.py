@@ -7,10 +7,17 @@ from memprof.analysis.sites import Attribution
 from memprof.analysis.table import Column, Labels, Numbers, Table, ratio
 from memprof.base.arrays import Index
 from memprof.model.heap import Heap
+from memprof.model.measures import OWN_MEASURES
 from memprof.model.mibs import Mibs
 from memprof.schemas.mib import HISTOGRAM_CELL_BYTES, MEASURED_FIELDS
 
 ROLES = ("allocator", "wrapper", "site", "caller")
+HEAP_COLUMNS = tuple(measure.column for measure in OWN_MEASURES)  # what only the probe records
+
+
+def is_recorded(mibs: Mibs, column: str) -> bool:
+    """Whether every context knows the measure, so that it has a total."""
+    return column in mibs.columns and bool(mibs.has(column).all())
 
 
 def mib_columns(mibs: Mibs) -> dict[str, Column]:
@@ -28,6 +35,11 @@ def mib_columns(mibs: Mibs) -> dict[str, Column]:
         "accesses_per_byte": mean("total_access_count", "total_size"),
         "lifetime_access_density": mean("total_lifetime_access_density", "alloc_count", 100),
     }
+
+
+def heap_columns(mibs: Mibs) -> dict[str, Column]:
+    """What was live at the peak and at the end. They stand last: scripts may count columns."""
+    return {name: Numbers(mibs[name], mibs.has(name)) for name in HEAP_COLUMNS}
 
 
 def place_columns(attribution: Attribution, frames: Index) -> dict[str, Column]:
@@ -50,6 +62,7 @@ def context_table(attribution: Attribution, thresholds: Thresholds) -> Table:
             **mib_columns(heap.mibs),
             "access_histogram_size": Numbers(heap.mibs.histograms.lengths),
             "hotness": Labels(classify(heap.mibs, thresholds), HOTNESS),
+            **heap_columns(heap.mibs),
         }
     )
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.analysis.columns import place_columns
+from memprof.analysis.columns import HEAP_COLUMNS, is_recorded, place_columns
 from memprof.analysis.grouping import BY_FRAME, GROUPINGS
 from memprof.analysis.matching import aligned, match_contexts
 from memprof.analysis.sites import Attribution
@@ -20,6 +20,8 @@ class Diff(NamedTuple):
     rows: Table  # every group of either side, largest change first
     total: dict[str, Any]
     runs: tuple[int, int]
+    groups: Index  # each row's id, as `match_contexts` numbers them
+    members: tuple[Index, Index]  # for each context of each side, the id of its row
 
     @property
     def changes(self) -> Table:
@@ -45,6 +47,15 @@ def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
         grand = [np.array([side.heap.mibs.total(name)], object) for side in sides]
         total |= Table(_compared(name, grand[0], grand[1], runs)).records()[0]
 
+    for name in HEAP_COLUMNS:
+        known = [is_recorded(side.heap.mibs, name) for side in sides]
+        sums = [
+            sum_by(g, side.heap.mibs[name], count) for g, side in zip(groups, sides, strict=True)
+        ]
+        measures |= _where_known(_compared(name, sums[0], sums[1], runs), known)
+        grand = [np.array([side.heap.mibs.total(name)], object) for side in sides]
+        total |= Table(_where_known(_compared(name, grand[0], grand[1], runs), known)).records()[0]
+
     figures = Table(measures)
     by_size, by_count = (figures.numbers(f"delta_{name}") for name in MEASURES)
     change = np.where(by_size != 0, by_size, by_count)
@@ -53,7 +64,18 @@ def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
     table = Table({**names, "status": Labels(status, STATUSES), **measures})
     magnitudes = Table({"size": Numbers(abs(by_size)), "count": Numbers(abs(by_count)), **names})
     order = magnitudes.order_by("size", "count", "name")
-    return Diff(table.take(order[(present[0] | present[1])[order]]), total, runs)
+    rows = order[(present[0] | present[1])[order]]
+    return Diff(table.take(rows), total, runs, rows, (groups[0], groups[1]))
+
+
+def _where_known(columns: dict[str, Column], known: list[bool]) -> dict[str, Column]:
+    wanted = (*known, all(known), all(known))
+    return {
+        name: column
+        if kept
+        else Numbers(np.zeros(len(column), np.int64), np.zeros(len(column), bool))
+        for (name, column), kept in zip(columns.items(), wanted, strict=True)
+    }
 
 
 def _compared(name: str, base: Array, new: Array, runs: tuple[int, int]) -> dict[str, Column]:

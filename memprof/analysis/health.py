@@ -26,6 +26,7 @@ class BlindSpot(NamedTuple):
     kind: str
     total_size: int
     message: str
+    is_minor: bool = False  # about so few bytes that it cannot change the answer
 
 
 def blind_spots(attribution: Attribution) -> list[BlindSpot]:

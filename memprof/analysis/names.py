@@ -35,7 +35,7 @@ def is_allocator(frame: Frame) -> bool:
     return bool(_ALLOCATOR.match(frame.function)) or frame.file.endswith(RUNTIME_FILES)
 
 
-def is_wrapper(frame: Frame, module_name: str) -> bool:
+def is_standard(frame: Frame, module_name: str) -> bool:
     """Whether the frame belongs to the C++ (or Rust) standard library."""
     return bool(
         _STANDARD_SYMBOL.match(frame.function)

@@ -1,19 +1,18 @@
 """Stacks of readable frames, and the site that each context is charged to."""
 
 import posixpath
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from memprof.analysis.names import is_allocator, is_wrapper, readable, valid_text
+from memprof.analysis.names import is_allocator, is_standard, readable, valid_text
+from memprof.analysis.patterns import name_matcher
 from memprof.analysis.table import Labels
 from memprof.base.arrays import Index, Mask
 from memprof.base.arrays.ragged import Ragged
-from memprof.errors import MemprofError
 from memprof.model.frames import Frame
 from memprof.model.heap import Heap
 
@@ -30,7 +29,7 @@ class NamedFrame(NamedTuple):
     decl_line: int = 0
     named: bool = False
     allocator: bool = False
-    wrapper: bool = False
+    standard: bool = False  # of the standard library
     module_number: int = -1
 
     @property
@@ -55,7 +54,7 @@ class Attribution:
 
         A stack of nothing else is charged to its outermost frame.
         """
-        depths = self.stacks.first_where(~self.flags("allocator") & ~self.flags("wrapper"))
+        depths = self.stacks.first_where(~self.flags("allocator") & ~self.flags("standard"))
         return np.maximum(np.minimum(depths, self.stacks.lengths - 1), 0)
 
     @cached_property
@@ -77,23 +76,28 @@ class Attribution:
         depths = self.stacks.first_where(~self.flags("allocator"))
         return self._from(np.minimum(depths, self.site_depths))
 
-    def passing_through(self, pattern: str) -> Mask:
-        """The contexts that have a frame whose function, file or module matches."""
-        return self.stacks.first_where(self._matching(pattern)) < self.stacks.lengths
+    def passing_through(self, frames: Mask) -> Mask:
+        """The contexts that have one of these frames."""
+        return self.stacks.first_where(frames) < self.stacks.lengths
+
+    def without(self, frames: Mask) -> "Attribution":
+        """With these frames out of every stack, so that their callers become sites."""
+        if not frames.any():
+            return self
+        return replace(self, stacks=self.stacks.keep(self.stacks.lookup(~frames).values))
 
     def hiding(self, pattern: str) -> "Attribution":
-        """Without the frames that match, so that their callers become sites."""
-        shown = self.stacks.lookup(~self._matching(pattern)).values
-        return replace(self, stacks=self.stacks.keep(shown))
+        return self.without(self.matching([pattern]))
 
     def _from(self, depths: Index) -> Ragged:
         stacks = self.stacks
         return Ragged.gather(stacks.values, stacks.starts + depths, stacks.lengths - depths)
 
-    def _matching(self, pattern: str) -> Mask:
-        search = compile_pattern(pattern).search
+    def matching(self, patterns: Iterable[str]) -> Mask:
+        """The frames whose function, file or module matches any of the patterns."""
+        matchers = list(map(name_matcher, patterns))
         texts = [(frame.function, frame.file, frame.module) for frame in self.frames]
-        matching = {text for text in set().union(*texts) if text and search(text)}
+        matching = {text for text in set().union(*texts) if text and any(m(text) for m in matchers)}
         return np.array([not matching.isdisjoint(three) for three in texts], bool)
 
 
@@ -104,17 +108,6 @@ def site_stacks(attribution: Attribution) -> Ragged:
     if not empty.any():
         return stacks
     return Ragged.side_by_side([stacks, Ragged.from_lengths(attribution.sites[empty], empty)])
-
-
-def compile_pattern(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise MemprofError(
-            f"{pattern!r} is no regular expression ({error})",
-            remedy="a pattern may match a function, a file or a module, as in 'parse|lex' or "
-            "'\\.so$', and ( ) [ ] * + need a backslash",
-        ) from error
 
 
 def attribute(heap: Heap) -> Attribution:
@@ -145,7 +138,7 @@ def _named_frames(heap: Heap, is_leaf: Mask) -> Iterator[NamedFrame]:
                 named=bool(frame.function),
                 # The runtime takes every stack from inside its own allocation function.
                 allocator=is_allocator(frame) or (leaf and not frame.from_dwarf),
-                wrapper=is_wrapper(frame, heap.modules[module].name),
+                standard=is_standard(frame, heap.modules[module].name),
                 module_number=module,
             )
 

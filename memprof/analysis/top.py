@@ -5,11 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.analysis.columns import mib_columns, place_columns
+from memprof.analysis.columns import (
+    HEAP_COLUMNS,
+    heap_columns,
+    is_recorded,
+    mib_columns,
+    place_columns,
+)
 from memprof.analysis.coverage import cumulative
-from memprof.analysis.findings import Criteria, caveats, offset_table, select
+from memprof.analysis.findings import Criteria, caveats, select
 from memprof.analysis.grouping import BY_FRAME, GROUPINGS, group_frames
 from memprof.analysis.hotness import COLD, HOTNESS, classify
+from memprof.analysis.offsets import offset_table
+from memprof.analysis.site_options import SiteOptions
 from memprof.analysis.sites import Attribution, site_stacks
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, require_choice
 from memprof.base.arrays import Index, Mask, sum_by
@@ -18,7 +26,7 @@ from memprof.base.notices import warn
 from memprof.errors import MemprofError
 from memprof.model.mibs import SUMMED_MEASURES, Mibs, MibSums
 
-_TOTALS = ("alloc_count", "total_size", "total_access_count", "total_lifetime")
+_TOTALS = ("alloc_count", "total_size", "total_access_count", "total_lifetime", *HEAP_COLUMNS)
 
 
 class Query(NamedTuple):
@@ -29,12 +37,15 @@ class Query(NamedTuple):
     hide: str | None = None
     only: str | None = None  # a finding
     criteria: Criteria = Criteria()
+    options: SiteOptions = SiteOptions()
 
 
 class Top(NamedTuple):
     rows: Table
     row_count: int  # before the limit
     total: dict[str, Any]  # of all rows
+    groups: Index  # each row's id: its number in `group_frames`, or by context its row in the heap
+    members: Index  # for each context, the id of the row that sums it, or -1
 
 
 def top(attribution: Attribution, query: Query) -> Top:
@@ -45,25 +56,30 @@ def top(attribution: Attribution, query: Query) -> Top:
     mibs = replace(mibs, histograms=Ragged.blank(len(mibs), np.uint64))
     mibs = mibs if chosen.all() else mibs.take(contexts)
     hotness = classify(mibs, query.criteria.thresholds)
+    members = np.full(len(chosen), -1)
     if query.by == "context":
-        table = _by_context(attribution, contexts, mibs, hotness)
+        table, groups = _by_context(attribution, contexts, mibs, hotness), contexts
+        members[contexts] = contexts
     else:
-        table = _by_group(attribution, query.by, contexts, mibs, hotness)
+        table, groups, members[contexts] = _by_group(attribution, query.by, contexts, mibs, hotness)
     sort = query.sort or ("alloc_count" if query.only == "churn" else "total_size")
     ties = [name for name in ("total_size", "cumulative_size", "name") if name in table.columns]
-    return _limited(table, table.order_by(sort, *ties), query, mibs)
+    rows = first_rows(table.order_by(sort, *ties), query.limit)
+    return Top(table.take(rows), len(table), totals(mibs), groups[rows], members)
 
 
 def top_offsets(attribution: Attribution, query: Query) -> Top:
     attribution, chosen = _filtered(attribution, query)
     table, mibs = offset_table(attribution, chosen), attribution.heap.mibs
-    order = table.order_by(query.sort or "untouched_size")
+    rows = first_rows(table.order_by(query.sort or "untouched_size"), query.limit)
     listed = chosen & (mibs.histograms.lengths > 0) & bool(len(table))
-    return _limited(table, order, query, mibs.take(listed))
+    return Top(
+        table.take(rows), len(table), totals(mibs.take(listed)), rows, np.full(len(mibs), -1)
+    )
 
 
 def totals(mibs: Mibs) -> dict[str, Any]:
-    sums = {name: mibs.total(name) if mibs.has(name).all() else None for name in _TOTALS}
+    sums = {name: mibs.total(name) if is_recorded(mibs, name) else None for name in _TOTALS}
     return {"contexts": len(mibs), **sums}
 
 
@@ -73,18 +89,12 @@ def first_rows(order: Index, limit: int) -> Index:
     return order[:limit] if limit else order
 
 
-def _limited(table: Table, order: Index, query: Query, mibs: Mibs) -> Top:
-    return Top(table.take(first_rows(order, query.limit)), len(table), totals(mibs))
-
-
 def _filtered(attribution: Attribution, query: Query) -> tuple[Attribution, Mask]:
-    chosen = np.ones(len(attribution.heap), bool)
-    if query.focus is not None:
-        chosen = attribution.passing_through(query.focus)
-        if len(chosen) and not chosen.any():
-            warn(f"no function, file or module matches {query.focus!r}")
-    if query.hide is not None:
-        attribution = attribution.hiding(query.hide)
+    options = query.options
+    if query.focus is not None or query.hide is not None:
+        options = SiteOptions.of(query.hide, query.focus)
+    (chosen,) = options.in_focus(attribution)
+    attribution = options.without_hidden(attribution)
     if query.only is not None:
         chosen &= select(attribution, query.only, query.criteria)
         for caveat in caveats(attribution, query.only, query.criteria):
@@ -103,13 +113,15 @@ def _by_context(attribution: Attribution, contexts: Index, mibs: Mibs, hotness: 
             **mib_columns(mibs),
             "hotness": Labels(hotness, HOTNESS),
             "stack": Lists(attribution.without_allocator().take(contexts), functions),
+            **heap_columns(mibs),
         }
     )
 
 
 def _by_group(
     attribution: Attribution, by: str, contexts: Index, mibs: Mibs, hotness: Index
-) -> Table:
+) -> tuple[Table, Index, Index]:
+    """The rows, the group of each row, and the group of each context."""
     count, group_of_frame = group_frames(attribution, by)
     sites, sizes = attribution.sites[contexts], mibs["total_size"]
     groups = group_of_frame[sites]
@@ -127,7 +139,7 @@ def _by_group(
             "cumulative_size": Numbers(size_through),
             "cumulative_count": Numbers(count_through),
         }
-        is_library = attribution.flags("wrapper") | attribution.flags("allocator")
+        is_library = attribution.flags("standard") | attribution.flags("allocator")
         listed |= (count_through > 0) & ~is_library[frames]
 
     places = place_columns(attribution, frames)
@@ -135,18 +147,19 @@ def _by_group(
         places = {"function": attribution.labels("function").take(frames), **places}
     elif by != "function":
         places = {"module": places["module"]} if by == "file" else {}
-    cold = hotness == COLD
+    cold, summed = hotness == COLD, _summed(mibs, groups, members)
     table = Table(
         {
             "name": Labels.of(BY_FRAME[by].name(attribution.frames[f]) for f in frames.tolist()),
             **places,
             "contexts": Numbers(members),
-            **mib_columns(_summed(mibs, groups, members)),
+            **mib_columns(summed),
             "cold_size": Numbers(sum_by(groups[cold], sizes[cold], count)),
             **extra,
+            **heap_columns(summed),
         }
     )
-    return table.take(np.flatnonzero(listed))
+    return table.take(np.flatnonzero(listed)), np.flatnonzero(listed), groups
 
 
 def _representatives(

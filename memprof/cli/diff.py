@@ -12,6 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("new", metavar="NEW", help="the same, of the new build")
     options.add_reading(parser)
     options.add_listing(parser)
+    options.add_sites(parser)
     options.add_output(parser)
 
 
@@ -22,7 +23,8 @@ def run(args: argparse.Namespace) -> int:
     from memprof.analysis.top import first_rows
     from memprof.output.terminal.tables import diff_text
 
-    base, new = options.open_sides(args, [args.base], [args.new]).profiles
+    sites = options.sites_of(args)
+    base, new = sites.apply_to_both(*options.open_sides(args, [args.base], [args.new]).profiles)
     result = diff(base, new, args.by)
     changes = result.changes
     shown = changes.take(first_rows(np.arange(len(changes)), args.n))

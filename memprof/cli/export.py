@@ -12,6 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", required=True, choices=("pprof", "folded", "csv"), help="what to write"
     )
+    options.add_sites(parser)
     options.add_thresholds(parser)
     options.add_output(parser, required=True)
 
@@ -19,7 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from memprof.base.files.atomic import open_output
 
-    (attribution,) = options.open_sides(args, args.profiles).profiles
+    sites = options.sites_of(args)
+    attribution = sites.apply(*options.open_sides(args, args.profiles).profiles)
     thresholds = options.thresholds_of(args)
     with open_output(args.output) as out:
         if args.format == "pprof":

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from memprof.analysis.hotness import Thresholds
+    from memprof.analysis.site_options import SiteOptions
     from memprof.api.opening import Opened
     from memprof.loading.reading import Reading
     from memprof.output.terminal.layout import Style
@@ -79,6 +80,20 @@ def add_listing(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
 
 
+def add_sites(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("sites (a REGEX may match a function, a file or a module)")
+    for name, meaning in (
+        ("hide", "skip the frames that match, and charge their callers; may be repeated"),
+        ("focus", "only stacks with a frame that matches; if repeated, any one will do"),
+    ):
+        group.add_argument(f"--{name}", action="append", default=[], metavar="REGEX", help=meaning)
+    group.add_argument(
+        "--through-wrappers",
+        action="store_true",
+        help="hide the functions that only pass on their callers' requests for memory",
+    )
+
+
 def add_thresholds(parser: argparse.ArgumentParser, only_cold: bool = False) -> None:
     group = parser.add_argument_group("clang's thresholds (density: accesses per byte per second)")
     for name, unit, meaning in (
@@ -109,6 +124,12 @@ def thresholds_of(args: argparse.Namespace) -> "Thresholds":
     from memprof.analysis.hotness import Thresholds
 
     return Thresholds(**given(args, *Thresholds._fields))
+
+
+def sites_of(args: argparse.Namespace) -> "SiteOptions":
+    from memprof.analysis.site_options import SiteOptions
+
+    return SiteOptions.of(args.hide, args.focus, args.through_wrappers)
 
 
 def style_of(args: argparse.Namespace) -> "Style":

@@ -12,12 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_reading(parser)
     options.add_listing(parser)
     parser.add_argument("--sort", metavar="COLUMN", help="any key of --json (default: total_size)")
-    parser.add_argument(
-        "--focus", metavar="REGEX", help="only stacks with a function, file or module that matches"
-    )
-    parser.add_argument(
-        "--hide", metavar="REGEX", help="skip the frames that match, and charge their callers"
-    )
+    options.add_sites(parser)
     findings = parser.add_argument_group("findings").add_mutually_exclusive_group()
     for name, meaning in (
         ("cold", "only what clang will call cold"),
@@ -54,7 +49,9 @@ def run(args: argparse.Namespace) -> int:
     criteria = Criteria(options.thresholds_of(args), **churn)
     wants_offsets = args.only == "offsets"
     only = None if wants_offsets else args.only
-    query = Query(args.by, args.sort, args.n, args.focus, args.hide, only, criteria)
+    query = Query(
+        args.by, args.sort, args.n, only=only, criteria=criteria, options=options.sites_of(args)
+    )
     (attribution,) = options.open_sides(args, args.profiles).profiles
     heap, style = attribution.heap, options.style_of(args)
     if args.json:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from memprof.analysis.findings import summed_objects
+from memprof.analysis.offsets import summed_objects
 from memprof.analysis.sites import Attribution
 from memprof.base.arrays import Array, Index
 from memprof.schemas.mib import HISTOGRAM_CELL_BYTES

@@ -11,7 +11,7 @@ def summary(attribution: Attribution, query: Query, style: Style) -> str:
     """The table, and if it is of the whole profile, a pointer to each finding."""
     heap = attribution.heap
     text = top_text(heap, top(attribution, query), query, style)
-    if query.only or query.focus is not None:
+    if query.only or query.options.focus:
         return text
     contexts = {name: select(attribution, name, query.criteria) for name in FINDINGS}
     sizes = {name: heap.mibs.total("total_size", rows) for name, rows in contexts.items()}

@@ -38,9 +38,9 @@ def headline(heap: Heap) -> str:
 def top_text(heap: Heap, result: Top, query: Query, style: Style) -> str:
     rows, total = result.rows.records(), result.total["total_size"]
     text = style.paragraph(headline(heap))
-    if query.only or query.focus is not None:
+    if query.only or query.options.focus:
         subject = " and ".join(
-            filter(None, (_FINDINGS.get(query.only or ""), query.focus and "in focus"))
+            filter(None, (_FINDINGS.get(query.only or ""), query.options.focus and "in focus"))
         )
         share = percent(total, heap.total_size)
         allocations = plural(result.total["alloc_count"], "allocation")
