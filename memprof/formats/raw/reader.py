@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from memprof.base.files.source import Source
 from memprof.errors import MemprofError
-from memprof.formats.raw.sections import FilePart, decode_dump
+from memprof.formats.raw.file_part import FilePart
+from memprof.formats.raw.sections import decode_dump
 from memprof.model.dump import Dump
 from memprof.schemas.raw import COUNT, HEADER, MAGIC_BYTES, RAW_FORMATS
 

@@ -1,18 +1,17 @@
 """Decode the sections of one raw dump. No count is trusted before it is checked."""
 
 import struct
-from typing import NamedTuple
 
 import numpy as np
-from construct import ConstructError
 
 from memprof.base.arrays import U64, U64_MAX, Array, Index
 from memprof.base.arrays.interning import factorize_spans
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.arrays.records import records_at
-from memprof.errors import MemprofError
+from memprof.formats.raw.file_part import FilePart
 from memprof.formats.raw.histogram_cells import cell_dtype, decode_cells
-from memprof.model.dump import Dump, MergeNote, Segment
+from memprof.formats.raw.merge_note import with_note
+from memprof.model.dump import Dump, Segment
 from memprof.schemas import raw
 from memprof.schemas.dtypes import dtype_of
 
@@ -24,40 +23,13 @@ _SEGMENT_DTYPES = {version: dtype_of(form.segment) for version, form in raw.RAW_
 _MIB_DTYPES = {version: dtype_of(raw.mib_head(version)) for version in raw.RAW_FORMATS}
 
 
-class FilePart(NamedTuple):
-    """Some bytes of a file."""
-
-    file: str
-    offset: int
-    data: memoryview
-
-    def part(self, start: int, end: int | None = None) -> "FilePart":
-        return FilePart(self.file, self.offset + start, self.data[start:end])
-
-    def damaged(self, at: int, cause: str) -> MemprofError:
-        return MemprofError(
-            f"damaged at byte {self.offset + at}: {cause}",
-            path=self.file,
-            offset=self.offset + at,
-            remedy="record or copy the profile again",
-        )
-
-    def counted(self, what: str, least_size: int) -> tuple[int, "FilePart"]:
-        """A section's count, and the bytes after it."""
-        count = int.from_bytes(self.data[:_WORD], "little")
-        room = len(self.data) - _WORD
-        if count * least_size > room:
-            raise self.damaged(0, f"a count of {count} {what} does not fit in {room} bytes")
-        return count, self.part(_WORD)
-
-
 def decode_dump(version: int, segments: FilePart, mibs: FilePart, stacks: FilePart) -> Dump:
     segment_table = _decode_segments(version, segments)
     records, record_offsets, histograms = _decode_mibs(version, mibs)
     stack_ids, pcs, stack_rows, rest = _decode_stacks(stacks)
     columns = _transpose(records)
     stack_of_mib = _find_stacks(columns["StackId"], stack_ids, mibs, record_offsets, stacks)
-    return Dump(
+    dump = Dump(
         version,
         segment_table,
         stack_ids,
@@ -66,8 +38,8 @@ def decode_dump(version: int, segments: FilePart, mibs: FilePart, stacks: FilePa
         stack_of_mib,
         {field.column: columns[field.name] for field in raw.RAW_FORMATS[version].fields},
         histograms,
-        _decode_note(rest, len(segment_table)),
     )
+    return with_note(dump, rest)
 
 
 def _decode_segments(version: int, section: FilePart) -> tuple[Segment, ...]:
@@ -192,24 +164,3 @@ def _find_stacks(wanted: U64, ids: U64, mibs: FilePart, offsets: Index, stacks: 
         cause = f"a MIB names stack id {wanted[orphans[0]]}, but the dump has no such stack"
         raise mibs.damaged(_WORD + int(offsets[orphans[0]]), cause)
     return np.argsort(ids)[np.searchsorted(ordered, wanted)]
-
-
-def _decode_note(rest: FilePart, segments: int) -> MergeNote | None:
-    if rest.data[:_WORD] != raw.MERGE_NOTE_MAGIC:
-        return None
-    try:
-        version = raw.MERGE_NOTE_HEAD.parse(rest.data).Version
-        if version != raw.MERGE_NOTE_VERSION:
-            raise MemprofError(
-                f"its merge note at byte {rest.offset} has version {version}, and this memprof "
-                f"reads {raw.MERGE_NOTE_VERSION}",
-                path=rest.file,
-                offset=rest.offset,
-                remedy="upgrade memprof",
-            )
-        note = raw.MERGE_NOTE.parse(rest.data)
-    except ConstructError as error:
-        raise rest.damaged(0, "the merge note is cut off") from error
-    if len(note.Flags) != segments or not note.Runs:
-        raise rest.damaged(0, "the merge note does not fit its dump")
-    return MergeNote(note.Runs, tuple(note.Flags))

@@ -11,6 +11,7 @@ from memprof.base.notices import warn
 from memprof.base.units import plural
 from memprof.errors import MemprofError
 from memprof.formats.raw.histogram_cells import decode_cells, encode_cells, largest_count
+from memprof.formats.raw.merge_note import encode_note, note_losses
 from memprof.formats.raw.placement import Placement, lay_out
 from memprof.model.heap import Heap
 from memprof.model.mibs import Mibs, known_in
@@ -37,9 +38,7 @@ def write_raw(heap: Heap, version: int, out: BinaryIO, name: str) -> None:
     mibs = _mib_entries(ids, heap.mibs, version)
     padding = bytes(-mibs.nbytes % raw.SECTION_ALIGNMENT)
     stack_bytes = ids.itemsize * (2 * len(heap) + len(heap.stacks.values))
-    note = raw.MERGE_NOTE.build(
-        {"Version": raw.MERGE_NOTE_VERSION, "Runs": layout.note.runs, "Flags": layout.note.flags}
-    )
+    note = encode_note(heap, layout.note)
     header = {"Version": version, "SegmentOffset": raw.HEADER.sizeof()}
     header["MIBOffset"] = header["SegmentOffset"] + len(segments)
     header["StackOffset"] = header["MIBOffset"] + len(count) + mibs.nbytes + len(padding)
@@ -127,7 +126,7 @@ def field_losses(mibs: Mibs, version: int) -> list[str]:
 
 def _losses(heap: Heap, layout: Placement, version: int) -> list[str]:
     form, counts = raw.RAW_FORMATS[version], heap.mibs.histograms.values
-    losses = []
+    losses = [f"{loss}; to keep them, {_USE_SNAPSHOT}" for loss in note_losses(heap)]
     if form.cell:
         rounded = np.count_nonzero(
             decode_cells(encode_cells(counts, form.cell), form.cell) != counts

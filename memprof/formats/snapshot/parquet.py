@@ -8,45 +8,61 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from memprof.base.arrays.arrow import from_arrow, from_lists, to_arrow, to_lists
+from memprof.base.arrays.ragged import Ragged
 from memprof.base.files.source import Buffer, Source
 from memprof.errors import MemprofError
 from memprof.formats.raw.sections import MAX_STACK_DEPTH
 from memprof.formats.snapshot.tables import decode_tables, encode_tables
+from memprof.formats.stored_processes import decode_processes, encode_changes
 from memprof.model.heap import Heap
+from memprof.model.measures import MEASURES, MIB_MEASURES, OWN_MEASURES
 from memprof.model.mibs import Mibs
 from memprof.schemas import snapshot
-from memprof.schemas.mib import MEASURED_FIELDS
 
 MAX_VALUES = 2**31 - 1  # frames, histogram counts and fields together
 
-_SCHEMA = pa.schema(
-    [
-        pa.field(snapshot.ID_COLUMN, pa.uint64()),
-        pa.field(snapshot.STACK_COLUMN, pa.list_(pa.int32())),
-        *(pa.field(field.column, pa.uint64()) for field in MEASURED_FIELDS),
-        pa.field(snapshot.HISTOGRAM_COLUMN, pa.list_(pa.uint64())),
-    ]
-)
+_FIRST_COLUMNS = {
+    snapshot.ID_COLUMN: pa.uint64(),
+    snapshot.STACK_COLUMN: pa.list_(pa.int32()),
+    **{measure.column: pa.uint64() for measure in MIB_MEASURES},
+    snapshot.HISTOGRAM_COLUMN: pa.list_(pa.uint64()),
+}
+_LATER_COLUMNS = {
+    **{measure.column: pa.uint64() for measure in OWN_MEASURES},
+    snapshot.SAMPLES_COLUMN: pa.list_(pa.int32()),
+    snapshot.CHANGES_COLUMN: pa.list_(pa.int64()),
+    snapshot.TYPE_COLUMN: pa.int32(),
+}
+_COLUMNS = {1: _FIRST_COLUMNS, 2: _FIRST_COLUMNS | _LATER_COLUMNS}  # by version
 
 
 def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
-    mibs = heap.mibs
-    values = len(heap) * len(_SCHEMA) + len(heap.stacks.values) + len(mibs.histograms.values)
+    mibs, schema = heap.mibs, pa.schema(_COLUMNS[snapshot.VERSION])
+    samples, changes = encode_changes(heap.processes, len(heap))
+    lists = {
+        snapshot.STACK_COLUMN: heap.stacks,
+        snapshot.HISTOGRAM_COLUMN: mibs.histograms,
+        snapshot.SAMPLES_COLUMN: samples,
+        snapshot.CHANGES_COLUMN: changes,
+    }
+    values = len(heap) * len(schema) + sum(len(rows.values) for rows in lists.values())
     if values > MAX_VALUES:
         raise MemprofError(
             f"{values:,} values pass a snapshot's limit of {MAX_VALUES:,}",
             path=name,
             remedy="merge fewer programs at once, or record without histograms",
         )
-    columns = [
-        to_arrow(heap.ids),
-        to_lists(heap.stacks),
-        *(to_arrow(mibs[field.column], mibs.has(field.column)) for field in MEASURED_FIELDS),
-        to_lists(mibs.histograms),
-    ]
+    types = np.full(len(heap), -1, np.int32)
+    arrays = {
+        snapshot.ID_COLUMN: to_arrow(heap.ids),
+        snapshot.TYPE_COLUMN: to_arrow(types, types >= 0),
+        **{column: to_lists(rows) for column, rows in lists.items()},
+        **{column: to_arrow(mibs[column], mibs.has(column)) for column in MEASURES},
+    }
+    columns = [arrays[column] for column in schema.names]
     sink = pa.BufferOutputStream()
-    with pq.ParquetWriter(sink, _SCHEMA, compression="zstd", store_schema=False) as writer:
-        writer.write_table(pa.Table.from_arrays(columns, schema=_SCHEMA))
+    with pq.ParquetWriter(sink, schema, compression="zstd", store_schema=False) as writer:
+        writer.write_table(pa.Table.from_arrays(columns, schema=schema))
         writer.add_key_value_metadata(
             {
                 snapshot.VERSION_KEY: str(snapshot.VERSION),
@@ -61,11 +77,11 @@ def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
 
 def read_snapshot(source: Source) -> Heap:
     try:
-        _require_intact(source)
+        version = _intact_version(source)
         file = pq.ParquetFile(pa.BufferReader(source.data), thrift_string_size_limit=2**31 - 1)
         _require_size(source.name, file.metadata)
         tables = (file.metadata.metadata or {}).get(snapshot.TABLES_KEY, b"")
-        return _decode(file.read(use_threads=False), tables)
+        return _decode(file.read(use_threads=False), tables, version)
     except (pa.ArrowException, OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise MemprofError(
@@ -75,7 +91,7 @@ def read_snapshot(source: Source) -> Heap:
         ) from error
 
 
-def _require_intact(source: Source) -> None:
+def _intact_version(source: Source) -> int:
     """From the bytes alone, because pyarrow aborts the process on some damaged footers."""
     data = source.data
     if data[-4:] != data[:4]:
@@ -97,6 +113,9 @@ def _require_intact(source: Source) -> None:
         )
     if data[place] != _checksum(data, place):
         raise ValueError("its checksum does not match")
+    if int(version) not in _COLUMNS:
+        raise ValueError(f"version {int(version)} is unknown")
+    return int(version)
 
 
 def _find_value(data: Buffer, key: bytes) -> slice:
@@ -118,26 +137,37 @@ def _require_size(name: str, metadata: Any) -> None:
         )
 
 
-def _decode(table: Any, tables: bytes) -> Heap:
-    if [(field.name, field.type) for field in table.schema] != [(f.name, f.type) for f in _SCHEMA]:
+def _decode(table: Any, encoded_tables: bytes, version: int) -> Heap:
+    if [(field.name, field.type) for field in table.schema] != list(_COLUMNS[version].items()):
         raise ValueError("its columns are not a snapshot's")
     table.validate(full=True)
-    origin, modules, locations = decode_tables(tables)
-    arrays = {name: table[name].combine_chunks() for name in table.column_names}
-    stacks = from_lists(arrays[snapshot.STACK_COLUMN], np.int32)
-    if np.any(stacks.values.view(np.uint32) >= len(locations)):
+    tables = decode_tables(encoded_tables, version)
+
+    def lists(column: str, dtype: type[np.generic]) -> Ragged:
+        if column not in table.column_names:
+            return Ragged.blank(len(table), dtype)
+        return from_lists(_whole(table[column]), dtype)
+
+    stacks = lists(snapshot.STACK_COLUMN, np.int32)
+    if np.any(stacks.values.view(np.uint32) >= len(tables.locations)):
         raise ValueError("a stack names a location that is not there")
     if stacks.lengths.max(initial=0) > MAX_STACK_DEPTH:
         raise ValueError(f"a stack is deeper than the limit of {MAX_STACK_DEPTH} frames")
 
-    known = np.zeros(len(table), np.uint64)
-    columns = {}
-    for field in MEASURED_FIELDS:
-        columns[field.column], valid = from_arrow(arrays[field.column], np.uint64)
-        known |= valid.astype(np.uint64) << field.tag
-    mibs = Mibs(columns, known, from_lists(arrays[snapshot.HISTOGRAM_COLUMN], np.uint64))
-    ids, _ = from_arrow(arrays[snapshot.ID_COLUMN], np.uint64)
-    return Heap(origin, modules, locations, ids, stacks, mibs)
+    known, columns = np.zeros(len(table), np.uint64), {}
+    for name in filter(table.column_names.__contains__, MEASURES):
+        if MEASURES[name] in MIB_MEASURES or table[name].null_count < len(table):
+            columns[name], valid = from_arrow(_whole(table[name]), np.uint64)
+            known |= valid.astype(np.uint64) << MEASURES[name].bit
+    mibs = Mibs(columns, known, lists(snapshot.HISTOGRAM_COLUMN, np.uint64))
+    ids, _ = from_arrow(_whole(table[snapshot.ID_COLUMN]), np.uint64)
+    changes = lists(snapshot.SAMPLES_COLUMN, np.int32), lists(snapshot.CHANGES_COLUMN, np.int64)
+    processes = decode_processes(tables.processes, *changes)
+    return Heap(tables.origin, tables.modules, tables.locations, ids, stacks, mibs, processes)
+
+
+def _whole(column: Any) -> Any:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def _checksum(data: Buffer, place: slice) -> bytes:

@@ -1,19 +1,27 @@
-"""The modules and the named locations of a snapshot, as JSON."""
+"""What a snapshot holds besides its contexts, as JSON: modules, named locations and processes."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.base.arrays import U64_MAX
+from memprof.formats.json_values import typed, unsigned
+from memprof.formats.stored_processes import encode_processes
 from memprof.model.frames import Frame
 from memprof.model.heap import Heap, Locations
 from memprof.model.modules import Module
 from memprof.model.origin import HeapOrigin
 from memprof.schemas.raw import BUILD_ID_BYTES, RAW_FORMATS
 
-T = TypeVar("T")
 _U32_MAX = 2**32 - 1
+_ABSENT_IN_VERSION_1 = {"lacks_probe": True, "processes": []}
+
+
+class SnapshotTables(NamedTuple):
+    origin: HeapOrigin
+    modules: tuple[Module, ...]
+    locations: Locations
+    processes: Any  # still as JSON: they need the contexts' columns
 
 
 def encode_tables(heap: Heap) -> bytes:
@@ -29,6 +37,8 @@ def encode_tables(heap: Heap) -> bytes:
     document = {
         "raw_version": heap.origin.raw_version,
         "runs": heap.runs,
+        "lacks_probe": heap.origin.lacks_probe,
+        "processes": encode_processes(heap.processes),
         "modules": [
             {
                 "build_id": module.build_id.hex(),
@@ -52,26 +62,29 @@ def encode_tables(heap: Heap) -> bytes:
     return json.dumps(document, separators=(",", ":")).encode()
 
 
-def decode_tables(encoded: bytes) -> tuple[HeapOrigin, tuple[Module, ...], Locations]:
+def decode_tables(encoded: bytes, version: int) -> SnapshotTables:
     """Raises ValueError if damaged."""
     try:
         document = json.loads(encoded)
+        if version == 1:
+            document |= _ABSENT_IN_VERSION_1
         modules = tuple(map(_module, document["modules"]))
-        strings = [_typed(text, str) for text in document["strings"]]
+        strings = [typed(text, str) for text in document["strings"]]
         table = document["locations"]
         rows = list(zip(table["module"], table["address"], table["frames"], strict=True))
         locations = Locations(
-            np.array([_number(module, len(modules) - 1) for module, _, _ in rows], np.int32),
-            np.array([_number(address) for _, address, _ in rows], np.uint64),
+            np.array([unsigned(module, len(modules) - 1) for module, _, _ in rows], np.int32),
+            np.array([unsigned(address) for _, address, _ in rows], np.uint64),
             tuple(tuple(_frame(strings, *frame) for frame in frames) for _, _, frames in rows),
         )
-        if _number(document["raw_version"]) not in RAW_FORMATS or not document["runs"]:
+        if unsigned(document["raw_version"]) not in RAW_FORMATS or not document["runs"]:
             raise ValueError("an unknown raw version, or no runs")
-        return (
-            HeapOrigin(document["raw_version"], _number(document["runs"]), lacks_probe=True),
-            modules,
-            locations,
+        origin = HeapOrigin(
+            document["raw_version"],
+            unsigned(document["runs"]),
+            lacks_probe=typed(document["lacks_probe"], bool),
         )
+        return SnapshotTables(origin, modules, locations, document["processes"])
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"its tables are malformed ({error!r})") from error
 
@@ -79,13 +92,13 @@ def decode_tables(encoded: bytes) -> tuple[HeapOrigin, tuple[Module, ...], Locat
 def _module(entry: dict[str, Any]) -> Module:
     module = Module(
         bytes.fromhex(entry["build_id"]),
-        tuple((_number(start, _number(end)), end) for start, end in entry["ranges"]),
-        _typed(entry["by_offset"], bool),
-        _number(entry["twin"]),
-        _typed(entry["program"], bool),
-        _typed(entry["fixed"], bool),
-        tuple(map(_number, entry["file_offsets"])),
-        _typed(entry["name"], str),
+        tuple((unsigned(start, unsigned(end)), end) for start, end in entry["ranges"]),
+        typed(entry["by_offset"], bool),
+        unsigned(entry["twin"]),
+        typed(entry["program"], bool),
+        typed(entry["fixed"], bool),
+        tuple(map(unsigned, entry["file_offsets"])),
+        typed(entry["name"], str),
     )
     has_code = bool(module.ranges) or not module.is_real
     offsets_fit = len(module.file_offsets) in (0, len(module.ranges))
@@ -104,19 +117,6 @@ def _frame(
     decl_line: int,
     from_dwarf: int,
 ) -> Frame:
-    name, path, home = (strings[_number(n, len(strings) - 1)] for n in (function, file, decl_file))
-    line, column, decl_line = (_number(n, _U32_MAX) for n in (line, column, decl_line))
+    name, path, home = (strings[unsigned(n, len(strings) - 1)] for n in (function, file, decl_file))
+    line, column, decl_line = (unsigned(n, _U32_MAX) for n in (line, column, decl_line))
     return Frame(name, path, line, column, home, decl_line, bool(from_dwarf))
-
-
-def _typed(value: object, kind: type[T]) -> T:
-    if not isinstance(value, kind):
-        raise TypeError(f"{value!r:.40} is no {kind.__name__}")
-    return value
-
-
-def _number(value: object, largest: int = U64_MAX) -> int:
-    number = _typed(value, int)
-    if not 0 <= number <= largest:
-        raise ValueError(f"{number} is out of range")
-    return number

@@ -1,0 +1,20 @@
+"""Checks on the values of a JSON document that may be damaged."""
+
+from typing import TypeVar
+
+from memprof.base.arrays import U64_MAX
+
+T = TypeVar("T")
+
+
+def typed(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise ValueError(f"{value!r:.40} is no {kind.__name__}")
+    return value
+
+
+def unsigned(value: object, largest: int = U64_MAX) -> int:
+    number = typed(value, int)
+    if not 0 <= number <= largest:
+        raise ValueError(f"{number} is out of range")
+    return number

@@ -1,0 +1,102 @@
+"""The note that ends a dump written by `memprof merge`: what a heap knows and a raw file cannot."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+from construct import ConstructError
+
+from memprof.base.arrays.ragged import Ragged
+from memprof.errors import MemprofError
+from memprof.formats.json_values import typed
+from memprof.formats.raw.file_part import FilePart
+from memprof.formats.stored_processes import decode_processes, encode_changes, encode_processes
+from memprof.model.dump import Dump, MergeNote
+from memprof.model.heap import Heap
+from memprof.model.measures import ACCESS_COLUMNS, OWN_MEASURES
+from memprof.schemas import raw
+
+_OWN_COLUMNS = [measure.column for measure in OWN_MEASURES]
+
+
+def encode_note(heap: Heap, note: MergeNote) -> bytes:
+    has_probe = bool(heap.processes) or not heap.origin.lacks_probe
+    head = {"Version": 2 if has_probe else 1, "Runs": note.runs, "Flags": note.flags}
+    return bytes(raw.MERGE_NOTE.build(head)) + (_encode_probe_part(heap) if has_probe else b"")
+
+
+def note_losses(heap: Heap) -> list[str]:
+    """The note holds a measure for all contexts or for none."""
+    known = map(heap.mibs.has, _OWN_COLUMNS)
+    if any(rows.any() and not rows.all() for rows in known):
+        return ["only some runs have peak and live bytes, so a raw file holds none of them"]
+    return []
+
+
+def with_note(dump: Dump, rest: FilePart) -> Dump:
+    """`rest` are the dump's bytes after its stacks."""
+    if rest.data[: len(raw.MERGE_NOTE_MAGIC)] != raw.MERGE_NOTE_MAGIC:
+        return dump
+    try:
+        version = raw.MERGE_NOTE_HEAD.parse(rest.data).Version
+        if version not in raw.MERGE_NOTE_VERSIONS:
+            raise MemprofError(
+                f"its merge note at byte {rest.offset} has version {version}, and this memprof "
+                f"reads up to {max(raw.MERGE_NOTE_VERSIONS)}",
+                path=rest.file,
+                offset=rest.offset,
+                remedy="upgrade memprof",
+            )
+        note = raw.MERGE_NOTE.parse(rest.data)
+        if len(note.Flags) != len(dump.segments) or not note.Runs:
+            raise rest.damaged(0, "the merge note does not fit its dump")
+        dump = replace(dump, note=MergeNote(note.Runs, tuple(note.Flags)))
+        if version == 1:
+            return dump
+        return _with_probe_part(dump, rest.data[len(raw.MERGE_NOTE.build(note)) :])
+    except (ConstructError, OverflowError) as error:
+        raise rest.damaged(0, "the merge note is cut off") from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise rest.damaged(0, f"the merge note is malformed ({error})") from error
+
+
+def _encode_probe_part(heap: Heap) -> bytes:
+    mibs = heap.mibs
+    measures = [column for column in _OWN_COLUMNS if mibs.has(column).all()]
+    document = {
+        "lacks_probe": heap.origin.lacks_probe,
+        "measures": measures,
+        "unmeasured": [column for column in ACCESS_COLUMNS if not mibs.has(column).all()],
+        "processes": encode_processes(heap.processes),
+    }
+    samples, changes = encode_changes(heap.processes, len(heap))
+    arrays = (*map(mibs.__getitem__, measures), samples.lengths, samples.values, changes.values)
+    head = raw.PROBE_NOTE.build(json.dumps(document, separators=(",", ":")).encode())
+    return b"".join([head, *(array.astype("<u8").tobytes() for array in arrays)])
+
+
+def _with_probe_part(dump: Dump, data: memoryview) -> Dump:
+    size = int.from_bytes(data[: raw.COUNT.sizeof()], "little")
+    if size > len(data):
+        raise ValueError("its JSON runs past the end")
+    text = raw.PROBE_NOTE.parse(data)
+    document, rest = json.loads(text), data[len(raw.PROBE_NOTE.build(text)) :]
+    measures, unmeasured = document["measures"], document["unmeasured"]
+    if not set(measures) <= set(_OWN_COLUMNS) or not set(unmeasured) <= set(ACCESS_COLUMNS):
+        raise ValueError("it names an unknown measure")
+    words = np.frombuffer(rest, "<u8")
+    columns, lists = np.split(words, [(len(measures) + 1) * len(dump.stack_of_mib)])
+    *values, lengths = columns.reshape(len(measures) + 1, len(dump.stack_of_mib)).copy()
+    if lengths.max(initial=0) > len(lists) or 2 * int(lengths.sum()) != len(lists):
+        raise ValueError("its timeline does not fit")
+    samples, changes = (
+        Ragged.from_lengths(half, lengths.astype(np.int64))
+        for half in np.split(lists.astype(np.int64), 2)
+    )
+    return replace(
+        dump,
+        columns=dump.columns | dict(zip(measures, values, strict=True)),
+        processes=decode_processes(document["processes"], samples, changes),
+        is_probed=not typed(document["lacks_probe"], bool),
+        unmeasured=tuple(unmeasured),
+    )
