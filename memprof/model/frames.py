@@ -27,6 +27,7 @@ class Frame(NamedTuple):
     decl_line: int = 0
     from_dwarf: bool = False  # False: the name is a symbol table's
     guid: int = 0  # of an index's function that no binary has named
+    folded_with: tuple[str, ...] = ()  # the other functions that the linker gave this same code
 
 
 # The frames of one address, innermost first. All but the last were inlined. Empty: no name.
