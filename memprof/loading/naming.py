@@ -46,14 +46,12 @@ def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> 
 
 def name_addresses(binaries: Binaries, match: Match, addresses: Sequence[int]) -> list[InlineChain]:
     """Name sorted addresses from DWARF, and the rest from the symbol tables."""
-    from memprof.symbols.dwarf import symbolize
-
     with ExitStack() as files:
         chains: list[InlineChain] = [()] * len(addresses)
         tables = [files.enter_context(ElfFile(binary.path)) for binary in match.files[:2]]
         if dwarf := binaries.open_dwarf(match):
             tables.insert(0, files.enter_context(dwarf))
-            chains = symbolize(dwarf, addresses, folders=binaries.folders_for(match))
+            chains = binaries.symbolize(match, dwarf, addresses)
         elif match.binary.is_program and match.binary in binaries.named:
             warn(
                 f"{match.binary.path}: has no DWARF, so names come from its symbol table, without "

@@ -12,9 +12,12 @@ from memprof.base.files.source import read_source
 from memprof.base.notices import warn
 from memprof.errors import MemprofError
 from memprof.formats.readers import is_profile
+from memprof.model.frames import InlineChain
 from memprof.model.modules import Module, Ranges, page_range
 from memprof.schemas.elf import MAGIC
 from memprof.schemas.raw import BUILD_ID_BYTES
+from memprof.symbols.cache import Cache
+from memprof.symbols.cached_chains import cached_chains
 from memprof.symbols.debugfiles import find_debug_file, folders_of
 from memprof.symbols.elf import ElfFile, LoadSegment
 
@@ -75,8 +78,13 @@ class Binaries:
     folder or among the `candidates` is used only if it is one, and fits."""
 
     def __init__(
-        self, paths: Iterable[str | os.PathLike[str]] = (), candidates: Iterable[str] = ()
+        self,
+        paths: Iterable[str | os.PathLike[str]] = (),
+        candidates: Iterable[str] = (),
+        use_cache: bool = True,
+        search: bool = True,
     ) -> None:
+        self.cache, self.search = Cache(use_cache), search
         names = list(dict.fromkeys(os.fspath(path) for path in paths))
         self.folders = [name for name in names if os.path.isdir(name)]
         self.named = [_read_named(name) for name in names if name not in self.folders]
@@ -109,6 +117,9 @@ class Binaries:
             matches.append(match)
         return matches
 
+    def find(self, modules: Sequence[Module]) -> list[Match | None]:
+        return self.match(modules)
+
     def check_used(self, profile: str, strict: bool = False) -> None:
         """After `match`: refuse the wrong program. Any other file that is no use may be a library
         that this run did not load, which is only a warning unless `strict`."""
@@ -138,6 +149,18 @@ class Binaries:
         with elf:
             debug = find_debug_file(elf, self.folders)
         return debug if debug and debug.has_dwarf else None
+
+    def symbolize(
+        self, match: Match, dwarf: ElfFile, addresses: Sequence[int], as_llvm: bool = False
+    ) -> list[InlineChain]:
+        """What the file of `open_dwarf` says of each address."""
+
+        def look_up(new: Sequence[int]) -> list[InlineChain]:
+            from memprof.symbols.dwarf import symbolize
+
+            return symbolize(dwarf, new, folders=self.folders_for(match), skip_dead=not as_llvm)
+
+        return cached_chains(self.cache, dwarf, "llvm" if as_llvm else "first", addresses, look_up)
 
     def folders_for(self, match: Match) -> list[str]:
         """Where the module's .dwo and .dwp files may be."""

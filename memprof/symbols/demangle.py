@@ -10,6 +10,7 @@ import os
 import re
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -53,6 +54,12 @@ def demangle(name: str) -> str:
         return pycxxfilt.demangle(name) or name
     except ValueError:
         return name
+
+
+def demangle_all(names: Iterable[str]) -> None:
+    """Prepare for `demangle` to be asked about these names."""
+    for name in names:
+        demangle(name)
 
 
 def _is_harmless(name: str) -> bool:

@@ -1,10 +1,12 @@
 """An ELF file's identity, segments and sections."""
 
+import hashlib
 import mmap
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from construct import Struct
@@ -14,6 +16,8 @@ from memprof.base.units import human_bytes
 from memprof.errors import MemprofError, file_error
 from memprof.schemas import elf
 from memprof.symbols.compression import MAX_SECTION_BYTES, compression_of, decompress
+
+_SAMPLES, _SAMPLE_BYTES = 16, 4096
 
 
 class LoadSegment(NamedTuple):
@@ -89,6 +93,21 @@ class ElfFile:
     @property
     def has_dwarf(self) -> bool:
         return any(self._holds(name) for name in (".debug_info", ".zdebug_info"))
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        """Tells apart files of one build id: their sections' sizes, and samples of the contents."""
+        digest = hashlib.sha256(repr([(n, s.size) for n, s in self._sections.items()]).encode())
+        step = max(self.size // _SAMPLES, _SAMPLE_BYTES)
+        for offset in range(0, self.size, step):
+            digest.update(self.read(offset, min(_SAMPLE_BYTES, self.size - offset)))
+        return digest.digest()
+
+    @property
+    def code_start(self) -> int:
+        """The lowest address of code."""
+        code = (s.address for s in self._sections.values() if s.flags & elf.SHF_EXECINSTR)
+        return min(code, default=0)
 
     def section(self, name: str) -> Data | None:
         """A section's decompressed contents, or None if the file does not hold them."""

@@ -36,7 +36,7 @@ class _Outcome(NamedTuple):
 
 
 def symbolize(
-    elf: ElfFile, addresses: Sequence[int], *, folders: Sequence[str] = ()
+    elf: ElfFile, addresses: Sequence[int], *, folders: Sequence[str] = (), skip_dead: bool = False
 ) -> list[InlineChain]:
     """The inline chain at each virtual address; `()` where DWARF names no function.
 

@@ -1,0 +1,105 @@
+"""Facts about binaries, kept in the user's cache folder from one command to the next.
+
+The cache is never needed: an entry that is missing, damaged or of another release is worked out
+again, and a folder that cannot be written is passed over. Entries are replaced whole, so commands
+may run at once without locks.
+"""
+
+import hashlib
+import json
+import os
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from memprof.base.files.atomic import open_output
+from memprof.base.notices import announce, collecting
+from memprof.base.version import VERSION
+from memprof.errors import MemprofError
+from memprof.symbols.elf import ElfFile
+
+OFF_VARIABLE = "MEMPROF_NO_CACHE"
+MAX_BYTES = 256 << 20
+MAX_ENTRIES = 4096
+
+Value = TypeVar("Value")
+
+
+def cache_home() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+
+
+class Cache:
+    """Values that JSON can hold, by file and topic. A topic ends in the version of its value."""
+
+    def __init__(self, is_on: bool = True) -> None:
+        self._is_on = is_on and os.environ.get(OFF_VARIABLE, "0") in ("", "0")
+        self._folder = cache_home() / "memprof" / "symbols"
+
+    def remember(self, elf: ElfFile, topic: str, compute: Callable[[], Value]) -> Value:
+        """What `compute` says of the file, now or in an earlier command."""
+        known: Value | None = self.read(elf, topic)
+        if known is not None:
+            return known
+        value, is_complete = completely(compute)
+        if is_complete:
+            self.write(elf, topic, value)
+        return value
+
+    def serves(self, elf: ElfFile) -> bool:
+        return self._is_on and bool(elf.build_id)
+
+    def read(self, elf: ElfFile, topic: str) -> Any:
+        """None if there is no sound entry."""
+        if not self.serves(elf):
+            return None
+        path = self._path(elf, topic)
+        try:
+            name, value = json.loads(zlib.decompress(path.read_bytes()))  # which checks a checksum
+        except (OSError, zlib.error, ValueError, TypeError):
+            return None
+        with suppress(OSError):
+            os.utime(path)  # the entries that were used last are kept longest
+        return value if name == path.name else None
+
+    def write(self, elf: ElfFile, topic: str, value: object) -> None:
+        if not self.serves(elf):
+            return
+        path = self._path(elf, topic)
+        data = zlib.compress(json.dumps([path.name, value], separators=(",", ":")).encode(), 1)
+        if len(data) <= MAX_BYTES // 4:
+            with suppress(OSError, MemprofError):
+                self._folder.mkdir(0o700, parents=True, exist_ok=True)
+                with open_output(path) as out:
+                    out.write(data)
+                trim(self._folder, MAX_BYTES, MAX_ENTRIES)
+
+    def _path(self, elf: ElfFile, topic: str) -> Path:
+        """A stripped binary and its debug file share a build id, but not a fingerprint."""
+        key = hashlib.sha256(f"{VERSION} {topic} ".encode() + elf.fingerprint).hexdigest()
+        return self._folder / f"{elf.build_id[:32].hex()}-{key[:32]}"
+
+
+def completely(compute: Callable[[], Value]) -> tuple[Value, bool]:
+    """The value, and whether it came without a warning, such as that a .dwo file is missing."""
+    with collecting() as notices:
+        value = compute()
+    announce(notices)
+    return value, not notices
+
+
+def trim(folder: Path, max_bytes: int, max_files: int) -> None:
+    """Remove the files that were used longest ago, until the rest keep to the limits."""
+    files = []
+    for path in folder.iterdir():
+        with suppress(OSError):  # another command has just removed it
+            status = path.stat()
+            files.append((status.st_mtime_ns, status.st_size, path))
+    total = 0
+    for count, (_, size, path) in enumerate(sorted(files, reverse=True)):
+        total += size
+        if count and (total > max_bytes or count >= max_files):
+            with suppress(OSError):
+                path.unlink()
