@@ -1,6 +1,18 @@
 import itertools
+import os
 
 import pytest
+
+
+@pytest.fixture(autouse=True, scope="session")
+def apart_from_this_machine(tmp_path_factory):
+    """No test sees the user's cache, the system's libraries or a debuginfod server, unasked."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("DEBUGINFOD_", "MEMPROF_"))]:
+            patch.delenv(name)
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("MEMPROF_SYSROOT", str(tmp_path_factory.mktemp("sysroot")))
+        yield
 
 
 @pytest.fixture

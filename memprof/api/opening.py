@@ -7,6 +7,7 @@ from memprof.analysis.sites import Attribution, attribute
 from memprof.base.notices import Notice, announce
 from memprof.loading.loader import Stopwatch, load, load_each
 from memprof.loading.reading import Reading
+from memprof.model.types import Statements
 from memprof.symbols.binaries import Binaries
 
 
@@ -15,13 +16,23 @@ class Opened(NamedTuple):
     notices: list[Notice]  # they have been announced
 
 
-def open_profiles(*readings: Reading, binaries: Binaries) -> Opened:
-    heaps, notices = load(*readings, binaries=binaries)
+def open_profiles(
+    *readings: Reading,
+    binaries: Binaries,
+    with_types: bool = False,
+    statements: Statements | None = None,
+) -> Opened:
+    heaps, notices = load(
+        *readings, binaries=binaries, with_types=with_types, statements=statements
+    )
     profiles = [attribute(heap) for heap in heaps]
     for reading, profile in zip(readings, profiles, strict=True):
         first = reading.inputs[0]
         prefix = f"{first.folder or first.name}: " if len(readings) > 1 else ""
-        notices += (Notice(prefix + spot.message, spot.kind) for spot in blind_spots(profile))
+        notices += (
+            Notice(prefix + spot.message, spot.kind, is_minor=spot.is_minor)
+            for spot in blind_spots(profile)
+        )
     announce(notices)
     return Opened(profiles, notices)
 

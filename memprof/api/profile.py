@@ -10,6 +10,7 @@ from memprof.analysis import diff as diffs
 from memprof.analysis.coverage import modules_by_size
 from memprof.analysis.findings import Criteria
 from memprof.analysis.hotness import CLANG_THRESHOLDS, Thresholds
+from memprof.analysis.site_options import Patterns, SiteOptions
 from memprof.analysis.sites import Attribution
 from memprof.analysis.table import Table
 from memprof.analysis.top import Query, top, top_offsets
@@ -76,13 +77,15 @@ class Profile:
         *,
         sort: str | None = None,
         n: int = 0,
-        focus: str | None = None,
-        hide: str | None = None,
-        only: Literal["cold", "untouched", "churn"] | None = None,
+        focus: Patterns = None,
+        hide: Patterns = None,
+        through_wrappers: bool = False,
+        only: Literal["cold", "untouched", "churn", "peak", "live", "growing"] | None = None,
         thresholds: Thresholds = CLANG_THRESHOLDS,
     ) -> "pd.DataFrame":
         """The rows of `memprof top`: the first `n`, or all."""
-        query = Query(by, sort, n, focus, hide, only, Criteria(thresholds))
+        sites = SiteOptions.of(hide, focus, through_wrappers)
+        query = Query(by, sort, n, options=sites, only=only, criteria=Criteria(thresholds))
         return _frame(top(self._attribution, query).rows)
 
     def offsets(self) -> "pd.DataFrame":

@@ -3,7 +3,10 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from memprof.base.notices import Notice, announce, collecting
 from memprof.base.progress import progress
@@ -13,6 +16,8 @@ from memprof.loading.naming import attach_binaries
 from memprof.loading.reading import ProfileFile, Reading, with_all_dumps
 from memprof.loading.reading_log import BUILDS
 from memprof.model.heap import Heap
+from memprof.model.type_merge import BestTypes
+from memprof.model.types import Statements
 from memprof.symbols.binaries import Binaries
 
 
@@ -29,6 +34,8 @@ def load(
     *readings: Reading,
     binaries: Binaries | Callable[[Heap], Binaries] | None = None,
     with_names: bool = True,
+    with_types: bool = False,
+    statements: Statements | None = None,
     check_binaries: bool = True,
     watcher: Watcher | None = None,
     scheduler: str | None = None,
@@ -46,9 +53,23 @@ def load(
             heaps = [attach_binaries(heap, found, with_names) for heap in sums]
             if check_binaries:
                 found.check_used(describe([item for each in readings for item in each.inputs]))
+            if with_types:
+                heaps = [attach_types(heap, found, statements) for heap in heaps]
         for reading, heap in zip(readings, heaps, strict=True):
             announce(reading.log.notices(heap.total_size))
     return Loaded(heaps, notices)
+
+
+def attach_types(heap: Heap, binaries: Binaries, statements: Statements | None = None) -> Heap:
+    """For a heap that has its names. What a snapshot knows stays, unless the binaries know more."""
+    from memprof.symbols.types import type_contexts
+
+    if heap.origin.is_index:
+        return heap
+    best, rows = BestTypes(), np.arange(len(heap))
+    for types in filter(None, (heap.types, type_contexts(heap, binaries, statements))):
+        best.add(rows, types)
+    return replace(heap, types=best.result(rows))
 
 
 class Stopwatch:

@@ -1,16 +1,17 @@
 """The true profile: each call context once, in terms that no process's layout can change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from memprof.base.arrays import U64, Index
+from memprof.base.arrays import U64, Index, Mask
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.frames import InlineChain
 from memprof.model.mibs import Mibs
 from memprof.model.modules import Module
 from memprof.model.origin import HeapOrigin
 from memprof.model.processes import RecordedProcess
+from memprof.model.types import ContextTypes
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class Heap:
     stacks: Ragged  # of int32 locations, leaf first
     mibs: Mibs
     processes: tuple[RecordedProcess, ...] = ()  # that the probe recorded; largest peak first
+    types: ContextTypes | None = None  # None: they were not looked for
 
     def __len__(self) -> int:
         return len(self.stacks)
@@ -57,6 +59,17 @@ class Heap:
     @property
     def total_size(self) -> int:
         return self.mibs.total("total_size")
+
+    def only(self, chosen: Mask) -> "Heap":
+        """Some of the contexts. Modules and locations keep their numbers."""
+        return replace(
+            self,
+            ids=self.ids[chosen],
+            stacks=self.stacks.take(chosen),
+            mibs=self.mibs.take(chosen),
+            processes=tuple(process.only(chosen) for process in self.processes),
+            types=self.types and replace(self.types, codes=self.types.codes[chosen]),
+        )
 
     def locations_of(self, module: int) -> Index:
         return np.flatnonzero(self.locations.modules == module)

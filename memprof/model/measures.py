@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from memprof.errors import MemprofError
 from memprof.schemas.mib import MEASURED_FIELDS
 
 
@@ -25,3 +26,10 @@ ACCESS_COLUMNS = tuple(column for column in MEASURES if "access" in column)
 
 def measure_bits(columns: Iterable[str]) -> int:
     return sum(1 << MEASURES[column].bit for column in set(columns))
+
+
+def overflow(what: str) -> MemprofError:
+    return MemprofError(
+        f"{what} of one context passes 2^64",
+        remedy="use smaller weights, or record the profile again if it is damaged",
+    )

@@ -16,6 +16,7 @@ from memprof.model.mibs import Mibs, MibSums
 from memprof.model.modules import NO_MODULE, Module, ModuleKey, locate, mappings_of
 from memprof.model.origin import HeapOrigin
 from memprof.model.processes import RecordedProcess
+from memprof.model.type_merge import BestTypes
 
 MOST_TIMELINES = 32  # processes whose live bytes stay by context; of the others, only in total
 
@@ -34,6 +35,7 @@ class Merger:
         self._contexts = RowIndex()
         self._context_hashes = np.zeros(0, np.uint64)
         self._sums = MibSums()
+        self._types = BestTypes()
         self._processes: list[RecordedProcess] = []
         self._smaller_processes: list[RecordedProcess] = []
 
@@ -45,7 +47,9 @@ class Merger:
         locations = self._number_locations(modules, owners, addresses)
         self._origin = self._origin.joined(HeapOrigin(dump.version, lacks_probe=not dump.is_probed))
         stacks = dump.stacks_of_mibs().lookup(locations)
-        return self._add_contexts(stacks, Mibs.of_dump(dump), dump.processes, weight)
+        rows, hashes = self._add_contexts(stacks, Mibs.of_dump(dump), weight)
+        self._add_processes(dump.processes, rows)
+        return hashes
 
     def add_heap(self, heap: Heap, weight: int = 1) -> None:
         """Add a heap. It need not be sorted or distinct, and its ids are not read."""
@@ -55,7 +59,10 @@ class Merger:
             if chain:
                 self._chains[number] = better_chain(chain, self._chains.get(number, ()))
         self._origin = self._origin.joined(heap.origin, weight)
-        self._add_contexts(heap.stacks.lookup(locations), heap.mibs, heap.processes, weight)
+        rows, _ = self._add_contexts(heap.stacks.lookup(locations), heap.mibs, weight)
+        self._add_processes(heap.processes, rows)
+        if heap.types:
+            self._types.add(rows, heap.types)
 
     def result(self) -> Heap:
         stacks = self._contexts.rows
@@ -66,7 +73,8 @@ class Merger:
         ranks = np.argsort(order) if self._processes else order
         ranked = _ranked(self._processes + self._smaller_processes)
         processes = tuple(process.renumbered(ranks) for process in ranked)
-        return Heap(self._origin, modules, locations, ids, stacks.take(order), mibs, processes)
+        stacks, types = stacks.take(order), self._types.result(order)
+        return Heap(self._origin, modules, locations, ids, stacks, mibs, processes, types)
 
     def add_runs(self, runs: int) -> None:
         self._origin = self._origin.joined(HeapOrigin(runs=runs))
@@ -91,20 +99,21 @@ class Merger:
         self._location_hashes[numbers] = scramble(module_hashes[owners] + addresses)
         return numbers
 
-    def _add_contexts(
-        self, stacks: Ragged, mibs: Mibs, processes: Sequence[RecordedProcess], weight: int
-    ) -> U64:
+    def _add_contexts(self, stacks: Ragged, mibs: Mibs, weight: int) -> tuple[Index, U64]:
+        """The row and the hash of each."""
         hashes = hash_rows(stacks, self._location_hashes)
         rows = self._contexts.add(stacks, hashes)
         self._context_hashes = grown(self._context_hashes, len(self._contexts))
         self._context_hashes[rows] = hashes
         self._sums.add(rows, mibs, weight)
+        return rows, hashes
+
+    def _add_processes(self, processes: Sequence[RecordedProcess], rows: Index) -> None:
         self._processes += (process.renumbered(rows) for process in processes)
         if len(self._processes) > 2 * MOST_TIMELINES:
             ranked = _ranked(self._processes)
             self._processes = ranked[:MOST_TIMELINES]
             self._smaller_processes += ranked[MOST_TIMELINES:]
-        return hashes
 
     def _sorted_locations(self, stacks: Ragged) -> tuple[tuple[Module, ...], Locations, Index]:
         """The modules, the locations that are in use, and the new number of each old location."""

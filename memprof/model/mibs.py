@@ -7,9 +7,9 @@ import numpy as np
 
 from memprof.base.arrays import U64, U64_MAX, Array, Index, Mask, exact_sum, grown, upper_bound
 from memprof.base.arrays.ragged import Ragged
-from memprof.errors import MemprofError
+from memprof.model import histograms
 from memprof.model.dump import Dump
-from memprof.model.measures import MEASURES, MIB_MEASURES, OWN_MEASURES, measure_bits
+from memprof.model.measures import MEASURES, MIB_MEASURES, OWN_MEASURES, measure_bits, overflow
 from memprof.schemas.mib import MEASURED_FIELDS, MibField
 from memprof.schemas.raw import RAW_FORMATS
 
@@ -35,7 +35,7 @@ class Mibs:
 
     columns: dict[str, Array]  # one that no row knows may be left out, unless it is a MIB's field
     known: U64
-    histograms: Ragged
+    histograms: Ragged  # of uint32 or uint64
 
     @classmethod
     def of_dump(cls, dump: Dump) -> "Mibs":
@@ -109,43 +109,33 @@ class MibSums:
             else:
                 fold(np.add, column, values if weight == 1 else values * np.uint64(weight))
         if len(mibs.histograms.values):
-            self._add_histograms(rows, mibs.histograms, weight)
+            self._add_histograms(rows, histograms.weighted(mibs.histograms, weight))
 
     def result(self, order: Index) -> Mibs:
-        """The rows, in this order."""
+        """All the rows, in this order."""
         known = self._known[order]
         columns = {name: values[order] for name, values in self._columns.items()}
         everywhere = int(np.bitwise_and.reduce(known, initial=U64_MAX))
         for name, values in columns.items():
             if not everywhere >> MEASURES[name].bit & 1:
                 values[known >> MEASURES[name].bit & 1 == 0] = 0
-        return Mibs(columns, known, self._fold_histograms().take(order))
+        return Mibs(columns, known, self._histograms_in(order))
 
-    def _add_histograms(self, rows: Index, histograms: Ragged, weight: int) -> None:
-        if int(histograms.values.max()) * weight > U64_MAX:
-            raise _overflow("a histogram count")
-        weighted = Ragged(histograms.values * np.uint64(weight), histograms.offsets)
-        self._histograms.append((rows, weighted))
-        self._unfolded_cells += len(weighted.values)
+    def _add_histograms(self, rows: Index, part: Ragged) -> None:
+        self._histograms.append((rows, part))
+        self._unfolded_cells += len(part.values) if len(self._histograms) > 1 else 0
         # Folding rewrites every row, so wait until as much is pending as has been folded.
         if self._unfolded_cells > self._rows + len(self._histograms[0][1].values):
-            self._histograms = [(np.arange(self._rows), self._fold_histograms())]
-            self._unfolded_cells = 0
+            folded = histograms.summed(self._histograms, self._rows)
+            self._histograms, self._unfolded_cells = [(np.arange(self._rows), folded)], 0
 
-    def _fold_histograms(self) -> Ragged:
-        """Histograms add from offset 0, and the longest one's tail stays."""
-        lengths = np.zeros(self._rows, np.int64)
-        for rows, part in self._histograms:
-            np.maximum.at(lengths, rows, part.lengths)
-        folded = Ragged.from_lengths(np.zeros(lengths.sum(), np.uint64), lengths)
-        bound = sum(exact_sum(part.values) for _, part in self._histograms)
-        for rows, part in self._histograms:
-            cells = np.repeat(folded.starts[rows], part.lengths) + part.position_of_values()
-            if bound > U64_MAX:
-                _add_checked(folded.values, cells, part.values, 1, "a histogram count")
-            else:
-                np.add.at(folded.values, cells, part.values)
-        return folded
+    def _histograms_in(self, order: Index) -> Ragged:
+        if not self._histograms:
+            return Ragged.blank(len(order), np.uint64)
+        ranks = np.argsort(order)
+        return histograms.summed(
+            [(ranks[rows], part) for rows, part in self._histograms], len(order)
+        )
 
 
 def _folder(rows: Index, count: int) -> Callable[[np.ufunc, Array, Array], None]:
@@ -174,12 +164,5 @@ def _add_checked(sums: U64, rows: Index, values: U64, weight: int, what: str) ->
     exact = sums[touched].astype(object)
     np.add.at(exact, which, values.astype(object) * weight)
     if exact.max(initial=0) > U64_MAX:
-        raise _overflow(what)
+        raise overflow(what)
     sums[touched] = exact
-
-
-def _overflow(what: str) -> MemprofError:
-    return MemprofError(
-        f"{what} of one context passes 2^64",
-        remedy="use smaller weights, or record the profile again if it is damaged",
-    )

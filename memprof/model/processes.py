@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from memprof.base.arrays import U64, Array, Index
+from memprof.base.arrays import U64, Array, Index, Mask
 
 EndingKind = Literal["exit", "duration", "running", "signal", "crash", "unknown"]
 
@@ -59,6 +59,14 @@ class RecordedProcess:
         contexts, samples, deltas = self.changes
         order = np.lexsort((deltas, samples, contexts := rows[contexts]))
         return replace(self, changes=LiveChanges(contexts[order], samples[order], deltas[order]))
+
+    def only(self, chosen: Mask) -> "RecordedProcess":
+        """For a heap that keeps only these contexts. The totals stay those of the process."""
+        if self.changes is None:
+            return self
+        contexts, samples, deltas = self.changes
+        kept, rows = chosen[contexts], np.cumsum(chosen) - 1
+        return replace(self, changes=LiveChanges(rows[contexts[kept]], samples[kept], deltas[kept]))
 
     def live_by_group(self, groups: Index, count: int) -> Array:
         """The live bytes of each group (a row) at each sample. Group -1 is left out."""

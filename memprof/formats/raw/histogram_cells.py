@@ -1,8 +1,11 @@
 """The encodings of a histogram count."""
 
+from functools import cache
+
 import numpy as np
 
-from memprof.base.arrays import U64, Array
+from memprof.base.arrays import Array
+from memprof.model.histograms import count_type
 from memprof.schemas.raw import HistogramCell
 
 
@@ -10,13 +13,17 @@ def cell_dtype(cell: HistogramCell) -> np.dtype[np.unsignedinteger]:
     return np.dtype(f"<u{cell.type.sizeof()}")
 
 
-def decode_cells(cells: Array, cell: HistogramCell) -> U64:
-    counts = cells.astype(np.uint64)
+def decode_cells(cells: Array, cell: HistogramCell) -> Array:
     if cell.mantissa_bits is None:
-        return counts
-    bits = np.uint64(cell.mantissa_bits)
-    decoded: U64 = (counts & np.uint64((1 << cell.mantissa_bits) - 1)) << (counts >> bits)
-    return decoded
+        return cells.astype(count_type(int(cells.max(initial=0))))
+    return _counts_of_all_cells(cell.type.sizeof(), cell.mantissa_bits)[cells]
+
+
+@cache
+def _counts_of_all_cells(size: int, mantissa_bits: int) -> Array:
+    cells = np.arange(256**size, dtype=np.uint64)
+    counts: Array = (cells & (1 << mantissa_bits) - 1) << (cells >> mantissa_bits)
+    return counts.astype(count_type(int(counts.max())))
 
 
 def largest_count(cell: HistogramCell) -> int:
@@ -24,9 +31,11 @@ def largest_count(cell: HistogramCell) -> int:
     return int(decode_cells(widest, cell)[0])
 
 
-def encode_cells(counts: U64, cell: HistogramCell) -> Array:
+def encode_cells(counts: Array, cell: HistogramCell) -> Array:
     """The nearest cells. No count may pass `largest_count`."""
     if cell.mantissa_bits is None:
+        return counts.astype(cell_dtype(cell))
+    if counts.max(initial=0) < 1 << cell.mantissa_bits:
         return counts.astype(cell_dtype(cell))
     _, bit_lengths = np.frexp(counts)
     exponents = np.maximum(bit_lengths - cell.mantissa_bits, 0).astype(np.uint64)

@@ -15,8 +15,10 @@ from memprof.formats.raw.sections import MAX_STACK_DEPTH
 from memprof.formats.snapshot.tables import decode_tables, encode_tables
 from memprof.formats.stored_processes import decode_processes, encode_changes
 from memprof.model.heap import Heap
+from memprof.model.histograms import count_type
 from memprof.model.measures import MEASURES, MIB_MEASURES, OWN_MEASURES
 from memprof.model.mibs import Mibs
+from memprof.model.types import ContextTypes
 from memprof.schemas import snapshot
 
 MAX_VALUES = 2**31 - 1  # frames, histogram counts and fields together
@@ -36,12 +38,20 @@ _LATER_COLUMNS = {
 _COLUMNS = {1: _FIRST_COLUMNS, 2: _FIRST_COLUMNS | _LATER_COLUMNS}  # by version
 
 
+def _columns(version: int, has_narrow_counts: bool) -> list[tuple[str, Any]]:
+    narrow = {snapshot.HISTOGRAM_COLUMN: pa.list_(pa.uint32())} if has_narrow_counts else {}
+    return list((_COLUMNS[version] | narrow).items())
+
+
 def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
-    mibs, schema = heap.mibs, pa.schema(_COLUMNS[snapshot.VERSION])
+    mibs = heap.mibs
+    counts = mibs.histograms.values
+    counts = counts.astype(count_type(int(counts.max(initial=0))), copy=False)
+    schema = pa.schema(_columns(snapshot.VERSION, counts.dtype == np.uint32))
     samples, changes = encode_changes(heap.processes, len(heap))
     lists = {
         snapshot.STACK_COLUMN: heap.stacks,
-        snapshot.HISTOGRAM_COLUMN: mibs.histograms,
+        snapshot.HISTOGRAM_COLUMN: Ragged(counts, mibs.histograms.offsets),
         snapshot.SAMPLES_COLUMN: samples,
         snapshot.CHANGES_COLUMN: changes,
     }
@@ -52,7 +62,7 @@ def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
             path=name,
             remedy="merge fewer programs at once, or record without histograms",
         )
-    types = np.full(len(heap), -1, np.int32)
+    types = heap.types.codes.astype(np.int32) if heap.types else np.full(len(heap), -1, np.int32)
     arrays = {
         snapshot.ID_COLUMN: to_arrow(heap.ids),
         snapshot.TYPE_COLUMN: to_arrow(types, types >= 0),
@@ -138,7 +148,9 @@ def _require_size(name: str, metadata: Any) -> None:
 
 
 def _decode(table: Any, encoded_tables: bytes, version: int) -> Heap:
-    if [(field.name, field.type) for field in table.schema] != list(_COLUMNS[version].items()):
+    found = [(field.name, field.type) for field in table.schema]
+    has_narrow_counts = found == _columns(version, True)
+    if found != _columns(version, has_narrow_counts):
         raise ValueError("its columns are not a snapshot's")
     table.validate(full=True)
     tables = decode_tables(encoded_tables, version)
@@ -159,11 +171,20 @@ def _decode(table: Any, encoded_tables: bytes, version: int) -> Heap:
         if MEASURES[name] in MIB_MEASURES or table[name].null_count < len(table):
             columns[name], valid = from_arrow(_whole(table[name]), np.uint64)
             known |= valid.astype(np.uint64) << MEASURES[name].bit
-    mibs = Mibs(columns, known, lists(snapshot.HISTOGRAM_COLUMN, np.uint64))
+    counts = lists(snapshot.HISTOGRAM_COLUMN, np.uint32 if has_narrow_counts else np.uint64)
+    mibs = Mibs(columns, known, counts)
     ids, _ = from_arrow(_whole(table[snapshot.ID_COLUMN]), np.uint64)
     changes = lists(snapshot.SAMPLES_COLUMN, np.int32), lists(snapshot.CHANGES_COLUMN, np.int64)
     processes = decode_processes(tables.processes, *changes)
-    return Heap(tables.origin, tables.modules, tables.locations, ids, stacks, mibs, processes)
+    types = None
+    if tables.types is not None:
+        codes, is_typed = from_arrow(_whole(table[snapshot.TYPE_COLUMN]), np.int32)
+        if np.any(codes[is_typed].view(np.uint32) >= len(tables.types)):
+            raise ValueError("a context names a type that is not there")
+        types = ContextTypes(np.where(is_typed, codes, -1), tables.types)
+    return Heap(
+        tables.origin, tables.modules, tables.locations, ids, stacks, mibs, processes, types
+    )
 
 
 def _whole(column: Any) -> Any:

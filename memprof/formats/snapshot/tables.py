@@ -1,4 +1,4 @@
-"""What a snapshot holds besides its contexts, as JSON: modules, named locations and processes."""
+"""A snapshot's modules, named locations, processes and types, as JSON."""
 
 import json
 from typing import Any, NamedTuple
@@ -11,10 +11,11 @@ from memprof.model.frames import Frame
 from memprof.model.heap import Heap, Locations
 from memprof.model.modules import Module
 from memprof.model.origin import HeapOrigin
+from memprof.model.types import AllocationType, decode_table, encode_table
 from memprof.schemas.raw import BUILD_ID_BYTES, RAW_FORMATS
 
 _U32_MAX = 2**32 - 1
-_ABSENT_IN_VERSION_1 = {"lacks_probe": True, "processes": []}
+_ABSENT_IN_VERSION_1 = {"lacks_probe": True, "processes": [], "types": None}
 
 
 class SnapshotTables(NamedTuple):
@@ -22,6 +23,7 @@ class SnapshotTables(NamedTuple):
     modules: tuple[Module, ...]
     locations: Locations
     processes: Any  # still as JSON: they need the contexts' columns
+    types: tuple[AllocationType, ...] | None
 
 
 def encode_tables(heap: Heap) -> bytes:
@@ -32,12 +34,19 @@ def encode_tables(heap: Heap) -> bytes:
 
     def frame(f: Frame) -> list[int]:
         place = [text(f.function), text(f.file), f.line, f.column]
-        return [*place, text(f.decl_file), f.decl_line, int(f.from_dwarf)]
+        return [
+            *place,
+            text(f.decl_file),
+            f.decl_line,
+            int(f.from_dwarf),
+            *map(text, f.folded_with),
+        ]
 
     document = {
         "raw_version": heap.origin.raw_version,
         "runs": heap.runs,
         "lacks_probe": heap.origin.lacks_probe,
+        "types": heap.types and encode_table(heap.types.table),
         "processes": encode_processes(heap.processes),
         "modules": [
             {
@@ -84,7 +93,8 @@ def decode_tables(encoded: bytes, version: int) -> SnapshotTables:
             unsigned(document["runs"]),
             lacks_probe=typed(document["lacks_probe"], bool),
         )
-        return SnapshotTables(origin, modules, locations, document["processes"])
+        types = None if document["types"] is None else decode_table(document["types"])
+        return SnapshotTables(origin, modules, locations, document["processes"], types)
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"its tables are malformed ({error!r})") from error
 
@@ -116,7 +126,11 @@ def _frame(
     decl_file: int,
     decl_line: int,
     from_dwarf: int,
+    *folded_with: int,
 ) -> Frame:
-    name, path, home = (strings[unsigned(n, len(strings) - 1)] for n in (function, file, decl_file))
+    texts = (function, file, decl_file, *folded_with)
+    name, path, home, *twins = (strings[unsigned(n, len(strings) - 1)] for n in texts)
     line, column, decl_line = (unsigned(n, _U32_MAX) for n in (line, column, decl_line))
-    return Frame(name, path, line, column, home, decl_line, bool(from_dwarf))
+    return Frame(
+        name, path, line, column, home, decl_line, bool(from_dwarf), folded_with=tuple(twins)
+    )
