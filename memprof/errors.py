@@ -1,5 +1,7 @@
 """The one exception family, and the one kind of warning."""
 
+import errno
+
 
 class MemprofError(Exception):
     """Input that memprof cannot use. Its text is one line: `path: cause; remedy`.
@@ -30,11 +32,15 @@ class MemprofWarning(UserWarning):
 
 def file_error(path: object, error: OSError, action: str = "read") -> MemprofError:
     """Translate the operating system's refusal to `action` a file."""
-    remedies: dict[type[OSError], str] = {
-        FileNotFoundError: "check the path",
-        NotADirectoryError: "check the path",
-        IsADirectoryError: "name a file, not a folder",
-        PermissionError: "check the permissions",
+    remedies = {
+        errno.ENOENT: "check the path",
+        errno.ENOTDIR: "check the path",
+        errno.EISDIR: "name a file, not a folder",
+        errno.EACCES: "check the permissions",
+        errno.EPERM: "check the permissions",
+        errno.EBADF: "leave it open, or name a file",
+        errno.ENOSPC: "free some space, or write elsewhere",
     }
-    remedy = remedies.get(type(error), "check the path and the disk that holds it")
-    return MemprofError(f"cannot {action} it: {error.strerror or error}", path=path, remedy=remedy)
+    remedy = remedies.get(error.errno or 0, "check the path and the disk that holds it")
+    cause = "it is closed" if error.errno == errno.EBADF else error.strerror or error
+    return MemprofError(f"cannot {action} it: {cause}", path=path, remedy=remedy)

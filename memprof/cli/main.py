@@ -5,11 +5,15 @@ import os
 import sys
 
 from memprof.base.version import VERSION
+from memprof.cli.streams import SafeStreams
+from memprof.errors import file_error
 
 TYPE_CHECKING = False  # importing typing would cost `--help` a third of its time
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import NoReturn
+    from typing import Any, NoReturn
+
+    from memprof.cli.session import NoticePrinter
 
 COMMANDS = {
     "show": "print what `llvm-profdata show --memory` prints",
@@ -26,7 +30,10 @@ COMMANDS = {
     "xray": "account for the latencies in an XRay log",
     "pt": "summarize an Intel PT trace saved by LLDB",
 }
+# These make a file, of which a part is no use. The reader of any other may well stop early.
+_WRITING_WHOLE_FILES = ("merge", "report", "probe")
 _ONE_LINE = {ord("\n"): "\\n"}
+_HELP_WORDS = ("-h", "-help", "--help", "help")
 
 
 class Parser(argparse.ArgumentParser):
@@ -43,6 +50,10 @@ class Parser(argparse.ArgumentParser):
             2, f"{self.prog}: error: {message.translate(_ONE_LINE)}; see `{self.prog} --help`\n"
         )
 
+    def print_help(self, file: "Any" = None) -> None:
+        if status := _print(self.format_help()):
+            self.exit(status)
+
 
 def build_parser(command: str) -> Parser:
     """The parser of one command; its namespace carries the function to call as `run`."""
@@ -51,49 +62,89 @@ def build_parser(command: str) -> Parser:
     module = import_module(f"memprof.cli.{command}")
     parser = Parser(prog=f"memprof {command}", description=module.__doc__, allow_abbrev=False)
     module.configure(parser)
-    parser.add_argument(
-        "--verbose", action="store_true", help="also warn of what cannot change the answer"
-    )
-    parser.set_defaults(run=module.run)
+    _add_shared_options(parser)
+    parser.set_defaults(run=module.run, verbose=False)
     return parser
+
+
+def _add_shared_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--verbose",
+        action="store_true",
+        default=argparse.SUPPRESS,  # or `xray --verbose account` would be reset by `account`
+        help="also warn of what cannot change the answer",
+    )
+    parser.epilog = f"{parser.epilog or ''} @FILE stands for the arguments in that file.".lstrip()
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for inner in action.choices.values():
+                _add_shared_options(inner)
 
 
 def main(argv: "Sequence[str] | None" = None) -> int:
     """Run a command. Returns 0 when done, 1 for a failed check and 2 for bad usage or input."""
     words = list(sys.argv[1:] if argv is None else argv)
-    if not words or words[0] not in COMMANDS:
-        return _without_command(words)
-    # No linear algebra is done here, and idle BLAS threads burn CPU time while numpy loads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from memprof.cli.session import NoticePrinter, run_guarded
-    from memprof.cli.targets import require_sound_outputs
+    with SafeStreams():
+        if not words or not (words[0] in (*COMMANDS, "--verbose") or words[0].startswith("@")):
+            return _without_command(words[0] if words else None)
+        # No linear algebra is done here, and idle BLAS threads burn CPU time while numpy loads.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        from memprof.cli.session import NoticePrinter, run_guarded
 
-    printer = NoticePrinter()
-
-    def run() -> int:
-        args = build_parser(words[0]).parse_words(words[1:])
-        printer.is_verbose = args.verbose
-        require_sound_outputs(words[0], args)
-        return int(args.run(args))
-
-    return run_guarded(run, printer)
+        printer = NoticePrinter()
+        return run_guarded(lambda: _run(words, printer), printer)
 
 
-def _without_command(words: list[str]) -> int:
-    if words[:1] == ["--version"]:
-        print(f"memprof {VERSION}")
+def _run(words: list[str], printer: "NoticePrinter") -> int:
+    from memprof.base.files.atomic import ReaderLeftError
+    from memprof.cli.option_files import CommandLine
+    from memprof.cli.targets import guarding_outputs
+
+    line, leading = CommandLine(words), []
+    while (command := line.take()) == "--verbose":
+        leading.append(command)
+    if command is None or command not in COMMANDS:
+        return _without_command(command)
+    parser = build_parser(command)
+    args = parser.parse_words([*leading, *line.take_all(parser)])
+    args.option_files, printer.is_verbose = line.files, args.verbose
+    try:
+        with guarding_outputs(command, args):
+            return int(args.run(args))
+    except ReaderLeftError:
+        if command in _WRITING_WHOLE_FILES:
+            raise
         return 0
-    if words and words[0] not in ("-h", "-help", "--help", "help"):
+
+
+def _without_command(word: str | None) -> int:
+    if word == "--version":
+        return _print(f"memprof {VERSION}\n")
+    if word is not None and word not in _HELP_WORDS:
         choices = ", ".join(COMMANDS)
-        print(f"memprof: error: no command {words[0]!r}; choose from {choices}", file=sys.stderr)
+        print(f"memprof: error: no command {word!r}; choose from {choices}", file=sys.stderr)
         return 2
-    print(
-        "usage: memprof COMMAND [ARGUMENTS]\n",
+    lines = (
+        "usage: memprof COMMAND [ARGUMENTS] [@FILE]\n",
         "Read, merge and query LLVM MemProf heap profiles.\n",
         "commands:",
         *(f"  {name:<10}{summary}" for name, summary in COMMANDS.items()),
-        "\n`memprof COMMAND --help` describes a command; `memprof --version` names the release.",
-        sep="\n",
-        file=sys.stdout if words else sys.stderr,
+        "\n`memprof COMMAND --help` describes a command; `memprof --version` names the release.\n",
     )
-    return 0 if words else 2
+    if word:
+        return _print("\n".join(lines))
+    sys.stderr.write("\n".join(lines))
+    return 2
+
+
+def _print(text: str) -> int:
+    """Returns the exit status. This is `session.write_text` without its imports."""
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        pass
+    except OSError as error:
+        print(f"memprof: error: {file_error('standard output', error, 'write')}", file=sys.stderr)
+        return 2
+    return 0

@@ -1,19 +1,27 @@
 """What every command shares: messages on stderr, exit codes, signals and text output."""
 
 import json
-import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 
-from memprof.base.files.atomic import open_output
+from memprof.base.files.atomic import ReaderLeftError, open_output
+from memprof.base.files.mapped import require_unchanged_inputs, watching_inputs
 from memprof.base.notices import Notice, listening
 from memprof.base.units import printable
 from memprof.errors import MemprofError
 
 OUT_OF_MEMORY = "out of memory; give it fewer or smaller inputs, or raise the memory limit"
+
+# What terminals, batch systems and resource limits end a job with.
+_ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU", "SIGALRM", "SIGUSR1", "SIGUSR2")
+_UNWINDING_SECONDS = 2
+
+_unwritten: ContextVar[list[MemprofError]] = ContextVar("unwritten")
 
 
 def say(message: str) -> None:
@@ -22,13 +30,16 @@ def say(message: str) -> None:
 
 
 def write_text(text: str, path: str | None = None) -> None:
-    """Write a result to `path`, or to standard output. If the reader leaves early, the command
-    goes on, so that a failed check still exits with 1."""
+    """Write a result to `path`, or to standard output. If that cannot be done the command goes on,
+    so that its other files are written and a failed check exits with 1; it is said at the end."""
+    require_unchanged_inputs()
     try:
         with open_output(path) as out:
             out.write(text.encode("utf-8", "backslashreplace"))
-    except BrokenPipeError:
-        _forget_stdout()
+    except ReaderLeftError:
+        pass
+    except MemprofError as error:
+        _unwritten.get().append(error)
 
 
 def write_json(document: object, path: str | None = None) -> None:
@@ -50,37 +61,46 @@ class NoticePrinter:
 
 def run_guarded(command: Callable[[], int], printer: NoticePrinter) -> int:
     """Call `command`, printing its warnings and turning what input can cause into a status."""
+    _unwritten.set(unwritten := [])
+    status = _status_of(command, printer)
+    for error in unwritten:
+        say(f"error: {error}")
+    return status or (2 if unwritten else 0)
+
+
+def _status_of(command: Callable[[], int], printer: NoticePrinter) -> int:
     try:
-        with listening(printer), _terminate_by_unwinding():
-            return command()
-    except MemprofError as error:
+        with listening(printer), _ending_by_unwinding(), watching_inputs():
+            status = command()
+            sys.stdout.flush()
+            return status
+    except (MemprofError, OSError) as error:
         say(f"error: {error}")
         return 2
     except MemoryError:
         say(f"error: {OUT_OF_MEMORY}")
         return 2
-    except BrokenPipeError:
-        _forget_stdout()
-        return 0
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except SystemExit as stop:
         return int(stop.code or 0)
 
 
-def _forget_stdout() -> None:
-    """The reader has all it wants (`| head`). Give the flush at exit somewhere to go."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
 @contextmanager
-def _terminate_by_unwinding() -> Iterator[None]:
-    """Let SIGTERM remove temporary files, as Ctrl-C does."""
-    if threading.current_thread() is not threading.main_thread():
+def _ending_by_unwinding() -> Iterator[None]:
+    """Let a signal remove temporary files, as Ctrl-C does. One that is ignored (nohup) stays so."""
+    deaf_until = 0.0
+
+    def unwind(number: int, _: object) -> None:
+        nonlocal deaf_until
+        if time.monotonic() >= deaf_until:  # a closed terminal sends two, one after the other
+            deaf_until = time.monotonic() + _UNWINDING_SECONDS
+            sys.exit(128 + number)
+
+    with ExitStack() as cleanup:
+        if threading.current_thread() is threading.main_thread():
+            for name in _ENDING_SIGNALS:
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    cleanup.callback(signal.signal, number, signal.signal(number, unwind))
         yield
-        return
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)

@@ -6,10 +6,14 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from memprof.base.arrays import U64_MAX
-from memprof.base.files.source import Origin, name_of
+from memprof.base.files.overwriting import about_to_replace, is_an_output, would_be_lost
+from memprof.base.files.source import Origin, Source, name_of, read_source
 from memprof.base.files.text import QUOTES, read_text, unquoted
+from memprof.base.files.turns import WORK_FILE_PREFIX
 from memprof.base.notices import warn
 from memprof.errors import MemprofError, file_error
+from memprof.formats.raw.reader import DumpReader
+from memprof.formats.readers import RAW, format_of
 
 _URL = re.compile(r"(\w+::)*\w[\w+.-]+://")
 
@@ -57,12 +61,30 @@ def _folder_entries(item: Input, output: str | None) -> list[Input]:
         names = sorted(os.listdir(item.name))
     except OSError as error:
         raise file_error(item.name, error) from error
-    paths = [os.path.join(item.name, name) for name in names]
-    if output and os.path.exists(output):
-        paths = [path for path in paths if os.path.realpath(path) != os.path.realpath(output)]
+    paths = [os.path.join(item.name, n) for n in names if not n.startswith(WORK_FILE_PREFIX)]
+    paths = [path for path in paths if not _is_earlier_output(path, output)]
     if not paths:
         raise no_profiles_in(item.name)
     return [Input(path, item.weight, item.name) for path in paths]
+
+
+def _is_earlier_output(path: str, output: str | None) -> bool:
+    """What a command wrote into its folder of runs last time is replaced, but a run never is."""
+    is_guarded = is_an_output(path)
+    is_named = (
+        output and os.path.isfile(output) and os.path.realpath(path) == os.path.realpath(output)
+    )
+    if not (is_guarded or is_named):
+        return False
+    with about_to_replace(()):
+        source = read_source(path)
+    if format_of(source.data) is RAW and (is_guarded or not _is_merged(source)):
+        raise would_be_lost(path)
+    return True
+
+
+def _is_merged(source: Source) -> bool:
+    return all(dump.note for dump in DumpReader(source))
 
 
 def no_profiles_in(folder: str) -> MemprofError:

@@ -1,18 +1,40 @@
 """Output that is either written whole or not at all."""
 
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
+from memprof.base.files.mapped import require_unchanged_inputs
+from memprof.base.files.overwriting import require_no_output_was_read
+from memprof.base.files.turns import WORK_FILE_PREFIX, require_same_as_at_turn
 from memprof.errors import MemprofError, file_error
+
+_DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d+)")
+_MAX_LINKS = 40
+
+
+class ReaderLeftError(MemprofError):
+    """Nobody reads standard output any more, as after `| head`."""
 
 
 def output_name(path: str | os.PathLike[str] | None) -> str:
     """What messages call an output."""
     return "standard output" if path is None or path == "-" else os.fspath(path)
+
+
+def is_standard_output(path: str | os.PathLike[str] | None) -> bool:
+    return path is None or path == "-" or _own_descriptor(os.fspath(path)) == 1
+
+
+def is_replaced(path: str) -> bool:
+    """Whether writing there makes a new file, instead of adding to a stream."""
+    if path == "-" or _as_descriptor(path):
+        return False
+    return os.path.isfile(path) or not os.path.exists(path)
 
 
 @contextmanager
@@ -22,40 +44,88 @@ def open_output(path: str | os.PathLike[str] | None) -> Iterator[BinaryIO]:
     A regular file is written under a temporary name and renamed at the end, so a full disk or
     Ctrl-C leaves the old file whole, and the path may also be an input.
     """
+    name = "-" if path is None else os.fspath(path)
+    require_unchanged_inputs()
     try:
-        if path is None or path == "-":
+        if is_standard_output(name):
             sys.stdout.flush()
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
-        elif os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
-            with open(path, "wb") as stream:
-                yield stream
-        else:
-            with _replacing(os.path.realpath(path)) as replacement:
+        elif is_replaced(name):
+            with _replacing(name) as replacement:
                 yield replacement
-    except BrokenPipeError:
-        raise
+        else:
+            with _open_stream(name) as stream:
+                yield stream
+    except BrokenPipeError as error:
+        kind = ReaderLeftError if is_standard_output(name) else MemprofError
+        raise kind(
+            "its reader left before the end", path=output_name(name), remedy="write to a file"
+        ) from error
     except OSError as error:
-        raise file_error(output_name(path), error, "write") from error
+        raise file_error(output_name(name), error, "write") from error
 
 
 def require_writable(path: str) -> None:
     """Fail now, before work that could not be done again."""
     folder = os.path.dirname(os.path.realpath(path))
-    if os.path.isdir(path) or not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+    is_folder = os.path.isdir(path) or path.endswith(os.sep)
+    if is_folder or (
+        is_replaced(path) and not (os.path.isdir(folder) and os.access(folder, os.W_OK))
+    ):
         raise MemprofError(
             "cannot write it", path=path, remedy="name a file in a folder that you may write to"
         )
+    _require_not_read_only(path)
+
+
+def _require_not_read_only(path: str) -> None:
+    """Renaming over a file asks only its folder. The mode binds root too, as it shows intent."""
+    if is_replaced(path) and os.path.exists(path):
+        is_meant_to_change = os.stat(path).st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+        if not (is_meant_to_change and os.access(path, os.W_OK)):
+            raise MemprofError(
+                "is read-only", path=path, remedy="name another output, or make it writable"
+            )
+
+
+def _as_descriptor(path: str) -> re.Match[str] | None:
+    """/dev/stdout and its like name an open file, which others go on writing to."""
+    for _ in range(_MAX_LINKS):
+        folder, name = os.path.split(path)
+        path = os.path.join(os.path.realpath(folder), name)
+        if (match := _DESCRIPTOR.fullmatch(path)) or not os.path.islink(path):
+            return match
+        path = os.path.join(os.path.dirname(path), os.readlink(path))
+    return None
+
+
+def _own_descriptor(path: str) -> int | None:
+    match = _as_descriptor(path)
+    if match and match["process"] in (None, os.path.basename(os.path.realpath("/proc/self"))):
+        return int(match["number"])
+    return None
+
+
+def _open_stream(path: str) -> BinaryIO:
+    number = _own_descriptor(path)
+    return open(path, "ab") if number is None else open(number, "wb", closefd=False)
 
 
 @contextmanager
-def _replacing(target: str) -> Iterator[BinaryIO]:
-    temporary = os.path.join(os.path.dirname(target), f".memprof-{os.urandom(6).hex()}.tmp")
+def _replacing(path: str) -> Iterator[BinaryIO]:
+    _require_not_read_only(path)
+    target = os.path.realpath(path)
+    name = f"{WORK_FILE_PREFIX}{os.urandom(6).hex()}.tmp"
+    temporary = os.path.join(os.path.dirname(target), name)
     try:
         with open(temporary, "xb") as stream:
             with suppress(FileNotFoundError):
                 os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
             yield stream
+        require_unchanged_inputs()
+        require_no_output_was_read()
+        require_same_as_at_turn(path)
         os.replace(temporary, target)
     finally:
         with suppress(FileNotFoundError):

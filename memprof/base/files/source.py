@@ -6,9 +6,11 @@ import os
 import stat
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import IO, NamedTuple, cast
 
+from memprof.base.files.mapped import map_file
+from memprof.base.files.overwriting import require_not_an_output
 from memprof.base.units import human_bytes
 from memprof.errors import MemprofError, file_error
 
@@ -73,6 +75,8 @@ def _read(origin: Origin, name: str, recognized: Callable[[Buffer], bool] | None
                     "nothing is piped in", path=name, remedy="pipe a file in, or name one"
                 )
             stream: IO[bytes] = sys.stdin.buffer
+            with suppress(io.UnsupportedOperation):
+                require_not_an_output(os.fstat(stream.fileno()))
         elif isinstance(origin, str | os.PathLike):
             if "\0" in name:
                 raise MemprofError(
@@ -81,7 +85,9 @@ def _read(origin: Origin, name: str, recognized: Callable[[Buffer], bool] | None
             stream = cleanup.enter_context(open(origin, "rb"))
             status = os.fstat(stream.fileno())
             if stat.S_ISREG(status.st_mode):
-                return _map(stream) if status.st_size >= _MAP_FROM_BYTES else stream.read()
+                require_not_an_output(status)
+                is_large = status.st_size >= _MAP_FROM_BYTES
+                return map_file(stream, os.fspath(origin)) if is_large else stream.read()
         elif isinstance(origin, io.TextIOBase) or getattr(origin, "closed", False):
             raise MemprofError(
                 "is closed or open as text", path=name, remedy="open it with mode 'rb'"
@@ -91,10 +97,6 @@ def _read(origin: Origin, name: str, recognized: Callable[[Buffer], bool] | None
         spool = _Spool(name, MAX_STREAM_BYTES, recognized)
         spool.drain(stream.read)
         return spool.contents()
-
-
-def _map(stream: IO[bytes]) -> mmap.mmap:
-    return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def _codec_of(head: bytes) -> str:
@@ -189,7 +191,9 @@ class _Spool:
 
     def _so_far(self) -> Buffer:
         self._file.flush()
-        return self._file.getvalue() if isinstance(self._file, io.BytesIO) else _map(self._file)
+        if isinstance(self._file, io.BytesIO):
+            return self._file.getvalue()
+        return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)  # nobody else has it
 
     def _is_recognized(self) -> bool:
         return self._recognized is None or self._recognized(self._so_far())

@@ -17,7 +17,7 @@ def decode_text(data: bytes, errors: str = "replace") -> str:
 
 def read_text(origin: Origin, what: str) -> str:
     """Decode `what` (such as "a list of files"), with any line ending."""
-    name, data, _ = read_source(origin)
+    name, data, _ = read_source(origin, recognized=lambda _: False)  # so an endless one ends
     if len(data) > MAX_TEXT_BYTES:
         cause = f"is larger than {human_bytes(MAX_TEXT_BYTES)}, the limit for {what}"
         raise MemprofError(cause, path=name, remedy="check the path")

@@ -1,0 +1,141 @@
+"""Files that are mapped into memory, and may be cut or rewritten by others meanwhile.
+
+Copying a file would be safe, but costs as much as decoding it. Touching a mapped page that the
+file no longer has raises SIGBUS. So while inputs are watched, a handler puts zeros in the place of
+such a file, the work runs on to its next check, and that check raises a `MemprofError`.
+"""
+
+import ctypes
+import mmap
+import os
+import signal
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from typing import IO
+
+from memprof.errors import MemprofError
+
+_MAP_FIXED = 0x10  # on Linux, macOS and the BSDs
+_SIGACTION_BYTES = 256  # more than any system's `struct sigaction`, which is only saved here
+
+
+class _MappedFile:
+    def __init__(self, path: str, status: os.stat_result, mapping: mmap.mmap) -> None:
+        import numpy as np
+
+        self.path, self._status = path, status
+        self._address = np.frombuffer(mapping, np.uint8).ctypes.data
+        self._mapping = weakref.ref(mapping, self._released)
+        self._is_in_use = True
+        self._has_changed = False
+
+    def has_changed(self) -> bool:
+        """Whether it was written to while it was mapped. A new file of its name does no harm."""
+        if self._is_in_use and not self._has_changed:
+            with suppress(OSError):
+                then, now = self._status, os.stat(self.path)
+                self._has_changed = os.path.samestat(then, now) and (
+                    (then.st_size, then.st_mtime_ns) != (now.st_size, now.st_mtime_ns)
+                )
+        return self._has_changed
+
+    def blank_if_cut(self, libc: ctypes.CDLL) -> bool:
+        mapping = self._mapping()
+        if mapping is None or mapping.closed:
+            return False
+        if mapping.size() >= len(mapping) and not self.has_changed():
+            return False
+        self._has_changed = True
+        flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_FIXED
+        place = ctypes.c_void_p(self._address), ctypes.c_size_t(len(mapping))
+        return bool(libc.mmap(*place, mmap.PROT_READ, flags, -1, ctypes.c_long(0)) == self._address)
+
+    def _released(self, _: object) -> None:
+        self.has_changed()
+        self._is_in_use = False
+
+
+class _BusErrorHandler:
+    """Installed while any thread watches. Python's own handlers run too late for a fault."""
+
+    def __init__(self) -> None:
+        self._watches: dict[int, list[_MappedFile]] = {}
+        self._lock = threading.Lock()
+        self._libc = ctypes.CDLL(None)
+        self._libc.mmap.restype = ctypes.c_void_p
+        self._previous = ctypes.create_string_buffer(_SIGACTION_BYTES)
+        self._callback = ctypes.CFUNCTYPE(None, ctypes.c_int)(self._handle)
+
+    @contextmanager
+    def covering(self, files: list[_MappedFile]) -> Iterator[None]:
+        with self._lock:
+            if not self._watches:
+                self._libc.sigaction(signal.SIGBUS, None, self._previous)
+                self._libc.signal(signal.SIGBUS, self._callback)
+            self._watches[id(files)] = files
+        try:
+            yield
+        finally:
+            with self._lock:
+                del self._watches[id(files)]
+                if not self._watches:
+                    self._libc.sigaction(signal.SIGBUS, self._previous, None)
+
+    def _handle(self, number: int) -> None:
+        files = [file for watch in list(self._watches.values()) for file in watch]
+        if not [file for file in files if file.blank_if_cut(self._libc)]:
+            self._libc.sigaction(number, self._previous, None)  # the fault is not ours
+            signal.raise_signal(number)
+
+
+# Windows has no SIGBUS, and lets nobody cut a mapped file.
+_HANDLER = _BusErrorHandler() if hasattr(signal, "SIGBUS") else None
+_watched: ContextVar[list[_MappedFile] | None] = ContextVar("watched", default=None)
+
+
+def map_file(stream: IO[bytes], path: str) -> mmap.mmap:
+    """All of an open file that is not empty."""
+    status = os.fstat(stream.fileno())
+    try:
+        mapping = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    except ValueError as error:  # it is empty by now
+        raise _changed(path) from error
+    if (files := _watched.get()) is not None:
+        files.append(_MappedFile(path, status, mapping))
+    return mapping
+
+
+def require_unchanged_inputs() -> None:
+    """Call this before anything that was made from mapped files is kept or shown."""
+    for file in _watched.get() or ():
+        if file.has_changed():
+            raise _changed(file.path)
+
+
+@contextmanager
+def watching_inputs() -> Iterator[None]:
+    """A file that is mapped in here, and changes while in use, is an error. That error takes the
+    place of any other, as the change may have caused it."""
+    with ExitStack() as cleanup:
+        if _watched.get() is None:
+            files: list[_MappedFile] = []
+            cleanup.callback(_watched.reset, _watched.set(files))
+            if _HANDLER:
+                cleanup.enter_context(_HANDLER.covering(files))
+        try:
+            yield
+        except Exception:
+            require_unchanged_inputs()
+            raise
+        require_unchanged_inputs()
+
+
+def _changed(path: str) -> MemprofError:
+    return MemprofError(
+        "was cut short or rewritten while it was read",
+        path=path,
+        remedy="try again when nothing writes to it",
+    )
