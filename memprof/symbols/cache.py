@@ -77,8 +77,8 @@ class Cache:
                 trim(self._folder, MAX_BYTES, MAX_ENTRIES)
 
     def _path(self, elf: ElfFile, topic: str) -> Path:
-        """A stripped binary and its debug file share a build id, but not a fingerprint."""
-        key = hashlib.sha256(f"{VERSION} {topic} ".encode() + elf.fingerprint).hexdigest()
+        """A build id is not enough: stripping and editing debug information both keep it."""
+        key = hashlib.sha256(f"{VERSION} {topic} {elf.version}".encode()).hexdigest()
         return self._folder / f"{elf.build_id[:32].hex()}-{key[:32]}"
 
 

@@ -1,23 +1,20 @@
 """An ELF file's identity, segments and sections."""
 
-import hashlib
 import mmap
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from construct import Struct
 
 from memprof.base.arrays.records import DamageError, Data, read_record, read_table, size_of, text_at
+from memprof.base.files.mapped import map_file
 from memprof.base.units import human_bytes
 from memprof.errors import MemprofError, file_error
 from memprof.schemas import elf
 from memprof.symbols.compression import MAX_SECTION_BYTES, compression_of, decompress
-
-_SAMPLES, _SAMPLE_BYTES = 16, 4096
 
 
 class LoadSegment(NamedTuple):
@@ -60,7 +57,9 @@ class ElfFile:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)
-        self._map = _map_file(self.path)
+        self._map, status = _map_file(self.path)
+        # It differs after any change, also one that keeps the build id.
+        self.version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         self._data = memoryview(self._map)
         self._decompressed: dict[str, bytes] = {}
         try:
@@ -94,14 +93,10 @@ class ElfFile:
     def has_dwarf(self) -> bool:
         return any(self._holds(name) for name in (".debug_info", ".zdebug_info"))
 
-    @cached_property
-    def fingerprint(self) -> bytes:
-        """Tells apart files of one build id: their sections' sizes, and samples of the contents."""
-        digest = hashlib.sha256(repr([(n, s.size) for n, s in self._sections.items()]).encode())
-        step = max(self.size // _SAMPLES, _SAMPLE_BYTES)
-        for offset in range(0, self.size, step):
-            digest.update(self.read(offset, min(_SAMPLE_BYTES, self.size - offset)))
-        return digest.digest()
+    @property
+    def dwarf_size(self) -> int:
+        """Of all its debug sections, as they are stored."""
+        return sum(s.size for name, s in self._sections.items() if "debug_" in name)
 
     @property
     def code_start(self) -> int:
@@ -248,7 +243,7 @@ class ElfFile:
         return any(segment.type == elf.PT_INTERP for segment in segments)
 
 
-def _map_file(path: str) -> mmap.mmap:
+def _map_file(path: str) -> tuple[mmap.mmap, os.stat_result]:
     try:
         mode = os.stat(path).st_mode
         if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):  # opening a pipe could block
@@ -257,7 +252,7 @@ def _map_file(path: str) -> mmap.mmap:
             )
         with open(path, "rb", buffering=0) as file:
             _check_identity(path, file.read(size_of(elf.HEADER)))
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return map_file(file, path), os.fstat(file.fileno())
     except OSError as error:
         raise file_error(path, error) from error
 

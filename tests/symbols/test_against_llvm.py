@@ -7,6 +7,7 @@ from memprof.symbols.dwarf import symbolize
 from memprof.symbols.elf import ElfFile
 from tests.support.toolchain import DEBIAN_RELEASES, build, call, tool
 from tests.symbols.builds import DWZ, FIXTURES, GMLT, PACKAGE, RECORDED, Build, make
+from tests.symbols.conftest import read_in_bulk
 from tests.symbols.oracle import code_addresses, differences, llvm_chains
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -53,10 +54,13 @@ def check(binary, addresses, chains, compiler):
 
 
 @pytest.mark.parametrize("way", BUILDS, ids=lambda way: " ".join((way.compiler, way.flags)))
-def test_sample_program(way, tmp_path):
+def test_sample_program(way, monkeypatch, tmp_path):
     binary = make(way, tmp_path)
     addresses = code_addresses(binary)
-    check(binary, addresses, symbolize(ElfFile(binary), addresses), way.compiler)
+    chains = symbolize(ElfFile(binary), addresses)
+    check(binary, addresses, chains, way.compiler)
+    read_in_bulk(monkeypatch)
+    assert symbolize(ElfFile(binary), addresses) == chains
 
 
 @pytest.mark.parametrize("flags", [(), ("-g", "-O3")], ids=["gmlt", "g"])

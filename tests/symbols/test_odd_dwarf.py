@@ -94,7 +94,30 @@ def test_random_line_programs(seed, tmp_path):
     assert [frame[1:4] for (frame,) in found] == [rows[address] for address in addresses]
 
 
-def test_indirect_forms(tmp_path):
+def function(name, low, size):
+    return b"\x02" + struct.pack("<QI", START + low, size) + name + b"\0\0"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_overlapping_functions_resolve_by_llvms_rule(seed, both_readers, tmp_path):
+    rng, intervals = random.Random(seed), {}
+    ranges = [(rng.randrange(120), rng.choice((1, 3, 8, 20))) for _ in range(rng.choice((8, 30)))]
+    for number, (low, size) in enumerate(ranges):
+        start = max((start for start in intervals if start <= low), default=None)
+        if start is not None and low < (holder := intervals[start])[0]:
+            intervals[start] = low, holder[1]
+            if low + size < holder[0]:
+                intervals[low + size] = holder
+        intervals[low] = low + size, f"f{number}"
+    entries = b"".join(function(b"f%d" % n, *each) for n, each in enumerate(ranges))
+    for at in rng.sample(range(min(intervals), 140), 10):
+        end, name = intervals[max(start for start in intervals if start <= at)]
+        (chain,) = chains(tmp_path, entries, [START + at])
+        if any(low <= at < low + size for low, size in ranges):
+            assert [frame.function for frame in chain] == ([name] if at < end else [])
+
+
+def test_indirect_forms(both_readers, tmp_path):
     ((frame,),) = chains(tmp_path, b"\x04" + CODE + b"\x08name\0" + b"\x05\x34\x12")
     assert (frame.function, frame.decl_line) == ("name", 0x1234)
 
@@ -115,7 +138,7 @@ def references(count):
     return b"\x05" + CODE + struct.pack("<I", offsets[0]) + b"".join(links)
 
 
-def test_up_to_the_limits(tmp_path):
+def test_up_to_the_limits(both_readers, tmp_path):
     assert len(chains(tmp_path, nested(4096))[0]) == 4096
     assert chains(tmp_path, references(64))[0][0].function == "d"
 
@@ -134,6 +157,6 @@ def test_up_to_the_limits(tmp_path):
     ],
     ids=range(8),
 )
-def test_refusals(options, cause, tmp_path):
+def test_refusals(options, cause, both_readers, tmp_path):
     with pytest.raises(MemprofError, match=f"app: .*{cause}"):
         chains(tmp_path, **options)

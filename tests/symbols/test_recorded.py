@@ -1,18 +1,14 @@
 """The committed binaries against llvm-symbolizer's recorded answers. Needs no toolchain."""
 
 import gc
-import multiprocessing
 import os
 import shutil
-import sys
-import threading
 
 import pytest
 
 from memprof import MemprofError, MemprofWarning
-from memprof.symbols.dwarf import symbolize, symbolizer, workers
+from memprof.symbols.dwarf import symbolize
 from memprof.symbols.elf import ElfFile
-from tests.support.toolchain import ROOT, call
 from tests.symbols.builds import FIXTURES, RECORDED
 from tests.symbols.oracle import differences
 from tests.symbols.record import recorded_answers
@@ -39,7 +35,7 @@ def copy(folder, *names):
 
 
 @pytest.mark.parametrize("name", [*RECORDED, *SAME_CODE_AS])
-def test_every_address(name):
+def test_every_address(name, both_readers):
     assert_as_recorded(name, FIXTURES / name)
 
 
@@ -107,56 +103,3 @@ def test_only_units_that_are_hit_are_read(tmp_path):
     assert symbolize(ElfFile(tmp_path / "app"), [by_name["main"]])[0][-1].function == "main"
     with pytest.raises(MemprofError, match=r"app: damaged DWARF in the unit at offset 0x.*127"):
         symbolize(ElfFile(tmp_path / "app"), [by_name["take"]])
-
-
-def in_fresh_process(function):
-    """Forking is safe only where no other test has left a thread behind."""
-    call(sys.executable, "-c", f"import {__name__} as tests; tests.{function.__name__}()", cwd=ROOT)
-
-
-def with_workers():
-    symbolizer.BYTES_PER_WORKER = 1
-    symbolizer.usable_cores = lambda: 2
-    for name in ("zlib", "dwp", "dwz"):
-        assert_as_recorded(name, FIXTURES / name)
-    with workers.results_of(lambda _: os.getpid(), range(4), 2) as results:
-        assert os.getpid() not in list(results)
-
-
-def with_dying_workers():
-    parent = os.getpid()
-
-    def work(job):
-        return job if job < 3 or os.getpid() == parent else os._exit(1)
-
-    with workers.results_of(work, range(6), 2) as results:
-        assert list(results) == list(range(6))
-
-
-def with_no_more_processes():
-    def refuse():
-        raise BlockingIOError
-
-    os.fork = refuse
-    with workers.results_of(abs, [-1, -2], 2) as results:
-        assert list(results) == [1, 2]
-
-
-def where_forking_is_unsafe():
-    os.sched_getaffinity = lambda _: {0, 1, 2}
-    assert workers.usable_cores() == 3
-    context = multiprocessing.get_context("fork")
-    daemon = context.Process(target=lambda: os._exit(10 + workers.usable_cores()), daemon=True)
-    daemon.start()
-    daemon.join()
-    assert daemon.exitcode == 11
-    threading.Thread(target=threading.Event().wait, daemon=True).start()
-    assert workers.usable_cores() == 1
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="workers are used on Linux only")
-@pytest.mark.parametrize(
-    "scenario", [with_workers, with_dying_workers, with_no_more_processes, where_forking_is_unsafe]
-)
-def test_workers(scenario):
-    in_fresh_process(scenario)

@@ -7,7 +7,7 @@ from memprof.base.arrays.records import DamageError
 from memprof.model.frames import Frame, InlineChain
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.lines import Position, positions
-from memprof.symbols.dwarf.scopes import Scope, innermost_scopes
+from memprof.symbols.dwarf.scopes import Scope
 from memprof.symbols.dwarf.units import Entry, Unit
 
 MAX_REFERENCE_DEPTH = 64
@@ -28,51 +28,58 @@ _OWN_ATTRIBUTES = frozenset(
 )
 
 
-def chains_in(unit: Unit, addresses: Sequence[int]) -> list[InlineChain]:
-    """The chain of each of the sorted addresses that belong to a unit."""
-    scopes = innermost_scopes(unit, addresses)
+def chains_in(
+    unit: Unit, addresses: Sequence[int], scopes: Sequence[Scope | None], code_start: int = 0
+) -> list[InlineChain]:
+    """The chain of each of the sorted addresses that belong to a unit, from its innermost scope."""
     if not any(scopes):
         return [()] * len(addresses)
     namer = _Namer(unit)
+    found = positions(unit.line_header, addresses, code_start)
     return [
         namer.chain(scope, position) if scope else ()
-        for scope, position in zip(scopes, positions(unit.line_header, addresses), strict=True)
+        for scope, position in zip(scopes, found, strict=True)
     ]
+
+
+def function_name(entry: Entry) -> str:
+    function = _Namer(entry.unit).describe(entry)
+    return function.linkage_name or function.name or ""
 
 
 class _Namer:
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         self._referenced: dict[tuple[Unit, int], _Function] = {}
-        self._functions: dict[int, _Function] = {}  # by the scope's identity
-        self._callers: dict[int, Frame] = {}  # likewise
+        self._functions: dict[Scope, _Function] = {}
+        self._callers: dict[Scope, Frame] = {}
 
     def chain(self, scope: Scope, position: Position) -> InlineChain:
         frames = [self._frame(scope, *position)]
         if not frames[0].function:
             return ()
-        while caller := scope[2]:
-            if id(scope) not in self._callers:
-                call = Entry(self._unit, scope[0], scope[1])
-                self._callers[id(scope)] = self._frame(
+        while caller := scope.caller:
+            if scope not in self._callers:
+                call = scope.entry
+                self._callers[scope] = self._frame(
                     caller,
                     self._unit.file_path(call.number(dw.AT_call_file) or 0),
                     call.number(dw.AT_call_line) or 0,
                     call.number(dw.AT_call_column) or 0,
                 )
-            frames.append(self._callers[id(scope)])
+            frames.append(self._callers[scope])
             scope = caller
         return tuple(frames)
 
     def _frame(self, scope: Scope, file: str, line: int, column: int) -> Frame:
-        if id(scope) not in self._functions:
-            self._functions[id(scope)] = self._describe(Entry(self._unit, scope[0], scope[1]), 0)
-        linkage_name, name, decl_file, decl_line = self._functions[id(scope)]
+        if scope not in self._functions:
+            self._functions[scope] = self.describe(scope.entry)
+        linkage_name, name, decl_file, decl_line = self._functions[scope]
         return Frame(
             linkage_name or name or "", file, line, column, decl_file or "", decl_line or 0, True
         )
 
-    def _describe(self, entry: Entry, depth: int) -> _Function:
+    def describe(self, entry: Entry, depth: int = 0) -> _Function:
         """Each field comes from the nearest entry that has it, the specification first."""
         function = _UNKNOWN if _OWN_ATTRIBUTES.isdisjoint(entry.slots) else _own_fields(entry)
         for attribute in (dw.AT_specification, dw.AT_abstract_origin):
@@ -87,7 +94,7 @@ class _Namer:
                     f"a function's declaration is more than {MAX_REFERENCE_DEPTH} references away"
                 )
             self._referenced[target] = _UNKNOWN  # ends a cycle
-            self._referenced[target] = self._describe(target[0].entry_at(target[1]), depth)
+            self._referenced[target] = self.describe(target[0].entry_at(target[1]), depth)
         return self._referenced[target]
 
 

@@ -2,6 +2,8 @@
 
 import struct
 from collections.abc import Callable, Sequence
+from enum import IntEnum
+from functools import cache
 from typing import Any, NamedTuple
 
 from memprof.base.arrays.records import DamageError, Data, read_c_string
@@ -10,6 +12,7 @@ from memprof.symbols.dwarf.encoding import read_sleb, read_uleb, unpack_u32
 
 Reader = Callable[[Data, int], tuple[Any, int]]
 
+UNSIGNED_LEB = -1
 CONSTANTS = frozenset(
     {dw.FORM_data1, dw.FORM_data2, dw.FORM_data4, dw.FORM_data8}
     | {dw.FORM_udata, dw.FORM_sdata, dw.FORM_implicit_const}
@@ -34,6 +37,19 @@ class Spec(NamedTuple):
 class Encoding(NamedTuple):
     version: int
     offset_size: int
+
+
+class Varying(IntEnum):
+    """How to find the end of a value whose size varies."""
+
+    NUMBER = 0
+    STRING = 1
+    BLOCK = 2
+    OTHER = 3
+
+
+Stride = tuple[Varying, int]  # a value whose size varies, and the bytes of fixed size after it
+Route = tuple[int, tuple[Stride, ...]]  # so many bytes, and then the strides
 
 
 def _read_u24(data: Data, at: int) -> tuple[int, int]:
@@ -88,6 +104,12 @@ _READERS: dict[int, Reader] = {
     dw.FORM_string: read_c_string,
     dw.FORM_LLVM_addrx_offset: _read_index_and_offset,
 }
+_IMPLIED = (dw.FORM_flag_present, dw.FORM_implicit_const)
+_VARYING = {
+    **{form: Varying.NUMBER for form in _READERS if _READERS[form] in (read_uleb, read_sleb)},
+    **dict.fromkeys((dw.FORM_block, dw.FORM_block1, dw.FORM_exprloc), Varying.BLOCK),
+    dw.FORM_string: Varying.STRING,
+}
 
 
 def _struct_code(form: int, encoding: Encoding) -> str | None:
@@ -98,15 +120,51 @@ def _struct_code(form: int, encoding: Encoding) -> str | None:
     return _STRUCT_CODES.get(form)
 
 
+def _size_of(form: int, encoding: Encoding) -> int | Varying:
+    if code := _struct_code(form, encoding):
+        return struct.calcsize(f"<{code}")
+    if form in _IMPLIED:
+        return 0
+    if _READERS.get(form) is _read_u24:
+        return 3
+    return _VARYING.get(form, Varying.OTHER)
+
+
+@cache
+def _sizes(encoding: Encoding) -> dict[int, int | Varying]:
+    forms = (*_STRUCT_CODES, *_OFFSETS, *_READERS, *_IMPLIED)
+    return {form: _size_of(form, encoding) for form in forms}
+
+
+def route_over(specs: Sequence[Spec], encoding: Encoding) -> Route:
+    """How to pass over these values without reading them."""
+    known, kinds, sizes = _sizes(encoding), [], [0]
+    for spec in specs:
+        size = known.get(spec.form, Varying.OTHER)
+        if isinstance(size, Varying):
+            kinds.append(size)
+            sizes.append(0)
+        else:
+            sizes[-1] += size
+    return sizes[0], tuple(zip(kinds, sizes[1:], strict=True))
+
+
+def number_width(form: int, encoding: Encoding) -> int | None:
+    """The bytes of an unsigned number in this form, or UNSIGNED_LEB. None for any other value."""
+    if _READERS.get(form) is read_uleb:
+        return UNSIGNED_LEB
+    code = _struct_code(form, encoding)
+    return struct.calcsize(f"<{code}") if code in ("B", "H", "I", "Q") else None
+
+
 class EntryLayout:
     """A list of attributes, as runs of fixed-size values that each end in one of varying size."""
 
     __slots__ = ("_constants", "_runs", "_tail", "fixed_size", "slots", "strides", "tail_size")
 
     def __init__(self, specs: Sequence[Spec], encoding: Encoding) -> None:
-        implied = (dw.FORM_flag_present, dw.FORM_implicit_const)
-        stored = [spec for spec in specs if spec.form not in implied]
-        constants = [spec for spec in specs if spec.form in implied]
+        stored = [spec for spec in specs if spec.form not in _IMPLIED]
+        constants = [spec for spec in specs if spec.form in _IMPLIED]
         self._constants = tuple(spec.constant for spec in constants)
         # By attribute: its place among the values that `read` returns, and its form.
         self.slots = {s.attribute: (i, s.form) for i, s in enumerate(stored + constants)}

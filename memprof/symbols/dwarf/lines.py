@@ -8,7 +8,7 @@ and line registers are then running sums; the file and column are their last ass
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,19 +16,14 @@ from numpy.typing import NDArray
 from memprof.base.arrays import U64
 from memprof.base.arrays.records import DamageError
 from memprof.schemas import dwarf as dw
-from memprof.symbols.dwarf.encoding import ADDRESS_SIZE, MAX_LEB_BYTES
+from memprof.symbols.dwarf.bulk import read_integers, read_lebs
+from memprof.symbols.dwarf.encoding import ADDRESS_SIZE
 from memprof.symbols.dwarf.line_header import LineHeader
 
 Indexes = NDArray[np.intp]
 
 _MAX_DOUBLINGS = 4  # a stride is up to 16 instructions
 _PADDING = 32  # lets operands be read before it is known whether they lie inside
-
-# What a byte adds to a LEB128 number. The last byte of a signed one also carries the sign.
-_DIGITS = np.arange(256, dtype=np.uint64) & np.uint64(0x7F)
-_SIGNED_DIGITS = np.concatenate((np.arange(64), np.arange(-64, 0), np.arange(128))).astype(
-    np.uint64
-)
 
 
 class Position(NamedTuple):
@@ -37,13 +32,18 @@ class Position(NamedTuple):
     column: int = 0
 
 
-def positions(header: LineHeader | None, addresses: Sequence[int]) -> list[Position]:
-    """The source position of each address; an empty one where the table has none."""
+def positions(
+    header: LineHeader | None, addresses: Sequence[int], code_start: int = 0
+) -> list[Position]:
+    """The source position of each address; an empty one where the table has none.
+
+    A sequence that starts below `code_start` is of code that the linker discarded.
+    """
     found = [Position()] * len(addresses)
     if header is None or not len(header.program) or not addresses:
         return found
     program = _Program(header)
-    covered, rows = program.rows_at(addresses)
+    covered, rows = program.rows_at(addresses, code_start)
     files = program.register(dw.LNS_set_file, rows, initial=1).tolist()
     columns = (program.register(dw.LNS_set_column, rows, initial=0) & 0xFFFF).tolist()  # as LLVM
     lines = program.lines(rows).tolist()
@@ -64,16 +64,16 @@ class _Program:
         self._opcodes = self._bytes.take(self._offsets)
         self._opcode_indexes = self._opcodes.astype(np.intp)  # `take` would convert each time
         extended = self._instructions(dw.LNS_extended)
-        lengths, operands = self._leb(self._offsets[extended] + 1)
+        lengths, operands = read_lebs(self._bytes, self._offsets[extended] + 1)
         kinds = np.where(lengths > 0, self._bytes[operands], 0)
         self._ends = extended[kinds == dw.LNE_end_sequence]
         is_set = kinds == dw.LNE_set_address
         if (lengths[is_set] != 1 + ADDRESS_SIZE).any():
             raise DamageError("its line program sets an address that is not 8 bytes long")
         self._sets = extended[is_set]
-        self._set_addresses = self._fixed(operands[is_set] + 1, ADDRESS_SIZE)
+        self._set_addresses = read_integers(self._bytes, operands[is_set] + 1, ADDRESS_SIZE)
 
-    def rows_at(self, addresses: Sequence[int]) -> tuple[list[int], Indexes]:
+    def rows_at(self, addresses: Sequence[int], code_start: int) -> tuple[list[int], Indexes]:
         """Which of the addresses have a row, and the last row at or before each of those."""
         emits = (self._opcodes >= self._header.opcode_base) | (self._opcodes == dw.LNS_copy)
         emits[self._ends] = True
@@ -81,7 +81,8 @@ class _Program:
         row_addresses = self._addresses()[rows]
         lasts = np.searchsorted(rows, self._ends)
         firsts = np.append(0, lasts + 1)[:-1]
-        valid = np.flatnonzero(row_addresses[firsts] < row_addresses[lasts])
+        starts = row_addresses[firsts]
+        valid = np.flatnonzero((starts >= code_start) & (starts < row_addresses[lasts]))
         order = valid[np.argsort(row_addresses[lasts[valid]], kind="stable")]
         sequence_ends = row_addresses[lasts[order]].tolist()
         bounds = list(zip(firsts[order].tolist(), lasts[order].tolist(), strict=True))
@@ -101,7 +102,7 @@ class _Program:
         by_opcode[header.opcode_base :] = header.line_base + special % header.line_range
         steps = by_opcode.view(np.uint64).take(self._opcode_indexes)
         advances = self._instructions(dw.LNS_advance_line)
-        steps[advances] = self._leb(self._offsets[advances] + 1, signed=True)[0]
+        steps[advances] = read_lebs(self._bytes, self._offsets[advances] + 1, signed=True)[0]
         sums = np.cumsum(steps)
         reset = _last_before(self._ends, rows)
         return (1 + sums[rows] - sums[reset] * (reset >= 0)) & np.uint64(0xFFFFFFFF)
@@ -109,7 +110,7 @@ class _Program:
     def register(self, opcode: int, rows: Indexes, initial: int) -> U64:
         """At each row, the operand of the last such instruction in its sequence."""
         assignment = _last_before(self._instructions(opcode), rows)
-        values = self._leb(self._offsets[assignment] + 1)[0]
+        values = read_lebs(self._bytes, self._offsets[assignment] + 1)[0]
         values[assignment <= _last_before(self._ends, rows)] = initial
         return values
 
@@ -121,9 +122,11 @@ class _Program:
         by_opcode[header.opcode_base :] = np.arange(256 - header.opcode_base) // header.line_range
         steps = (by_opcode * header.instruction_length).take(self._opcode_indexes)
         advances = self._instructions(dw.LNS_advance_pc)
-        steps[advances] = self._leb(self._offsets[advances] + 1)[0] * header.instruction_length
+        steps[advances] = (
+            read_lebs(self._bytes, self._offsets[advances] + 1)[0] * header.instruction_length
+        )
         advances = self._instructions(dw.LNS_fixed_advance_pc)
-        steps[advances] = self._fixed(self._offsets[advances] + 1, 2)
+        steps[advances] = read_integers(self._bytes, self._offsets[advances] + 1, 2)
         sums = np.zeros(len(steps) + 1, np.uint64)  # before each instruction
         steps.cumsum(out=sums[1:])
         # The register is 0 at the start and after a sequence, unless it is set right there.
@@ -150,34 +153,16 @@ class _Program:
         counts = np.frombuffer(opcodes.tobytes().translate(by_opcode), np.uint8)
         for operand in range(max(by_opcode)):
             starts = np.flatnonzero(counts > operand)
-            following[starts] = self._leb(np.minimum(following.take(starts), size))[1]
+            following[starts] = read_lebs(self._bytes, np.minimum(following.take(starts), size))[1]
         if header.opcode_base > dw.LNS_fixed_advance_pc:
             starts = np.flatnonzero(opcodes == dw.LNS_fixed_advance_pc)
             following[starts] = starts + 3
         starts = np.flatnonzero(opcodes == dw.LNS_extended)
-        lengths, operands = self._leb(starts + 1)
+        lengths, operands = read_lebs(self._bytes, starts + 1)
         following[starts] = operands + np.minimum(lengths, size).astype(np.intp)
         np.minimum(following, size + 1, out=following)
         following[size] = size  # the end, and size + 1 for "past the end", lead to themselves
         return following
-
-    def _leb(self, starts: Indexes, signed: bool = False) -> tuple[U64, Indexes]:
-        """The numbers at these offsets, modulo 2**64, and the offsets after them."""
-        digits = self._bytes.take(starts)
-        values = (_SIGNED_DIGITS if signed else _DIGITS).take(digits)
-        ends, going = starts + 1, (digits >= 0x80).nonzero()[0]
-        for place in range(1, MAX_LEB_BYTES):
-            if not len(going):
-                break
-            digits = self._bytes.take(ends[going])
-            values[going] |= (_SIGNED_DIGITS if signed else _DIGITS).take(digits) << 7 * place
-            ends[going] += 1
-            going = going[digits >= 0x80]
-        return values, ends
-
-    def _fixed(self, starts: Indexes, width: int) -> U64:
-        rows: NDArray[Any] = self._bytes[starts[:, None] + np.arange(width)]
-        return rows.view(f"<u{width}").ravel().astype(np.uint64)
 
 
 def _follow(following: Indexes, size: int) -> Indexes:

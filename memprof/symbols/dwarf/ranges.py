@@ -1,35 +1,17 @@
 """The addresses that an entry covers."""
 
 import struct
-from collections.abc import Callable
-from typing import Any
 
 from memprof.base.arrays.records import DamageError
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.encoding import ADDRESS_SIZE, read_uleb, unpack_u64
-from memprof.symbols.dwarf.forms import ADDRESS_INDEXES, CONSTANTS, EntryLayout
+from memprof.symbols.dwarf.forms import CONSTANTS
 from memprof.symbols.dwarf.units import Entry, Unit
 
 Range = tuple[int, int]  # the end is exclusive
 
 _LAST_ADDRESS = 2**64 - 1  # also what linkers write for the address of discarded code
 _PAIR = struct.Struct("<QQ")
-
-
-def range_reader(unit: Unit, layout: EntryLayout) -> Callable[[tuple[Any, ...]], list[Range]]:
-    """`ranges_of` for the values of entries with one layout: quicker for a start and a length."""
-    start, start_form = layout.slots.get(dw.AT_low_pc, (0, 0))
-    length, length_form = layout.slots.get(dw.AT_high_pc, (0, 0))
-    if length_form not in CONSTANTS or start_form not in {dw.FORM_addr, *ADDRESS_INDEXES}:
-        return lambda values: ranges_of(Entry(unit, layout, values))
-    table = None if start_form == dw.FORM_addr else unit.address_table
-
-    def read(values: tuple[Any, ...]) -> list[Range]:
-        low = values[start] if table is None else table[values[start]]
-        high = low + values[length]
-        return [(low, high)] if low < high <= _LAST_ADDRESS else []
-
-    return read
 
 
 def ranges_of(entry: Entry) -> list[Range]:

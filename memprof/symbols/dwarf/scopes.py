@@ -1,20 +1,125 @@
-"""The innermost function or inlined call at each address of a unit."""
+"""The innermost function or inlined call at each address of some units."""
 
-from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable, Sequence
-from typing import Any
+from bisect import bisect_right, insort
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
+import numpy as np
+
+from memprof.base.arrays import U64, Index, Mask
 from memprof.base.arrays.records import DamageError
-from memprof.symbols.dwarf.encoding import read_uleb
-from memprof.symbols.dwarf.forms import EntryLayout, resolve_indirect
-from memprof.symbols.dwarf.ranges import Range, range_reader
-from memprof.symbols.dwarf.units import Unit
+from memprof.schemas import dwarf as dw
+from memprof.symbols.dwarf.entries import Entries
+from memprof.symbols.dwarf.scope_ranges import ScopeRanges, scope_ranges
+from memprof.symbols.dwarf.units import Entry
 
 MAX_NESTING = 4096
-_RANGES_PER_BYTE = 16  # entries may share a range list, but not so as to make work quadratic
 
-# The layout and values of a function, or of an inlined call and the scope that it was inlined into.
-Scope = tuple[EntryLayout, tuple[Any, ...], "Scope | None"]
+
+class Scope:
+    """A function, or an inlined call with the scope that it was inlined into."""
+
+    __slots__ = ("caller", "entry")
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self.caller: Scope | None = None
+
+
+def innermost_scopes(
+    entries: Entries, addresses: Sequence[Sequence[int]], code_start: int = 0
+) -> list[list[Scope | None]]:
+    """For each unit and each of its sorted addresses. Code below `code_start` was discarded."""
+    wanted = [np.array(some, np.uint64) for some in addresses]
+    functions = scope_ranges(entries, functions_with_code(entries))
+    functions = functions.only(functions.lows >= code_start)
+    parts = zip(_by_unit(entries, functions), wanted, strict=True)
+    hit = np.unique(np.concatenate([part.rows[_holds_any(part, some)] for part, some in parts]))
+
+    # Of the inlined calls, only those inside a function that is hit.
+    calls = entries.where(
+        [bool(a and a.has_code and not a.is_subprogram) for a in entries.abbreviations]
+    )
+    reach = np.append(0, np.maximum.accumulate(entries.ends(hit)))
+    inlined = scope_ranges(entries, calls[calls < reach[hit.searchsorted(calls)]])
+    ranges = ScopeRanges.joined([functions, inlined.only(inlined.lows >= code_start)])
+
+    rows = [
+        list(map(_ScopeMap(_deciding(part, array)).at, some))
+        for part, array, some in zip(_by_unit(entries, ranges), wanted, addresses, strict=True)
+    ]
+    scopes = _scopes(entries, np.array(list(set().union(*rows) - {-1}), np.intp))
+    return [list(map(scopes.get, some)) for some in rows]
+
+
+def functions_with_code(entries: Entries) -> Index:
+    return entries.where(
+        [bool(a and a.has_code and a.is_subprogram) for a in entries.abbreviations]
+    )
+
+
+def _by_unit(entries: Entries, ranges: ScopeRanges) -> Iterator[ScopeRanges]:
+    bounds = ranges.rows.searchsorted(entries.first_rows).tolist()
+    return (ranges.only(slice(start, end)) for start, end in pairwise(bounds))
+
+
+def _holds_any(ranges: ScopeRanges, addresses: U64) -> Mask:
+    return addresses.searchsorted(ranges.lows) < addresses.searchsorted(ranges.highs)
+
+
+def _deciding(ranges: ScopeRanges, addresses: U64) -> ScopeRanges:
+    """The ranges that can change an answer.
+
+    Where no range has the start or end of an earlier one strictly inside it, the last that holds
+    an address wins, and the others are no matter. Elsewhere all that overlap play a part.
+    """
+    is_deciding = _holds_any(ranges, addresses)
+    if len(ranges.rows) < 2:
+        return ranges
+    order = np.argsort(ranges.lows, kind="stable")
+    lows, highs = ranges.lows[order], ranges.highs[order]
+    runs = np.cumsum(np.append(False, lows[1:] >= np.maximum.accumulate(highs)[:-1]))
+    near = _in_flagged_run(runs, is_deciding[order])
+    order, lows, highs, runs = order[near], lows[near], highs[near], runs[near]
+    if len(order):
+        ends = np.append(lows, highs)
+        by_address = ends.argsort()
+        ends, owners = ends[by_address], np.append(order, order)[by_address]
+        firsts, stops = ends.searchsorted(lows, "right"), ends.searchsorted(highs)
+        earliest = np.minimum.reduceat(owners, np.column_stack((firsts, stops)).ravel())[::2]
+        is_deciding[order[_in_flagged_run(runs, (firsts < stops) & (earliest < order))]] = True
+    return ranges.only(is_deciding)
+
+
+def _in_flagged_run(runs: Index, flags: Mask) -> Mask:
+    is_flagged = np.zeros(runs[-1] + 1, bool)
+    is_flagged[runs[flags]] = True
+    return is_flagged[runs]
+
+
+def _scopes(entries: Entries, innermost: Index) -> dict[int, Scope]:
+    """The scopes of these rows and their callers, by row."""
+    tags = np.array([each.tag if each else 0 for each in entries.abbreviations], np.uint64)
+    callers: dict[int, int] = {}
+    inner = above = innermost[tags[entries.shapes[innermost]] != dw.TAG_subprogram]
+    for _ in range(MAX_NESTING):
+        if not len(inner):
+            break
+        above = entries.parents(above)
+        inner, above = inner[above >= 0], above[above >= 0]
+        found = tags[entries.shapes[above]]
+        is_call = found == dw.TAG_inlined_subroutine
+        is_scope = is_call | (found == dw.TAG_subprogram)
+        callers.update(zip(inner[is_scope].tolist(), above[is_scope].tolist(), strict=True))
+        calls = np.unique(above[is_call])
+        inner, above = np.append(inner[~is_scope], calls), np.append(above[~is_scope], calls)
+    else:
+        raise DamageError(f"a function nests deeper than the limit of {MAX_NESTING:,}")
+    rows = list({*innermost.tolist(), *callers.values()})
+    scopes = dict(zip(rows, map(Scope, entries.entries(np.array(rows, np.intp))), strict=True))
+    for row, caller in callers.items():
+        scopes[row].caller = scopes[caller]
+    return scopes
 
 
 class _ScopeMap:
@@ -23,13 +128,11 @@ class _ScopeMap:
     A new range splits the interval that holds its start, and leaves later ones alone.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, ranges: ScopeRanges) -> None:
         self._starts: list[int] = []
-        self._intervals: dict[int, tuple[int, Scope]] = {}
-
-    def add(self, ranges: list[Range], scope: Scope) -> None:
+        self._intervals: dict[int, tuple[int, int]] = {}
         starts, intervals = self._starts, self._intervals
-        for low, high in ranges:
+        for row, low, high in zip(*(column.tolist() for column in ranges), strict=True):
             index = bisect_right(starts, low)
             if index:
                 start = starts[index - 1]
@@ -42,111 +145,11 @@ class _ScopeMap:
                         intervals[high] = end, outer
             if low not in intervals:
                 starts.insert(index, low)
-            intervals[low] = high, scope
+            intervals[low] = high, row
 
-    def at(self, address: int) -> Scope | None:
+    def at(self, address: int) -> int:
         index = bisect_right(self._starts, address)
         if not index:
-            return None
-        end, scope = self._intervals[self._starts[index - 1]]
-        return scope if address < end else None
-
-
-def innermost_scopes(unit: Unit, addresses: Sequence[int]) -> list[Scope | None]:
-    walk = _Walk(unit, addresses)
-    walk.whole_unit()
-    return [walk.scopes.at(address) for address in addresses]
-
-
-class _Walk:
-    """One pass over a unit's entries: the hot loops of the symbolizer."""
-
-    def __init__(self, unit: Unit, addresses: Sequence[int]) -> None:
-        self.scopes = _ScopeMap()
-        self._unit, self._addresses = unit, addresses
-        self._end = len(unit.data)
-        self._data = bytes(unit.data) + b"\xff"  # a byte with no known size stops the inner loop
-        self._range_readers: dict[EntryLayout, Callable[[tuple[Any, ...]], list[Range]]] = {}
-        self._ranges_left = _RANGES_PER_BYTE * self._end + len(addresses) + (1 << 16)
-
-    def whole_unit(self) -> None:
-        """Pass entries as fast as may be, with no regard for nesting, up to each function."""
-        data, end, abbreviations = self._data, self._end, self._unit.abbreviations
-        sizes = [1] + [0] * 255  # of the entries met so far that are fixed-size and no function
-        at = self._unit.root_offset
-        while True:
-            while size := sizes[data[at]]:
-                at += size
-            if at >= end:
-                return
-            code = data[at]
-            if code < 0x80:
-                at += 1
-            else:
-                code, at = read_uleb(data, at)
-            abbreviation = abbreviations[code]
-            layout = abbreviation.layout or resolve_indirect(
-                abbreviation.specs, self._unit.encoding, data, at
-            )
-            if abbreviation.has_code and abbreviation.is_subprogram:
-                values, at = layout.read(data, at)
-                scope = (layout, values, None)
-                if self._is_hit(self._add(scope)) and abbreviation.has_children:
-                    at = self._children(scope, at)
-                continue
-            for size, reader in layout.strides:
-                at = reader(data, at + size)[1]
-            at += layout.tail_size
-            if code < 0x80 and layout.fixed_size is not None and abbreviation.layout:
-                sizes[code] = 1 + layout.fixed_size
-
-    def _children(self, function: Scope, at: int) -> int:
-        """Add the scopes inside a function, and return the offset after its last entry."""
-        data, abbreviations = self._data, self._unit.abbreviations
-        enclosing: list[Scope] = [function]
-        while enclosing and at < self._end:
-            code = data[at]
-            if code < 0x80:
-                at += 1
-            else:
-                code, at = read_uleb(data, at)
-            if not code:
-                enclosing.pop()
-                continue
-            abbreviation, scope = abbreviations[code], enclosing[-1]
-            layout = abbreviation.layout or resolve_indirect(
-                abbreviation.specs, self._unit.encoding, data, at
-            )
-            if abbreviation.is_scope:
-                values, at = layout.read(data, at)
-                scope = (layout, values, None if abbreviation.is_subprogram else scope)
-                if abbreviation.has_code:
-                    self._add(scope)
-            else:
-                for size, reader in layout.strides:
-                    at = reader(data, at + size)[1]
-                at += layout.tail_size
-            if abbreviation.has_children:
-                enclosing.append(scope)
-                if len(enclosing) > MAX_NESTING:
-                    raise DamageError(f"a function nests deeper than the limit of {MAX_NESTING:,}")
-        return at
-
-    def _add(self, scope: Scope) -> list[Range]:
-        layout, values, _ = scope
-        if layout not in self._range_readers:
-            self._range_readers[layout] = range_reader(self._unit, layout)
-        ranges = self._range_readers[layout](values)
-        self._ranges_left -= len(ranges)
-        if self._ranges_left < 0:
-            raise DamageError("its functions have far more address ranges than it has bytes")
-        self.scopes.add(ranges, scope)
-        return ranges
-
-    def _is_hit(self, ranges: list[Range]) -> bool:
-        addresses = self._addresses
-        for low, high in ranges:
-            index = bisect_left(addresses, low)
-            if index < len(addresses) and addresses[index] < high:
-                return True
-        return False
+            return -1
+        end, row = self._intervals[self._starts[index - 1]]
+        return row if address < end else -1

@@ -1,6 +1,7 @@
-"""Group addresses by unit, read each unit that is hit, and say what could not be read."""
+"""Group addresses by unit, read the units that are hit, and say what could not be read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from memprof.base.notices import warn
@@ -10,20 +11,23 @@ from memprof.model.frames import InlineChain
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf.chains import chains_in
 from memprof.symbols.dwarf.encoding import read_extent
+from memprof.symbols.dwarf.entries import BATCH_BYTES, Entries
+from memprof.symbols.dwarf.scopes import Scope, innermost_scopes
 from memprof.symbols.dwarf.sections import Sections, reading_dwarf
 from memprof.symbols.dwarf.split import SplitFiles, dwo_name
 from memprof.symbols.dwarf.supplement import Supplement
 from memprof.symbols.dwarf.unit_map import addresses_by_unit
-from memprof.symbols.dwarf.units import DebugInfo, MissingSupplementError
-from memprof.symbols.dwarf.workers import results_of, usable_cores
+from memprof.symbols.dwarf.units import DebugInfo, MissingSupplementError, Unit
 from memprof.symbols.elf import ElfFile
+from memprof.symbols.workers import results_of, usable_cores
 
-BYTES_PER_WORKER = 8 << 20  # of DWARF to read: about a second's work
+BYTES_PER_WORKER = 64 << 20  # of DWARF to read: about a second's work, which repays a start
+_WORKERS_DWARF_BYTES = 2 << 30  # each worker decompresses the sections for itself, so few may
 _SPLIT_BYTES_PER_LINE_BYTE = 5  # a guess at the size of a split unit that is not yet open
-_SHARED_SECTIONS = ("abbrev", "str", "line_str", "str_offsets", "addr", "ranges", "rnglists")
+_BATCH_UNITS = 256
 
 
-class _Job(NamedTuple):
+class Job(NamedTuple):
     unit: int
     addresses: list[int]
     size: int
@@ -41,74 +45,104 @@ def symbolize(
     """The inline chain at each virtual address; `()` where DWARF names no function.
 
     `folders` are searched for .dwo, .dwp and dwz files that are not where the build left them.
+    Linkers move the DWARF of code that they discard to address 0, where it may cover live code.
+    LLVM believes it; `skip_dead` does not.
     """
     if not len(addresses) or not elf.has_dwarf:
         return [()] * len(addresses)
     wanted = [int(address) for address in addresses]
+    code_start = elf.code_start if skip_dead else 0
     with reading_dwarf(elf.path):
-        reader = _Reader(elf, folders)
+        reader = UnitReader(elf, folders, code_start)
         jobs = reader.plan(sorted({address for address in wanted if 0 <= address < 2**64}))
     total = sum(job.size for job in jobs)
-    processes = min(total // BYTES_PER_WORKER, len(jobs))
-    if processes > 1:
-        processes = min(processes, usable_cores())
-        reader.load_shared_sections()
+    processes = min(total // BYTES_PER_WORKER, max(_WORKERS_DWARF_BYTES // elf.dwarf_size, 2))
+    start_worker = partial(_worker, elf.path, elf.version, folders, code_start)
     chains: dict[int, InlineChain] = {}
-    outcomes = []
+    outcomes: list[_Outcome] = []
+    work = list(batches(jobs))
     with (
-        results_of(reader.run, jobs, processes) as results,
+        results_of(reader.run, start_worker, work, min(processes, usable_cores())) as results,
         progress("reading DWARF", total, "B") as advance,
     ):
-        for job, outcome in zip(jobs, results, strict=True):
-            chains.update(zip(job.addresses, outcome.chains, strict=True))
-            outcomes.append(outcome)
-            advance(job.size)
+        for batch, found in zip(work, results, strict=True):
+            for job, outcome in zip(batch, found, strict=True):
+                chains.update(zip(job.addresses, outcome.chains, strict=True))
+                advance(job.size)
+            outcomes += found
     reader.report(outcomes)
     return [chains.get(address, ()) for address in wanted]
 
 
-class _Reader:
-    def __init__(self, elf: ElfFile, folders: Sequence[str]) -> None:
-        self._path = elf.path
+def batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+    """As many units at a time as `Entries` reads best."""
+    batch, size = [], 0
+    for job in jobs:
+        batch.append(job)
+        size += job.size
+        if size >= BATCH_BYTES or len(batch) == _BATCH_UNITS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _worker(path: str, version: object, folders: Sequence[str], code_start: int) -> object:
+    elf = ElfFile(path)
+    if elf.version != version:
+        raise OSError("the file was replaced")  # the caller does the work, and says so
+    return UnitReader(elf, folders, code_start).run
+
+
+class UnitReader:
+    def __init__(self, elf: ElfFile, folders: Sequence[str], code_start: int = 0) -> None:
+        self._path, self._code_start = elf.path, code_start
         self._supplement = Supplement(elf, folders)
-        self._info = DebugInfo(Sections(elf), self._supplement)
+        self.info = DebugInfo(Sections(elf), self._supplement)
         self._split_files = SplitFiles(elf, folders)
 
-    def plan(self, addresses: list[int]) -> list[_Job]:
-        groups = addresses_by_unit(self._info, addresses)
-        return [_Job(unit, groups[unit], self._size_of(unit)) for unit in sorted(groups)]
+    def plan(self, addresses: list[int]) -> list[Job]:
+        groups = addresses_by_unit(self.info, addresses, self._code_start)
+        return [Job(unit, groups[unit], self.size_of(unit)) for unit in sorted(groups)]
 
-    def _size_of(self, index: int) -> int:
-        with reading_dwarf(self._path, self._info.starts[index]):
-            unit = self._info.unit(index)
+    def size_of(self, index: int) -> int:
+        with reading_dwarf(self._path, self.info.starts[index]):
+            unit = self.info.unit(index)
             if dw.AT_stmt_list not in unit.root.slots:
                 return len(unit.data)
             lines = read_extent(unit.sections["line"], unit.base(dw.AT_stmt_list))
         weight = 1 if unit.dwo_id is None else 1 + _SPLIT_BYTES_PER_LINE_BYTE
         return len(unit.data) + weight * (lines.end - lines.start)
 
-    def load_shared_sections(self) -> None:
-        """Decompress once, before each worker would do it for itself."""
-        for info in filter(None, (self._info, self._supplement.info)):
-            for name in _SHARED_SECTIONS:
-                info.sections.elf.section(f".debug_{name}")
+    def open(self, index: int) -> tuple[Unit, str]:
+        """The unit or its split half, and why that is missing."""
+        with reading_dwarf(self._path, self.info.starts[index]):
+            unit = self.info.unit(index)
+            try:
+                if not dwo_name(unit):
+                    return unit, ""
+                if split := self._split_files.find(unit):
+                    return split, ""
+                # -fsplit-dwarf-inlining leaves some functions in the skeleton.
+                return unit, self._split_files.complaint(unit)
+            except MissingSupplementError:  # it is said when a name is needed
+                return unit, ""
 
-    def run(self, job: _Job) -> _Outcome:
+    def run(self, jobs: list[Job]) -> list[_Outcome]:
+        units, complaints = zip(*(self.open(job.unit) for job in jobs), strict=True)
+        addresses = [job.addresses for job in jobs]
+        with reading_dwarf(self._path):
+            scopes = innermost_scopes(Entries(units), addresses, self._code_start)
+        return list(map(self._outcome, units, addresses, scopes, complaints))
+
+    def _outcome(
+        self, unit: Unit, addresses: list[int], scopes: list[Scope | None], complaint: str
+    ) -> _Outcome:
         try:
-            with reading_dwarf(self._path, self._info.starts[job.unit]):
-                return self._read_unit(job)
+            with unit.reading():
+                return _Outcome(chains_in(unit, addresses, scopes, self._code_start), complaint)
         except MissingSupplementError:
-            return _Outcome([()] * len(job.addresses), lacks_supplement=True)
-
-    def _read_unit(self, job: _Job) -> _Outcome:
-        unit = self._info.unit(job.unit)
-        if not dwo_name(unit):
-            return _Outcome(chains_in(unit, job.addresses))
-        split = self._split_files.find(unit)
-        if split is None:  # -fsplit-dwarf-inlining leaves some functions in the skeleton
-            return _Outcome(chains_in(unit, job.addresses), self._split_files.complaint(unit))
-        with reading_dwarf(f"{self._path} with {printable(split.sections.elf.path)}"):
-            return _Outcome(chains_in(split, job.addresses))
+            return _Outcome([()] * len(addresses), lacks_supplement=True)
 
     def report(self, outcomes: list[_Outcome]) -> None:
         if lost := [outcome for outcome in outcomes if outcome.split_complaint]:

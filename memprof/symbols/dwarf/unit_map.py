@@ -19,10 +19,14 @@ from memprof.symbols.elf import align
 AddressRanges = NDArray[np.uint64]  # a row is a start, an end and, once labelled, a unit's index
 
 
-def addresses_by_unit(info: DebugInfo, addresses: Sequence[int]) -> dict[int, list[int]]:
-    """The sorted addresses that each unit owns, by the unit's index."""
+def addresses_by_unit(
+    info: DebugInfo, addresses: Sequence[int], code_start: int = 0
+) -> dict[int, list[int]]:
+    """The sorted addresses that each unit owns, by the unit's index. No range counts that starts
+    below `code_start`."""
     groups: dict[int, list[int]] = defaultdict(list)
-    ranges = _near(_unit_ranges(info), np.array(addresses, np.uint64))
+    ranges = _unit_ranges(info)
+    ranges = _near(ranges[ranges[:, 0] >= code_start], np.array(addresses, np.uint64))
     for low, high, unit in _owners(ranges):
         if owned := addresses[bisect_left(addresses, low) : bisect_left(addresses, high)]:
             groups[unit] += owned

@@ -2,10 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cached_property, lru_cache
 from typing import Any
 
 from memprof.base.arrays.records import DamageError, decode, read_record, size_of, text_at
+from memprof.base.units import printable
 from memprof.schemas import dwarf as dw
 from memprof.symbols.dwarf import forms
 from memprof.symbols.dwarf.abbreviations import AbbreviationTable
@@ -19,7 +21,7 @@ from memprof.symbols.dwarf.encoding import (
 )
 from memprof.symbols.dwarf.forms import Encoding, EntryLayout, resolve_indirect
 from memprof.symbols.dwarf.line_header import LineHeader
-from memprof.symbols.dwarf.sections import Sections
+from memprof.symbols.dwarf.sections import Sections, reading_dwarf
 
 _CACHED_UNITS = 512
 
@@ -124,6 +126,13 @@ class Unit:
             at += 8 + self.extent.offset_size  # the type's signature and offset
         self.root_offset = at
         self.abbreviations = self.info.abbreviations(header["debug_abbrev_offset"], self.encoding)
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Report damage as this unit's."""
+        if self.linked is self:
+            return reading_dwarf(self.sections.elf.path, self.extent.start)
+        split = printable(self.sections.elf.path)
+        return reading_dwarf(f"{self.linked.sections.elf.path} with {split}")
 
     def entry_at(self, offset: int) -> Entry:
         if offset < self.root_offset:

@@ -1,0 +1,265 @@
+"""Every debugging entry of some units, found with array operations.
+
+An entry's size follows from its contents, so the entries form a chain that only a walk can follow.
+Here thousands of walkers take their steps together, each through one stretch of a unit. A walker
+starts a little early, at a byte that is seldom the start of an entry, but a false walk soon falls
+in with the true one. Nothing rests on that: a stretch counts only if it was entered where the one
+before it was left, and is walked again otherwise.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memprof.base.arrays import U64, Index, Mask
+from memprof.base.arrays.records import DamageError
+from memprof.symbols.dwarf import forms
+from memprof.symbols.dwarf.abbreviations import Abbreviation, AbbreviationTable
+from memprof.symbols.dwarf.bulk import read_integers, read_lebs
+from memprof.symbols.dwarf.encoding import read_uleb
+from memprof.symbols.dwarf.skipping import STUCK, Skipper
+from memprof.symbols.dwarf.units import Entry, Unit
+
+BATCH_BYTES = 4 << 20  # units of this size together give enough walkers, and fit the CPU's caches
+STRETCH_BYTES = 600
+RUN_UP_BYTES = 100
+MIN_WALKERS = 32  # fewer are quicker one after another
+
+_UNREADABLE, _END_OF_CHILDREN = 0, 1  # the first two shapes
+_PADDING = bytes(16)
+_TWO_BYTE_CODES = 1 << 14
+
+# By the first two bytes of an entry: its abbreviation code, and the size of that.
+_SECOND, _FIRST = np.divmod(np.arange(1 << 16), 256)
+_CODES = np.where(_FIRST < 0x80, _FIRST, _FIRST & 0x7F | _SECOND << 7).astype(np.int16)
+_CODE_SIZES = (1 + (_FIRST >> 7)).astype(np.int8)
+
+
+class Entries:
+    """The entries of the units in order, with those that end a list of children. A row is one.
+
+    `shapes[row]` indexes `abbreviations`, where the end of a list has None. `first_rows` has the
+    first row of each unit, and then the number of rows.
+    """
+
+    def __init__(self, units: Sequence[Unit]) -> None:
+        self.units = units
+        self._data = np.frombuffer(b"".join([*(unit.data for unit in units), _PADDING]), np.uint8)
+        self._starts = np.cumsum([0, *(len(unit.data) for unit in units)])
+        walk = _Walk(units, self._data, self._starts)
+        self.abbreviations = walk.abbreviations
+        self._offsets = (walk.marks != 0).nonzero()[0]
+        self.shapes = walk.marks.take(self._offsets).astype(np.intp)
+        self.first_rows = self._offsets.searchsorted(self._starts)
+
+    def where(self, flags: Sequence[bool]) -> Index:
+        """The rows whose abbreviation is flagged."""
+        return np.array(flags, bool).take(self.shapes).nonzero()[0]
+
+    def with_tags(self, *tags: int) -> Index:
+        return self.where([bool(each and each.tag in tags) for each in self.abbreviations])
+
+    def units_of(self, rows: Index) -> Index:
+        """Indexes into `units`."""
+        return self.first_rows.searchsorted(rows, "right") - 1
+
+    def offsets_of(self, rows: Index) -> Index:
+        """From the start of each one's unit."""
+        offsets: Index = self._offsets[rows] - self._starts[self.units_of(rows)]
+        return offsets
+
+    def entries(self, rows: Index) -> list[Entry]:
+        places = zip(self.units_of(rows).tolist(), self.offsets_of(rows).tolist(), strict=True)
+        return [self.units[unit].entry_at(offset) for unit, offset in places]
+
+    def parents(self, rows: Index) -> Index:
+        """The row of each one's parent, or -1."""
+        keys = self._keys_by_depth[0]
+        wanted = (self._depths[rows] - 1).astype(np.intp) * len(self.shapes)
+        found = keys[keys.searchsorted(wanted + rows) - 1] - wanted
+        return np.where(found >= self.first_rows[self.units_of(rows)], found, -1)
+
+    def ends(self, rows: Index) -> Index:
+        """The row after each one's last descendant."""
+        keys = self._keys_by_depth[1]
+        wanted = (self._depths[rows] + 1).astype(np.intp) * len(self.shapes)
+        found = keys[keys.searchsorted(wanted + rows)] - wanted + 1
+        found = np.minimum(found, self.first_rows[self.units_of(rows) + 1])
+        return np.where(self._steps[rows] > 0, found, rows + 1)
+
+    def numbers(self, rows: Index, attribute: int) -> tuple[Index, U64, Mask]:
+        """An attribute's form (0 if absent) and stored number, and where they are unknown."""
+        shapes, inverse = _distinct(self.shapes[rows], len(self.abbreviations))
+        used = filter(None, [self.abbreviations[shape] for shape in shapes.tolist()])
+        places = [abbreviation.place_of(attribute) for abbreviation in used]
+        starts = read_lebs(self._data, self._offsets[rows])[1]
+        starts = Skipper([place.route for place in places])(self._data, starts, inverse)
+        widths = np.array([place.width for place in places], np.intp)[inverse]
+        is_unknown = starts >= len(self._data) - len(_PADDING)
+        values = np.zeros(len(rows), np.uint64)
+        for width in {place.width for place in places} - {0}:
+            chosen = ((widths == width) & ~is_unknown).nonzero()[0]
+            if width == forms.UNSIGNED_LEB:
+                values[chosen] = read_lebs(self._data, starts[chosen])[0]
+            else:
+                values[chosen] = read_integers(self._data, starts[chosen], width)
+        return np.array([place.form for place in places], np.intp)[inverse], values, is_unknown
+
+    @cached_property
+    def _steps(self) -> NDArray[np.int8]:
+        """By how much the depth changes after each row."""
+        steps = [each.has_children if each else -1 for each in self.abbreviations]
+        return np.array(steps, np.int8).take(self.shapes)
+
+    @cached_property
+    def _depths(self) -> NDArray[np.int32]:
+        depths: NDArray[np.int32] = self._steps.cumsum(dtype=np.int32) - self._steps
+        return depths
+
+    @cached_property
+    def _keys_by_depth(self) -> list[Index]:
+        """Depth and row in one sorted number: of the rows that open a list, and that end one."""
+        tables = []
+        for rows in ((self._steps > 0).nonzero()[0], (self._steps < 0).nonzero()[0]):
+            keys = self._depths.take(rows).astype(np.intp) * len(self.shapes) + rows
+            keys.sort()
+            tables.append(np.concatenate(([-(2**62)], keys, [2**62])))
+        return tables
+
+
+def _distinct(numbers: Index, limit: int) -> tuple[Index, Index]:
+    """`np.unique` with its inverse, for small numbers."""
+    is_used = np.zeros(limit, bool)
+    is_used[numbers] = True
+    return is_used.nonzero()[0], (is_used.cumsum() - 1)[numbers]
+
+
+class _Walk:
+    """Makes `marks`: for each byte, the shape of the entry that starts there, or 0."""
+
+    def __init__(self, units: Sequence[Unit], data: NDArray[np.uint8], starts: Index) -> None:
+        self._units, self._data, self._starts = units, data, starts
+        self._pairs: NDArray[Any] = np.ndarray((len(data) - 1,), "<u2", data, strides=(1,))
+        self._read_abbreviations()
+        self.marks = np.zeros(len(data), np.min_scalar_type(len(self.abbreviations)))
+
+        roots = starts[:-1] + [unit.root_offset for unit in units]
+        counts = np.maximum(-((roots - starts[1:]) // STRETCH_BYTES), 1)
+        self._owners = np.repeat(np.arange(len(units)), counts)
+        places = np.arange(len(self._owners)) - (counts.cumsum() - counts)[self._owners]
+        self._is_first = places == 0
+        self._lows = roots[self._owners] + places * STRETCH_BYTES
+        self._highs = np.minimum(self._lows + STRETCH_BYTES, starts[1:][self._owners])
+        # Where each stretch was entered and left.
+        self._entries, self._exits = self._lows.copy(), np.full(len(places), STUCK)
+        if len(places) >= MIN_WALKERS:
+            self._walk_together()
+        self._walk_the_rest()
+
+    def _read_abbreviations(self) -> None:
+        """Number the distinct abbreviations, and lay the units' tables of them end to end."""
+        self._numbers: dict[Abbreviation | None, int] = {}
+        places: dict[int, tuple[int, int]] = {}
+        shapes: list[int] = []
+        for unit in self._units:
+            if id(unit.abbreviations) not in places:
+                table = self._shapes_by_code(unit.abbreviations)
+                places[id(unit.abbreviations)] = len(shapes), len(table) - 1
+                shapes += table
+        self.abbreviations: list[Abbreviation | None] = [None, None, *self._numbers]
+        self._shapes = np.array(shapes, np.intp)
+        self._tables = np.array([places[id(unit.abbreviations)] for unit in self._units], np.intp)
+
+    def _shapes_by_code(self, table: AbbreviationTable) -> list[int]:
+        numbers, known = self._numbers, table.whole()
+        size = min(max(known, default=0) + 1, 2 * len(known) + 1, _TWO_BYTE_CODES)
+        shapes = [_END_OF_CHILDREN] + [_UNREADABLE] * size  # the last serves all higher codes
+        for code, abbreviation in known.items():
+            number = numbers.setdefault(abbreviation, len(numbers) + 2)
+            if 0 < code < size:
+                shapes[code] = number
+        return shapes
+
+    def _walk_together(self) -> None:
+        routes = [each and each.route for each in self.abbreviations[2:]]
+        self._skip = Skipper([None, (0, ()), *routes])
+        later = (~self._is_first).nonzero()[0]
+        self._entries[later] = self._advance(later, self._lows[later] - RUN_UP_BYTES, run_up=True)
+        walkers = np.arange(len(self._lows))
+        while True:
+            self._exits[walkers] = self._advance(walkers, self._entries[walkers])
+            astray = self._astray()
+            astray = astray[self._exits[astray - 1] < STUCK]
+            if not MIN_WALKERS <= len(astray) < len(walkers) // 2:
+                return
+            walkers = astray
+            self._entries[walkers] = self._exits[walkers - 1]
+            stretches = self._lows[walkers, None] + np.arange(STRETCH_BYTES)
+            self.marks[np.minimum(stretches, self._highs[walkers, None] - 1)] = 0
+
+    def _astray(self) -> Index:
+        """The stretches that were not entered where the one before was left."""
+        return ((self._entries != np.roll(self._exits, 1)) & ~self._is_first).nonzero()[0]
+
+    def _advance(self, walkers: Index, offsets: Index, run_up: bool = False) -> Index:
+        """Walk to the end of each one's stretch, or in a run-up to its start."""
+        reached, going = offsets.copy(), np.arange(len(walkers))
+        goals = (self._lows if run_up else self._highs)[walkers]
+        tables, limits = self._tables[self._owners[walkers]].T
+        while True:
+            if not (is_going := offsets < goals).all():
+                reached[going] = offsets
+                kept = is_going.nonzero()[0]
+                going, offsets, goals, tables, limits = (
+                    each.take(kept) for each in (going, offsets, goals, tables, limits)
+                )
+            if not len(going):
+                return reached
+            pairs = self._pairs[offsets].astype(np.intp)
+            shapes = self._shapes.take(tables + np.minimum(_CODES.take(pairs), limits))
+            following = self._skip(self._data, offsets + _CODE_SIZES.take(pairs), shapes)
+            if run_up:
+                following = np.where(following < STUCK, following, offsets + 1)
+            else:
+                self.marks[offsets] = shapes
+            offsets = following
+
+    def _walk_the_rest(self) -> None:
+        """In order and an entry at a time, so that this also finds what is damaged."""
+        doubtful = np.union1d(self._astray(), (self._exits >= STUCK).nonzero()[0])
+        entries, exits, is_first = self._entries, self._exits, [*self._is_first.tolist(), True]
+        for stretch in doubtful.tolist():
+            while True:
+                start = entries[stretch] if is_first[stretch] else exits[stretch - 1]
+                if start == entries[stretch] and exits[stretch] < STUCK:
+                    break
+                entries[stretch], exits[stretch] = start, self._walk_alone(stretch, int(start))
+                stretch += 1
+                if is_first[stretch]:
+                    break
+
+    def _walk_alone(self, stretch: int, start: int) -> int:
+        owner, low, high = (int(each[stretch]) for each in (self._owners, self._lows, self._highs))
+        unit, base = self._units[owner], int(self._starts[owner])
+        self.marks[low:high] = 0
+        marks, data, at = self.marks[base:].data, unit.data, start - base
+        with unit.reading():
+            while at < high - base:
+                code, after = read_uleb(data, at)
+                if not code:
+                    marks[at], at = _END_OF_CHILDREN, after
+                    continue
+                abbreviation = unit.abbreviations[code]
+                marks[at] = self._numbers[abbreviation]
+                layout = abbreviation.layout or forms.resolve_indirect(
+                    abbreviation.specs, unit.encoding, data, after
+                )
+                for size, reader in layout.strides:
+                    after = reader(data, after + size)[1]
+                at = after + layout.tail_size
+        if at >= STUCK:
+            raise DamageError("an entry is larger than its unit")
+        return base + at

@@ -1,0 +1,113 @@
+"""Run independent jobs in worker processes, and in this one whatever they leave undone.
+
+A worker is a fresh interpreter that takes pickled jobs on its standard input. Unlike a forked one
+it is safe beside threads, as in Jupyter; unlike one of `multiprocessing` it may be started by a
+daemon, as under Dask, and does not run the caller's main module again.
+"""
+
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from memprof.base.files.mapped import require_unchanged_inputs, watching_inputs
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# It finds modules where its parent does.
+_START = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as workers; workers.serve()"
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def results_of(
+    work: Callable[[Job], Result],
+    start_worker: Callable[[], Any],
+    jobs: Sequence[Job],
+    processes: int,
+) -> Iterator[Iterator[Result]]:
+    """Yield `work(job)` for each job in order. In a worker, `start_worker()` gives the `work`.
+
+    A job that fails there, or whose worker is killed, is done here, where it can raise its error.
+    """
+    if min(processes, len(jobs)) < 2:
+        yield map(work, jobs)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+    from queue import SimpleQueue
+
+    idle: SimpleQueue[Popen[bytes] | None] = SimpleQueue()
+
+    def delegate(job: Job) -> list[Result]:
+        worker = idle.get()
+        try:
+            return _ask(worker, (start_worker, job)) if worker else []
+        finally:
+            idle.put(worker)
+
+    workers = [_launch() for _ in range(processes)]
+    with ExitStack() as cleanup:  # in reverse: first the workers die, which frees the threads
+        threads = ThreadPoolExecutor(processes)
+        for worker in filter(None, workers):
+            cleanup.callback(_reap, worker)
+        cleanup.callback(threads.shutdown, cancel_futures=True)
+        for worker in workers:
+            idle.put(worker)
+            if worker:
+                cleanup.callback(worker.kill)
+        answers = zip(jobs, threads.map(delegate, jobs), strict=True)
+        yield (answer[0] if answer else work(job) for job, answer in answers)
+
+
+def _launch() -> "Popen[bytes] | None":
+    from subprocess import DEVNULL, PIPE, Popen
+
+    command = [sys.executable, "-c", _START, *map(str, sys.path)]
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    try:
+        return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
+    except OSError:  # no more processes
+        return None
+
+
+def _ask(worker: "Popen[bytes]", request: object) -> list[Any]:
+    """The result in a list, which is empty if the worker has died."""
+    assert worker.stdin and worker.stdout
+    try:
+        pickle.dump(request, worker.stdin)
+        worker.stdin.flush()
+        return [pickle.load(worker.stdout)]
+    except (OSError, EOFError, pickle.UnpicklingError):
+        worker.kill()
+        return []
+
+
+def _reap(worker: "Popen[bytes]") -> None:
+    with suppress(OSError), worker:  # closes its pipes, and waits
+        pass
+
+
+def serve() -> None:
+    """A worker's life. It ends in an error, at the latest when its parent has gone."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    work = None
+    with watching_inputs():
+        while True:
+            start_worker, job = pickle.load(sys.stdin.buffer)
+            work = work or start_worker()
+            result = work(job)
+            require_unchanged_inputs()
+            pickle.dump(result, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
