@@ -113,7 +113,7 @@ class Reading:
         for dump in reader:
             log.dumps += 1
             log.versions.add(dump.version)
-            if len(dump.stacks) > len(dump.stack_of_mib):
+            if len(dump.stack_ids) > len(dump.stack_of_mib):
                 log.spare_stacks.append(name)
             yield dump
         log.files += log.dumps > before

@@ -7,6 +7,7 @@ import numpy as np
 
 from memprof.base.arrays import U64, Array, Index
 from memprof.base.arrays.ragged import Ragged
+from memprof.model.pc_stacks import PcStacks
 from memprof.model.processes import RecordedProcess
 
 
@@ -29,8 +30,7 @@ class Dump:
     version: int
     segments: tuple[Segment, ...]
     stack_ids: U64
-    pcs: U64  # the distinct ones
-    stacks: Ragged  # of int32 positions in `pcs`, leaf first; a row for each stack id
+    pc_stacks: PcStacks  # one for each stack id
     stack_of_mib: Index
     columns: dict[str, Array]  # every field of the version, and any of OWN_MEASURES; one a MIB
     histograms: Ragged  # decoded counts; a row for each MIB
@@ -40,7 +40,20 @@ class Dump:
     is_probed: bool = False
     unmeasured: tuple[str, ...] = ()  # columns that are there, but mean nothing
 
+    @property
+    def pcs(self) -> U64:
+        """The distinct ones."""
+        return self.pc_stacks.numbered()[0]
+
+    @property
+    def stacks(self) -> Ragged:
+        """Of int32 positions in `pcs`, leaf first; a row for each stack id."""
+        return self.pc_stacks.numbered()[1]
+
+    @property
+    def is_in_step(self) -> bool:
+        """Whether MIBs and stacks have one order, as the runtime writes them."""
+        return np.array_equal(self.stack_of_mib, np.arange(len(self.stack_ids)))
+
     def stacks_of_mibs(self) -> Ragged:
-        """A row for each MIB. The runtime writes both sections in one order, so mostly no copy."""
-        in_step = np.array_equal(self.stack_of_mib, np.arange(len(self.stacks)))
-        return self.stacks if in_step else self.stacks.take(self.stack_of_mib)
+        return self.stacks if self.is_in_step else self.stacks.take(self.stack_of_mib)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -12,12 +13,15 @@ from memprof.base.arrays.ragged import Ragged
 from memprof.model.dump import Dump
 from memprof.model.frames import InlineChain
 from memprof.model.heap import Heap, Locations
+from memprof.model.known_stacks import KnownStacks
 from memprof.model.mibs import Mibs, MibSums
-from memprof.model.modules import NO_MODULE, Module, ModuleKey, locate, mappings_of
+from memprof.model.modules import NO_MODULE, Mapping, Module, ModuleKey, locate, mappings_of
 from memprof.model.origin import HeapOrigin
+from memprof.model.pc_stacks import PcStacks
 from memprof.model.processes import RecordedProcess
 from memprof.model.type_merge import BestTypes
 
+FEWEST_TO_RECOGNIZE = 1000  # stacks of a dump; for fewer, the set-up costs more than it saves
 MOST_TIMELINES = 32  # processes whose live bytes stay by context; of the others, only in total
 
 
@@ -33,6 +37,7 @@ class Merger:
         self._location_hashes = np.zeros(0, np.uint64)
         self._chains: dict[int, InlineChain] = {}
         self._contexts = RowIndex()
+        self._known = KnownStacks()
         self._context_hashes = np.zeros(0, np.uint64)
         self._sums = MibSums()
         self._types = BestTypes()
@@ -42,24 +47,28 @@ class Merger:
     def add_dump(self, dump: Dump, weight: int = 1) -> U64:
         """Add a dump, but not to the count of runs. Returns the hash of each MIB's context."""
         mappings = mappings_of(dump)
-        owners, addresses = locate(mappings, dump.pcs)
+        stacks = dump.pc_stacks if dump.is_in_step else dump.pc_stacks.take(dump.stack_of_mib)
+        rows = self._known_contexts(stacks, mappings)
+        new = np.flatnonzero(rows < 0)
+        pcs, positions = (stacks if len(new) == len(rows) else stacks.take(new)).numbered()
         modules = [*(mapping.module for mapping in mappings), NO_MODULE]  # so that -1 is none
-        locations = self._number_locations(modules, owners, addresses)
+        locations = self._number_locations(modules, *locate(mappings, pcs))
+        rows[new] = self._number_contexts(positions.lookup(locations))
         self._origin = self._origin.joined(HeapOrigin(dump.version, lacks_probe=not dump.is_probed))
-        stacks = dump.stacks_of_mibs().lookup(locations)
-        rows, hashes = self._add_contexts(stacks, Mibs.of_dump(dump), weight)
+        self._sums.add(rows, Mibs.of_dump(dump), weight)
         self._add_processes(dump.processes, rows)
-        return hashes
+        return self._context_hashes[rows]
 
     def add_heap(self, heap: Heap, weight: int = 1) -> None:
         """Add a heap. It need not be sorted or distinct, and its ids are not read."""
         table = heap.locations
         locations = self._number_locations(heap.modules, table.modules, table.addresses)
-        for number, chain in zip(locations.tolist(), table.chains, strict=True):
-            if chain:
-                self._chains[number] = better_chain(chain, self._chains.get(number, ()))
+        for number, frames in zip(locations.tolist(), table.chains, strict=True):
+            if frames:
+                self._chains[number] = better_chain(frames, self._chains.get(number, ()))
         self._origin = self._origin.joined(heap.origin, weight)
-        rows, _ = self._add_contexts(heap.stacks.lookup(locations), heap.mibs, weight)
+        rows = self._number_contexts(heap.stacks.lookup(locations))
+        self._sums.add(rows, heap.mibs, weight)
         self._add_processes(heap.processes, rows)
         if heap.types:
             self._types.add(rows, heap.types)
@@ -99,14 +108,28 @@ class Merger:
         self._location_hashes[numbers] = scramble(module_hashes[owners] + addresses)
         return numbers
 
-    def _add_contexts(self, stacks: Ragged, mibs: Mibs, weight: int) -> tuple[Index, U64]:
-        """The row and the hash of each."""
+    def _known_contexts(self, stacks: PcStacks, mappings: Sequence[Mapping]) -> Index:
+        """The row of each stack that was seen before, or -1. Any stack may be passed over."""
+        modules = np.array([*(self._module_numbers.get(m.module.key, -1) for m in mappings), -1])
+        if not len(self._contexts) or len(stacks) < FEWEST_TO_RECOGNIZE or modules[0] < 0:
+            return np.full(len(stacks), -1)
+        modules[-1] = self._module_numbers.get(NO_MODULE.key, -1)
+        owners, addresses = self._locations()
+        biases = np.zeros(len(self._modules) + 1, np.uint64)
+        biases[modules] = np.array([*(mapping.bias for mapping in mappings), 0], np.uint64)
+        pcs = addresses + biases[owners]
+        found_in, found_at = locate(mappings, pcs)
+        is_mapped = (modules[found_in] == owners) & (found_at == addresses)
+        contexts = self._contexts.rows
+        self._known.learn(contexts, addresses)
+        return self._known.find(stacks, contexts, pcs, is_mapped)
+
+    def _number_contexts(self, stacks: Ragged) -> Index:
         hashes = hash_rows(stacks, self._location_hashes)
         rows = self._contexts.add(stacks, hashes)
         self._context_hashes = grown(self._context_hashes, len(self._contexts))
         self._context_hashes[rows] = hashes
-        self._sums.add(rows, mibs, weight)
-        return rows, hashes
+        return rows
 
     def _add_processes(self, processes: Sequence[RecordedProcess], rows: Index) -> None:
         self._processes += (process.renumbered(rows) for process in processes)
@@ -115,12 +138,16 @@ class Merger:
             self._processes = ranked[:MOST_TIMELINES]
             self._smaller_processes += ranked[MOST_TIMELINES:]
 
+    def _locations(self) -> tuple[Index, U64]:
+        """The module and the address of each."""
+        pairs = np.fromiter(chain.from_iterable(self._location_numbers), np.uint64)
+        return pairs[::2].astype(np.int32), pairs[1::2]
+
     def _sorted_locations(self, stacks: Ragged) -> tuple[tuple[Module, ...], Locations, Index]:
         """The modules, the locations that are in use, and the new number of each old location."""
         used = np.zeros(len(self._location_numbers), bool)
         used[stacks.values] = True
-        pairs = np.array(list(self._location_numbers), np.uint64).reshape(-1, 2)[used]
-        owners, addresses = pairs[:, 0].astype(np.int32), pairs[:, 1]
+        owners, addresses = (column[used] for column in self._locations())
 
         kept = [n for n, module in enumerate(self._modules) if module.is_real or n in owners]
         kept.sort(key=lambda number: self._modules[number].key)
@@ -154,7 +181,7 @@ def _ranked(processes: list[RecordedProcess]) -> list[RecordedProcess]:
 
 def better_chain(one: InlineChain, other: InlineChain) -> InlineChain:
     """DWARF's names win over a symbol table's, and those over none."""
-    return max(one, other, key=lambda chain: (bool(chain) and chain[0].from_dwarf, chain))
+    return max(one, other, key=lambda frames: (bool(frames) and frames[0].from_dwarf, frames))
 
 
 def context_ids(hashes: U64) -> U64:

@@ -138,12 +138,16 @@ class MibSums:
         )
 
 
-def _folder(rows: Index, count: int) -> Callable[[np.ufunc, Array, Array], None]:
+def _folder(rows: Index, count: int) -> Callable[[np.ufunc, Array, Array], object]:
     """A function that does `operation.at(column, rows, values)`.
 
     Another run of a program has nearly every row, and each once. Putting its values in the
-    rows' order is then three times as fast.
+    rows' order is then three times as fast, and often they are in it already.
     """
+    if np.array_equal(rows, np.arange(len(rows))):
+        return lambda operation, column, values: operation(
+            column[: len(rows)], values, out=column[: len(rows)]
+        )
     if 2 * len(rows) > count:
         sources = np.full(count, -1)
         sources[rows] = np.arange(len(rows))

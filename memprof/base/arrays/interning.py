@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from memprof.base.arrays import U64, Array, Index, Mask, grown
+from memprof.base.arrays import U64, Array, Index, Mask, first_positions, grown
 from memprof.base.arrays.ragged import Ragged, by_length, read_spans, write_spans
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -20,13 +20,31 @@ def scramble(values: U64) -> U64:
     return result
 
 
+def position_factors(length: int) -> U64:
+    """What `hash_rows` multiplies each position of a row by."""
+    return scramble(np.arange(length, dtype=np.uint64)) | np.uint64(1)
+
+
 def hash_rows(rows: Ragged, value_hashes: U64) -> U64:
     """A hash of each row, in which value `v` stands for `value_hashes[v]`."""
-    factors = scramble(np.arange(rows.lengths.max(initial=0), dtype=np.uint64)) | np.uint64(1)
+    factors = position_factors(int(rows.lengths.max(initial=0)))
     sums = rows.lengths.astype(np.uint64)
     for numbers, matrix in rows.blocks():
         sums[numbers] += value_hashes.take(matrix, mode="clip") @ factors[: matrix.shape[1]]
     return scramble(sums)
+
+
+def _as_first_seen(keys: U64) -> tuple[U64, Index]:
+    """The distinct keys and each key's position among them. Keeping their order lets input that
+    comes again in that order be read and added without jumping through memory."""
+    ordered = np.sort(keys)
+    if not np.any(ordered[1:] == ordered[:-1]):
+        return keys, np.arange(len(keys))
+    distinct, which = np.unique(keys, return_inverse=True)
+    order = np.argsort(first_positions(which, len(distinct)))
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order))
+    return distinct[order], ranks[which]
 
 
 class KeyIndex:
@@ -41,8 +59,21 @@ class KeyIndex:
     def keys(self) -> U64:
         return self._keys[: self.count]
 
+    def find(self, keys: U64) -> Index:
+        """Each key's number, or -1."""
+        return self._search(keys)[0]
+
     def add(self, keys: U64) -> Index:
         """Each key's number, new or old."""
+        numbers, absent = self._search(keys)
+        if len(absent):
+            fresh, which = _as_first_seen(keys[absent])
+            numbers[absent] = self.count + which
+            self._append(fresh)
+        return numbers
+
+    def _search(self, keys: U64) -> tuple[Index, Index]:
+        """The numbers, and the positions of the keys that have none."""
         homes = self._homes(keys)
         numbers = self._slots.take(homes, mode="clip")  # "clip" spares the check of each index
         # An empty slot's -1 is clipped to key 0, whose own search never meets an empty slot.
@@ -52,12 +83,7 @@ class KeyIndex:
             step += 1
             numbers[pending] = self._slots.take(homes[pending] + step, mode="wrap")
             pending = pending[self._keys.take(numbers[pending], mode="clip") != keys[pending]]
-        absent = missed[numbers[missed] < 0] if self.count else np.arange(len(keys))
-        if len(absent):
-            fresh, which = np.unique(keys[absent], return_inverse=True)
-            numbers[absent] = self.count + which
-            self._append(fresh)
-        return numbers
+        return numbers, missed[numbers[missed] < 0] if self.count else np.arange(len(keys))
 
     def _homes(self, keys: U64) -> Index:
         homes = keys * _GOLDEN
@@ -136,6 +162,9 @@ class RowIndex:
             fresh = np.flatnonzero(proposed >= known)
             examples = np.empty(len(self) - known, np.int64)
             examples[proposed[fresh] - known] = fresh
+            if len(examples) == len(rows):  # all are new and distinct, so there is none to compare
+                self._store(rows, known)
+                break
             self._store(rows.take(examples), known)
             differs = self._differs(rows, proposed)
             pending, rows, hashes = pending[differs], rows.take(differs), scramble(hashes[differs])

@@ -5,13 +5,13 @@ import struct
 import numpy as np
 
 from memprof.base.arrays import U64, U64_MAX, Array, Index
-from memprof.base.arrays.interning import factorize_spans
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.arrays.records import records_at
 from memprof.formats.raw.file_part import FilePart
 from memprof.formats.raw.histogram_cells import cell_dtype, decode_cells
 from memprof.formats.raw.merge_note import with_note
 from memprof.model.dump import Dump, Segment
+from memprof.model.pc_stacks import PcStacks
 from memprof.schemas import raw
 from memprof.schemas.dtypes import dtype_of
 
@@ -26,15 +26,14 @@ _MIB_DTYPES = {version: dtype_of(raw.mib_head(version)) for version in raw.RAW_F
 def decode_dump(version: int, segments: FilePart, mibs: FilePart, stacks: FilePart) -> Dump:
     segment_table = _decode_segments(version, segments)
     records, record_offsets, histograms = _decode_mibs(version, mibs)
-    stack_ids, pcs, stack_rows, rest = _decode_stacks(stacks)
+    stack_ids, pc_stacks, rest = _decode_stacks(stacks)
     columns = _transpose(records)
     stack_of_mib = _find_stacks(columns["StackId"], stack_ids, mibs, record_offsets, stacks)
     dump = Dump(
         version,
         segment_table,
         stack_ids,
-        pcs,
-        stack_rows,
+        pc_stacks,
         stack_of_mib,
         {field.column: columns[field.name] for field in raw.RAW_FORMATS[version].fields},
         histograms,
@@ -106,8 +105,8 @@ def _transpose(records: Array) -> dict[str, U64]:
     return dict(zip(names, matrix, strict=True))
 
 
-def _decode_stacks(section: FilePart) -> tuple[U64, U64, Ragged, FilePart]:
-    """The ids, the distinct PCs, the stacks, and the bytes after them."""
+def _decode_stacks(section: FilePart) -> tuple[U64, PcStacks, FilePart]:
+    """The ids, the stacks, and the bytes after them."""
     count, body = section.counted("stacks", 2 * _WORD)
     words = np.frombuffer(body.data, "<u8", len(body.data) // _WORD)
     starts = _follow_entries(words, count)
@@ -120,7 +119,7 @@ def _decode_stacks(section: FilePart) -> tuple[U64, U64, Ragged, FilePart]:
             raise body.damaged(end * _WORD, f"the dump ends after {len(starts)} of {count} stacks")
         cause = f"a stack of {words[end + 1]} frames, where the limit is {MAX_STACK_DEPTH}"
         raise body.damaged((end + 1) * _WORD, cause)
-    return words[starts], *factorize_spans(words, starts + 2, depths), body.part(end * _WORD)
+    return words[starts], PcStacks(words, starts + 2, depths), body.part(end * _WORD)
 
 
 def _follow_entries(words: U64, count: int) -> Index:

@@ -8,6 +8,7 @@ from memprof.base.arrays import Array, first_positions
 from memprof.base.arrays.interning import factorize, number_rows
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.dump import Dump
+from memprof.model.pc_stacks import PcStacks
 from memprof.schemas.raw import RAW_FORMATS
 from memprof.schemas.releases import Release
 
@@ -51,7 +52,7 @@ def fold_like_llvm(dumps: Sequence[Dump], release: Release) -> Dump:
         turn += 1
         rows = rows[by_stack.lengths[rows] > turn]
     kept = stack_of_mib[firsts], folded, histograms.take(firsts)
-    return Dump(last.version, last.segments, stack_ids, pcs, stacks, *kept)
+    return Dump(last.version, last.segments, stack_ids, PcStacks.of_numbered(pcs, stacks), *kept)
 
 
 def _join_stacks(dumps: Sequence[Dump]) -> tuple[Array, Array, Ragged, Array]:
