@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from memprof.base.files.mapped import watching_inputs
 from memprof.base.notices import Notice, announce, collecting
 from memprof.base.progress import progress
 from memprof.loading.collect import Watcher, collect
 from memprof.loading.inputs import describe
 from memprof.loading.naming import attach_binaries
+from memprof.loading.read_ahead import read_ahead
 from memprof.loading.reading import ProfileFile, Reading, with_all_dumps
 from memprof.loading.reading_log import BUILDS
 from memprof.model.heap import Heap
@@ -30,6 +32,7 @@ class Loaded(NamedTuple):
         return self.heaps[0]
 
 
+@watching_inputs()
 def load(
     *readings: Reading,
     binaries: Binaries | Callable[[Heap], Binaries] | None = None,
@@ -60,6 +63,7 @@ def load(
     return Loaded(heaps, notices)
 
 
+@watching_inputs()
 def attach_types(heap: Heap, binaries: Binaries, statements: Statements | None = None) -> Heap:
     """For a heap that has its names. What a snapshot knows stays, unless the binaries know more."""
     from memprof.symbols.types import type_contexts
@@ -113,6 +117,7 @@ def _summed(reading: Reading, watcher: Watcher | None, scheduler: str | None) ->
 
         heap = collect_on_cluster(reading, scheduler)
     else:
-        heap = collect(reading, reading.log, watcher)
+        with read_ahead(reading) as files:
+            heap = collect(files, reading.log, watcher)
     reading.log.require_data()
     return heap

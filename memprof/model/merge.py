@@ -147,7 +147,8 @@ class Merger:
         """The modules, the locations that are in use, and the new number of each old location."""
         used = np.zeros(len(self._location_numbers), bool)
         used[stacks.values] = True
-        owners, addresses = (column[used] for column in self._locations())
+        owners, addresses = self._locations()
+        owners, addresses = owners[used], addresses[used]
 
         kept = [n for n, module in enumerate(self._modules) if module.is_real or n in owners]
         kept.sort(key=lambda number: self._modules[number].key)

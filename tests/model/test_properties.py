@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+from memprof.loading import read_ahead
 from memprof.model import merge
 from tests.support.cli import memprof
 from tests.support.dumps import FIELDS, context, dump
@@ -125,3 +126,24 @@ def test_equal_hashes_do_not_join_stacks(save, monkeypatch, seed):
     assert_is_the_sum(paths, runs)
     assert load(paths).contexts().context.is_unique
     assert merged(*paths) == merged(*paths[::-1])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_recognizing_stacks_and_reading_ahead_change_no_byte(save, monkeypatch, seed):
+    runs = [data for _, data in random_runs(seed)]
+    paths = [save(data) for data in (*runs, runs[0] + runs[1] + runs[2], runs[0])]
+    expected = merged(*paths)
+    monkeypatch.setattr(merge, "FEWEST_TO_RECOGNIZE", 0)
+    monkeypatch.setattr(read_ahead, "LARGE_FILE", 0)
+    assert merged(*paths) == merged(*paths[::-1]) == expected
+
+
+def test_stacks_that_only_look_known_stay_apart(save, monkeypatch):
+    """Their depths, their places in the file and the low bits of their PCs are all the same."""
+    monkeypatch.setattr(merge, "FEWEST_TO_RECOGNIZE", 0)
+    lookalikes = [0x1100, 0x2100, ("lib", 0x1100), ("abs", 0x100), ("abs", 2**64 - 1)]
+    paths = [
+        save(dump([context(0x1200, frame, total_size=1), context(0x1300, total_size=2)], slide=n))
+        for n, frame in enumerate(lookalikes * 2)
+    ]
+    assert sorted(load(paths).contexts().total_size) == [2] * 5 + [20]
