@@ -67,7 +67,7 @@ PT_EVENT = Struct(
     "mode" / Int32ul,  # of a PTEV_EXEC_MODE
     Padding(20),
 )
-EVENT_HAS_TSC = 4
+EVENT_IS_STATUS_UPDATE, EVENT_HAS_TSC = 2, 4
 PTEV_DISABLED, PTEV_ASYNC_DISABLED, PTEV_OVERFLOW, PTEV_EXEC_MODE = 1, 2, 6, 7
 
 # A status is a set of these bits, or a negative error code.

@@ -13,7 +13,9 @@ from memprof.traces import pt
 from memprof.traces.pt import decoding
 from memprof.traces.pt.bundle import read_bundle
 from memprof.traces.pt.threads import decode
+from tests.cli.shell import start
 from tests.support.cli import memprof
+from tests.support.toolchain import call, tool
 from tests.traces import pt_synthesis as synthesis
 from tests.traces.lldb import lldb, lldb_info, need_libipt, our_info
 from tests.traces.pt_synthesis import HANG, KERNEL_ADDRESS, Packets, run, switch
@@ -232,3 +234,18 @@ def test_info_leaves_pandas_alone(tmp_path):
     command = [sys.executable, "-c", script, "pt", "info", two_threads(tmp_path)]
     done = subprocess.run(command, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_libipt_has_the_stack_that_its_2_2_takes_in_an_endless_loop(tmp_path, save):
+    """Whatever libipt is installed, each decoder first recurses as that release does."""
+    source = "int down(int n) { volatile char frame[256]; return frame[0] = n ? down(n - 1) : 0; }"
+    call(tool("gcc"), "-shared", "-fPIC", save(source, "down.c"), "-o", tmp_path / "down.so")
+    recursing = f"""
+import ctypes
+from memprof.traces.pt.libipt import Decoder
+down, enter = ctypes.CDLL({str(tmp_path / "down.so")!r}).down, Decoder.__enter__
+Decoder.__enter__ = lambda self: (self._PREFIX == "qry" or down(65535), enter(self))[1]
+"""
+    bundle = synthesis.per_thread(tmp_path, {1: Packets().psb().enable(HANG).raw(b"\x06\x06")})
+    process = start("pt", "info", bundle, before=recursing)
+    assert "Number of fatal errors: 1" in process.communicate()[0] and process.returncode == 0

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from memprof.schemas import pt as schema
 from memprof.schemas.pt import PTS_EOS, PTS_EVENT_PENDING
 from memprof.traces.pt import timeline
+from memprof.traces.pt.deep_stack import on_deep_stack
 from memprof.traces.pt.libipt import (
     BlockBatch,
     BlockDecoder,
@@ -61,6 +62,9 @@ class Code:
 
     def decode(self, block: PsbBlock, next_ip: int | None, end_tsc: int | None) -> Stretch:
         """`next_ip` is where the following block starts; `end_tsc` is when the thread left."""
+        return on_deep_stack(lambda: self._decode(block, next_ip, end_tsc))
+
+    def _decode(self, block: PsbBlock, next_ip: int | None, end_tsc: int | None) -> Stretch:
         with suppress(_NeedsSteps), BlockDecoder(self.cpu, block.data, self.image) as blocks:
             return _ByBlocks(self, blocks, end_tsc).run(block, next_ip)
         with InstructionDecoder(self.cpu, block.data, self.image) as instructions:
@@ -90,6 +94,9 @@ class Code:
 
     def count_addresses(self, runs: Counter[Run]) -> Counter[int]:
         """How often the instruction at each address ran."""
+        return on_deep_stack(lambda: self._count_addresses(runs))
+
+    def _count_addresses(self, runs: Counter[Run]) -> Counter[int]:
         counts: Counter[int] = Counter()
         for (first, mode, length), times in runs.items():
             for _, address, _ in islice(self.walk(first, mode), length):
@@ -219,9 +226,10 @@ class _ByBlocks(_Pass):
     _is_at_far_branch = False
 
     def _take(self, event: Event) -> None:
+        is_disabling = event.type == schema.PTEV_DISABLED and not event.is_status_update
         if event.type == schema.PTEV_EXEC_MODE:
             self._is_64_bit = event.mode == schema.PTEM_64BIT
-        elif event.type == schema.PTEV_DISABLED and not self._is_at_far_branch:
+        elif is_disabling and not self._is_at_far_branch:
             raise _NeedsSteps  # only steps check that a near branch can have disabled tracing
         super()._take(event)
 

@@ -117,6 +117,7 @@ class Event(NamedTuple):
     type: int
     tsc: int | None
     mode: int
+    is_status_update: bool  # it repeats the state at a PSB
 
 
 class Decoder:
@@ -147,7 +148,8 @@ class Decoder:
     def event(self) -> tuple[int, Event]:
         status = self._function("event")(self._handle, self._event, c_size_t(_EVENT_SIZE))
         kind, flags, tsc, mode = _event_at(memoryview(self._event), 0)
-        return status, Event(kind, tsc if flags & schema.EVENT_HAS_TSC else None, mode)
+        time = tsc if flags & schema.EVENT_HAS_TSC else None
+        return status, Event(kind, time, mode, bool(flags & schema.EVENT_IS_STATUS_UPDATE))
 
     def offset(self) -> int:
         """How far into the trace the decoder has read."""

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from memprof.base.files.mapped import watching_inputs
 from memprof.base.units import plural
 from memprof.traces.pt.bundle import read_bundle
 from memprof.traces.pt.threads import DecodedTrace, decode
@@ -28,6 +29,7 @@ _FUNCTION_COLUMNS = {
 }
 
 
+@watching_inputs()
 def load(path: str | os.PathLike[str]) -> "Trace":
     """Decode a bundle saved by LLDB, given its JSON file or its folder. Needs libipt."""
     return Trace(decode(read_bundle(path), keep_runs=True))
