@@ -78,6 +78,29 @@ FDR_PREAMBLE = Struct(
     "NEW_CPU" / FDR_NEW_CPU,
 )
 
+# A log in YAML.
+YAML_LOG_KEYS = ("header", "records")
+YAML_HEADER_KEYS = ("version", "type", "constant-tsc", "nonstop-tsc", "cycle-frequency")
+YAML_RECORD_KEYS = (
+    "type",
+    "func-id",
+    "function",
+    "args",
+    "cpu",
+    "thread",
+    "process",
+    "kind",
+    "tsc",
+    "data",
+)
+YAML_KINDS = {
+    "function-enter": EventKind.ENTER,
+    "function-exit": EventKind.EXIT,
+    "function-tail-exit": EventKind.TAIL_EXIT,
+    "function-enter-arg": EventKind.ENTER_ARG,
+}
+YAML_EVENTS = ("custom-event", "typed-event")
+
 # An entry of the section. From SLED_RELATIVE_SINCE on, an address is relative to its own field.
 MAP_SECTION = "xray_instr_map"
 SLED_RELATIVE_SINCE = 2

@@ -1,7 +1,11 @@
 """Each kind of bad log or map gets one line with its real cause."""
 
+import re
+
 import pytest
 
+from memprof import MemprofError
+from memprof.traces import xray
 from tests.support.cli import refusal
 from tests.traces.pt_synthesis import PROGRAM
 from tests.traces.xray_recording import BINARY, FIXTURES
@@ -27,7 +31,7 @@ BAD_LOGS = {
     "the file is empty": b"",
     "not an XRay log": b"some text that is longer than the header of a log\n",
     "belongs after --instr_map": BINARY.read_bytes(),
-    "this is YAML": b"---\nheader:\n  version: 1\n",
+    "a map belongs after --instr_map": (FIXTURES / "workload.yaml").read_bytes(),
     "big-endian": b"\0\5\0\1" + bytes(60),
     "its header has 20 of 32 bytes": BASIC[:20],
     "basic log version 4 is newer": header(0, 4),
@@ -76,6 +80,16 @@ def test_bad_log(tmp_path, cause):
     line = refusal("xray", "account", log, "-m", BINARY, "-o", output)
     assert f"{log}: " in line and cause in line and "; " in line
     assert not output.exists()
+
+
+@pytest.mark.parametrize("cause", BAD_LOGS)
+def test_the_error_carries_its_remedy_and_offset(save, cause):
+    with pytest.raises(MemprofError) as caught:
+        xray.load(save(BAD_LOGS[cause]), BINARY)
+    error = caught.value
+    assert error.remedy and str(error).endswith(f"; {error.remedy}")
+    place = re.search(r"at byte (\d+)", str(error))
+    assert error.offset == (place and int(place[1]))
 
 
 @pytest.mark.parametrize("cause", BAD_MAPS)

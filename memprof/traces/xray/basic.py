@@ -31,7 +31,7 @@ def read_basic(name: str, data: Data) -> Records:
             cpu=batch["CPU"],
         )
     if spare:
-        raise cut_short(name, f"its last record has {spare} of {_RECORD.itemsize} bytes")
+        raise cut_short(name, len(data), f"its last record has {spare} of {_RECORD.itemsize} bytes")
     return columns.by_thread(np.concatenate(run_threads), np.concatenate(run_starts))
 
 

@@ -39,10 +39,8 @@ _FUNCTION_BYTES = [
     for byte in range(0, 256, 2)
     if byte >> schema.FDR_KIND_SHIFT & schema.FDR_KIND_MASK <= max(schema.EventKind)
 ]
-_TYPED_EVENTS = (
-    "XRay's runtime loses the end of a buffer that has typed events; "
-    "record again without __xray_typedevent"
-)
+_TYPED_EVENTS = "XRay's runtime loses the end of a buffer that has typed events"
+_NO_TYPED_EVENTS = "record again without __xray_typedevent"
 
 _extents_at = unpacker(schema.FDR_EXTENTS, "Tag", "Size")
 _event_size_at = unpacker(schema.FDR_EVENT, "Size")
@@ -123,11 +121,15 @@ def _find_buffers(name: str, data: Data) -> list[tuple[int, int]]:
             raise damaged(name, offset, f"{found} where a buffer should start")
         start = offset + FDR_METADATA_SIZE
         if start > len(data):
-            raise cut_short(name, f"it ends in the first record of the buffer at byte {offset}")
+            raise cut_short(
+                name, len(data), f"it ends in the first record of the buffer at byte {offset}"
+            )
         size = _extents_at(data, offset)[1]
         if size > len(data) - start:
             left = len(data) - start
-            raise cut_short(name, f"the buffer at byte {offset} has {left} of its {size} bytes")
+            raise cut_short(
+                name, len(data), f"the buffer at byte {offset} has {left} of its {size} bytes"
+            )
         if size >= _BEFORE_CPU + FDR_METADATA_SIZE:
             spans.append((start, start + size))
         elif size not in (0, _BEFORE_CPU):
@@ -179,7 +181,7 @@ def _without_payloads(name: str, data: Data, start: int, end: int) -> bytes:
         pieces.append(data[start:payload])
         start = payload + size
     if Tag.TYPED_EVENT in tags:
-        warn(f"{name}: calls may be missing, as {_TYPED_EVENTS}")
+        warn(f"{name}: calls may be missing, as {_TYPED_EVENTS}; {_NO_TYPED_EVENTS}")
     return b"".join([*pieces, data[start:end]])
 
 
@@ -188,7 +190,10 @@ def _fault(name: str, offset: int, first_byte: int, has_typed_event: bool) -> Me
         return damaged(name, offset, f"a record of unknown kind (first byte {first_byte:#04x})")
     if has_typed_event:
         return MemprofError(
-            f"the record at byte {offset} is cut off, as {_TYPED_EVENTS}", path=name, offset=offset
+            f"the record at byte {offset} is cut off, as {_TYPED_EVENTS}",
+            path=name,
+            offset=offset,
+            remedy=_NO_TYPED_EVENTS,
         )
     return damaged(name, offset, "a record runs past the end of its buffer")
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from memprof.base.files.mapped import watching_inputs
 from memprof.base.files.source import read_source
 from memprof.base.notices import warn
 from memprof.base.units import plural
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+@watching_inputs()
 def load(
     path: str | os.PathLike[str],
     instr_map: str | os.PathLike[str] | None = None,
@@ -31,12 +33,12 @@ def load(
     keep_going: bool = False,
     recursive_calls_only: bool = False,
 ) -> "Log":
-    """Read a basic or FDR log. The arguments are those of `memprof xray account`."""
+    """Read a basic, FDR or YAML log. The arguments are those of `memprof xray account`."""
     functions = InstrMap(instr_map)
     name, records, frequency = _read(path)
     calls = pairing.pair(records, deduce_sibling_calls)
     if calls.first_stray and not keep_going:
-        raise MemprofError(_describe(calls.first_stray, records, functions), path=name)
+        raise _stray_error(name, calls.first_stray, records, functions)
     if calls.stray_count:
         warn(f"{name}: skipped {plural(calls.stray_count, 'exit')} that matched no entry")
     if len(calls.unfinished):
@@ -53,17 +55,23 @@ def _read(path: str | os.PathLike[str]) -> tuple[str, Records, int]:
     return source.name, *parse_log(source.name, memoryview(source.data))
 
 
-def _describe(stray: pairing.Stray, records: Records, functions: InstrMap) -> str:
+def _stray_error(
+    name: str, stray: pairing.Stray, records: Records, functions: InstrMap
+) -> MemprofError:
     thread = records.thread_ids[records.thread_of(np.array(stray.record))]
     leaving, top = functions.labels([int(records.function[stray.record]), stray.top or 0])
     if stray.is_on_stack:
-        return (
+        return MemprofError(
             f"thread {thread} leaves {leaving.name} while {top.name} is still open, as after an "
-            "exception; pass -deduce-sibling-calls"
+            "exception",
+            path=name,
+            remedy="pass -deduce-sibling-calls",
         )
-    return (
+    return MemprofError(
         f"thread {thread} leaves {leaving.name}, whose entry is not in the log, as when an FDR "
-        "ring wraps or loses a buffer; pass -keep-going to skip such exits"
+        "ring wraps or loses a buffer",
+        path=name,
+        remedy="pass -keep-going to skip such exits",
     )
 
 

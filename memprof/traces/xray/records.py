@@ -80,10 +80,11 @@ def starts_of_runs(values: np.ndarray) -> Indices:
     return np.flatnonzero(differs)
 
 
-def cut_short(name: str, what: str) -> MemprofError:
+def cut_short(name: str, size: int, what: str) -> MemprofError:
     return MemprofError(
-        f"the log is cut short: {what}",
+        f"the log is cut short at byte {size}: {what}",
         path=name,
+        offset=size,
         remedy="copy it again, or let the program finish writing it",
     )
 
