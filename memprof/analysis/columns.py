@@ -96,6 +96,6 @@ def histogram_table(heap: Heap) -> Table:
         {
             "context": Numbers(heap.ids[histograms.row_of_values()]),
             "offset": Numbers(histograms.position_of_values() * HISTOGRAM_CELL_BYTES),
-            "access_count": Numbers(histograms.values),
+            "access_count": Numbers(histograms.values.astype(np.uint64)),
         }
     )

@@ -5,15 +5,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from memprof.analysis.columns import HEAP_COLUMNS, is_recorded, place_columns
-from memprof.analysis.grouping import BY_FRAME, GROUPINGS
-from memprof.analysis.matching import aligned, match_contexts
+from memprof.analysis.comparable import comparable
+from memprof.analysis.grouping import BY_FRAME, GROUPINGS, largest_frames
+from memprof.analysis.matching import Pair, aligned, match_contexts
 from memprof.analysis.sites import Attribution
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, ratio, require_choice
+from memprof.analysis.type_names import type_labels
 from memprof.base.arrays import Array, Index, sum_by
 from memprof.base.arrays.ragged import Ragged
+from memprof.base.notices import warn
 
-MEASURES = ("total_size", "alloc_count")
+MEASURES = ("total_size", "alloc_count", *HEAP_COLUMNS)
 STATUSES = ("new", "gone", "grown", "shrunk", "same")
+
+_SIZES = ("total_size", "live_size", "peak_size")
+_UNKNOWN_RUNS = (
+    "an index does not say how many runs it sums, so its figures are not per run; compare raw "
+    "profiles or snapshots"
+)
 
 
 class Diff(NamedTuple):
@@ -22,9 +31,11 @@ class Diff(NamedTuple):
     runs: tuple[int, int]
     groups: Index  # each row's id, as `match_contexts` numbers them
     members: tuple[Index, Index]  # for each context of each side, the id of its row
+    note: str = ""  # what was left out to make the sides comparable
 
     @property
     def changes(self) -> Table:
+        """The first rows: all that differ."""
         status = self.rows.columns["status"]
         assert isinstance(status, Labels)
         return self.rows.take(np.flatnonzero(status.codes != STATUSES.index("same")))
@@ -32,86 +43,98 @@ class Diff(NamedTuple):
 
 def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
     require_choice(by, GROUPINGS, "grouping")
-    sides = aligned(base, new)
+    base, new, note = comparable(*aligned(base, new))
+    if note:
+        warn(note, "comparable")
+    if None in (base.heap.origin.run_count, new.heap.origin.run_count):
+        warn(_UNKNOWN_RUNS, "unknown runs")
+    sides = (base, new)
     count, *groups = match_contexts(sides, by)
-    runs = (base.heap.runs, new.heap.runs)
-    present = [np.bincount(members, minlength=count) > 0 for members in groups]
 
     measures: dict[str, Column] = {}
-    total: dict[str, Any] = {}
+    total: dict[str, Column] = {}
     for name in MEASURES:
         sums = [
-            sum_by(g, side.heap.mibs[name], count) for g, side in zip(groups, sides, strict=True)
+            sum_by(members, side.heap.mibs[name], count)
+            if name not in HEAP_COLUMNS or is_recorded(side.heap.mibs, name)
+            else None
+            for members, side in zip(groups, sides, strict=True)
         ]
-        measures |= _compared(name, sums[0], sums[1], runs)
-        grand = [np.array([side.heap.mibs.total(name)], object) for side in sides]
-        total |= Table(_compared(name, grand[0], grand[1], runs)).records()[0]
+        measures |= _compared(name, sums, sides, count)
+        grand = [None if s is None else np.array([int(s.sum())], object) for s in sums]
+        total |= _compared(name, grand, sides, 1)
 
-    for name in HEAP_COLUMNS:
-        known = [is_recorded(side.heap.mibs, name) for side in sides]
-        sums = [
-            sum_by(g, side.heap.mibs[name], count) for g, side in zip(groups, sides, strict=True)
-        ]
-        measures |= _where_known(_compared(name, sums[0], sums[1], runs), known)
-        grand = [np.array([side.heap.mibs.total(name)], object) for side in sides]
-        total |= Table(_where_known(_compared(name, grand[0], grand[1], runs), known)).records()[0]
-
+    present = [
+        np.bincount(members[side.heap.mibs["alloc_count"] > 0], minlength=count) > 0
+        for members, side in zip(groups, sides, strict=True)
+    ]
     figures = Table(measures)
-    by_size, by_count = (figures.numbers(f"delta_{name}") for name in MEASURES)
-    change = np.where(by_size != 0, by_size, by_count)
-    status = np.select([~present[0], ~present[1], change > 0, change < 0], range(4), default=4)
+    status = _statuses(figures, present)
     names = _names(sides, groups, count, by)
     table = Table({**names, "status": Labels(status, STATUSES), **measures})
-    magnitudes = Table({"size": Numbers(abs(by_size)), "count": Numbers(abs(by_count)), **names})
-    order = magnitudes.order_by("size", "count", "name")
+    magnitudes = {
+        "differs": Numbers(status != STATUSES.index("same")),
+        "size": Numbers(np.maximum.reduce([abs(figures.numbers(f"delta_{n}")) for n in _SIZES])),
+        "count": Numbers(abs(figures.numbers("delta_alloc_count"))),
+    }
+    order = Table({**magnitudes, **names}).order_by(*magnitudes, "name")
     rows = order[(present[0] | present[1])[order]]
-    return Diff(table.take(rows), total, runs, rows, (groups[0], groups[1]))
+    runs = (base.heap.runs, new.heap.runs)
+    (totals,) = Table(total).records()
+    return Diff(table.take(rows), totals, runs, rows, (groups[0], groups[1]), note)
 
 
-def _where_known(columns: dict[str, Column], known: list[bool]) -> dict[str, Column]:
-    wanted = (*known, all(known), all(known))
-    return {
-        name: column
-        if kept
-        else Numbers(np.zeros(len(column), np.int64), np.zeros(len(column), bool))
-        for (name, column), kept in zip(columns.items(), wanted, strict=True)
+def _statuses(figures: Table, present: list[Array]) -> Index:
+    """Bytes decide, and if they are equal the allocations, what is live, or the peak."""
+    deltas = [
+        figures.numbers(f"delta_{name}") for name in ("total_size", "alloc_count", *_SIZES[1:])
+    ]
+    signs = [np.sign(delta).astype(np.int8) for delta in deltas]
+    change = np.select([sign != 0 for sign in signs], signs)
+    return np.select([~present[0], ~present[1], change > 0, change < 0], range(4), default=4)
+
+
+def _compared(name: str, sums: list[Array | None], sides: Pair, count: int) -> dict[str, Column]:
+    """Means per run. They are exact integers if all divide evenly, and floats otherwise. A side
+    whose sums are None did not record the measure."""
+    missing = Numbers(np.broadcast_to(np.int64(0), count), np.broadcast_to(False, count))
+    columns: dict[str, Column] = {
+        f"{part}_{name}": missing for part in ("base", "new", "delta", "relative")
     }
-
-
-def _compared(name: str, base: Array, new: Array, runs: tuple[int, int]) -> dict[str, Column]:
-    """Means per run. They are exact integers if all divide evenly, and floats otherwise."""
-    sums = [base.astype(object), new.astype(object)]
-    if any(np.any(values % count) for values, count in zip(sums, runs, strict=True)):
-        delta = (sums[1] * runs[0] - sums[0] * runs[1]) / (runs[0] * runs[1])
-        before, after, delta = (
-            v.astype(float) for v in (sums[0] / runs[0], sums[1] / runs[1], delta)
-        )
-    else:
-        before, after = sums[0] // runs[0], sums[1] // runs[1]
-        if max(before.max(initial=0), after.max(initial=0)) < 2**63:
-            before, after = before.astype(np.int64), after.astype(np.int64)
-        delta = after - before
-    return {
-        f"base_{name}": Numbers(before),
-        f"new_{name}": Numbers(after),
-        f"delta_{name}": Numbers(delta),
-        f"relative_{name}": ratio(delta, before),
+    known = {
+        part: (values.astype(object), side.heap.runs)
+        for part, values, side in zip(("base", "new"), sums, sides, strict=True)
+        if values is not None
     }
+    is_even = not any(runs > 1 and np.any(values % runs) for values, runs in known.values())
+    fits = all(values.max(initial=0) // runs < 2**63 for values, runs in known.values())
+
+    def mean(values: Array, runs: int) -> Array:
+        if not is_even:
+            return (values / runs).astype(float)
+        return (values // runs).astype(np.int64 if fits else object)
+
+    means = {part: mean(*pair) for part, pair in known.items()}
+    columns |= {f"{part}_{name}": Numbers(values) for part, values in means.items()}
+    if len(known) == 2:
+        (old, old_runs), (new, new_runs) = known.values()
+        delta = mean(new * old_runs - old * new_runs, old_runs * new_runs)
+        columns[f"delta_{name}"] = Numbers(delta)
+        columns[f"relative_{name}"] = ratio(delta, means["base"])
+    return columns
 
 
-def _names(
-    sides: tuple[Attribution, Attribution], groups: list[Index], count: int, by: str
-) -> dict[str, Column]:
-    """Describe each group by its largest context, in the new build if it is there."""
+def _names(sides: Pair, groups: list[Index], count: int, by: str) -> dict[str, Column]:
+    """Describe each group by what allocates most in it, in the new build if it is there."""
     base, new = sides
+    if by == "type":
+        return {"name": type_labels(base.heap, new.heap)[0]}
     both = Attribution(new.heap, base.frames + new.frames, new.stacks)
-    sites = np.concatenate((base.sites, new.sites + len(base.frames)))
-    sizes = np.concatenate([side.heap.mibs["total_size"] for side in sides])
-    order = np.lexsort((sizes, np.arange(len(sites)) >= len(base.sites)))
-    ranks = np.zeros(count, np.int64)
-    np.maximum.at(ranks, np.concatenate(groups)[order], np.arange(len(order)))
-    contexts = order[ranks] if len(order) else ranks[:0]
-    frames = sites[contexts] if len(order) else ranks
+    old_frames, new_frames = (
+        largest_frames(side, members, count, side.sites, side.heap.mibs["total_size"])
+        for side, members in zip(sides, groups, strict=True)
+    )
+    frames = np.where(new_frames >= 0, new_frames + len(base.frames), np.maximum(old_frames, 0))
 
     name = BY_FRAME["function" if by == "context" else by].name
     columns: dict[str, Column] = {"name": Labels.of(map(name, both.frames)).take(frames)}
@@ -120,6 +143,9 @@ def _names(
     if by in ("context", "function", "line"):
         columns |= place_columns(both, frames)
     if by == "context":
+        contexts = np.zeros(count, np.int64)
+        contexts[groups[0]] = np.arange(len(base.heap))
+        contexts[groups[1]] = np.arange(len(new.heap)) + len(base.heap)
         old_stacks, new_stacks = base.from_sites(), new.from_sites()
         shifted = Ragged(new_stacks.values + len(base.frames), new_stacks.offsets)
         stacks = Ragged.stacked([old_stacks, shifted]).take(contexts)

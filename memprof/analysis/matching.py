@@ -9,6 +9,7 @@ import numpy as np
 from memprof.analysis.grouping import BY_FRAME
 from memprof.analysis.sites import Attribution, NamedFrame, attribute
 from memprof.analysis.table import number_distinct
+from memprof.analysis.type_names import type_labels
 from memprof.base.arrays import Index, sum_by
 from memprof.base.arrays.interning import number_rows
 from memprof.base.arrays.ragged import Ragged
@@ -69,6 +70,9 @@ def match_frames(sides: Pair, by: str) -> tuple[int, Index, Index]:
 
 def match_contexts(sides: Pair, by: str) -> tuple[int, Index, Index]:
     """The same for each context. Two stacks match if their functions do, from the site up."""
+    if by == "type":
+        names, members = type_labels(sides[0].heap, sides[1].heap)
+        return len(names), members[0], members[1]
     count, *of_frames = match_frames(sides, "function" if by == "context" else by)
     if by != "context":
         return count, of_frames[0][sides[0].sites], of_frames[1][sides[1].sites]

@@ -12,8 +12,6 @@ from memprof.analysis.sites import Attribution
 from memprof.analysis.wrappers import wrapper_frames
 from memprof.base.arrays import Mask
 from memprof.base.notices import warn
-from memprof.model.heap import Heap
-from memprof.model.processes import LiveChanges, RecordedProcess
 
 Patterns = str | Iterable[str] | None
 
@@ -85,25 +83,5 @@ def _wrappers_of_either(sides: Pair) -> list[Mask]:
 def _only(attribution: Attribution, chosen: Mask) -> Attribution:
     if chosen.all():
         return attribution
-    heap = _some_contexts(attribution.heap, chosen)
-    return replace(attribution, heap=heap, stacks=attribution.stacks.take(chosen))
-
-
-def _some_contexts(heap: Heap, chosen: Mask) -> Heap:
-    rows = np.cumsum(chosen) - 1
-
-    def narrowed(process: RecordedProcess) -> RecordedProcess:
-        if process.changes is None:
-            return process
-        contexts, samples, deltas = process.changes
-        kept = chosen[contexts]
-        changes = LiveChanges(rows[contexts[kept]], samples[kept], deltas[kept])
-        return replace(process, changes=changes)
-
-    return replace(
-        heap,
-        ids=heap.ids[chosen],
-        stacks=heap.stacks.take(chosen),
-        mibs=heap.mibs.take(chosen),
-        processes=tuple(map(narrowed, heap.processes)),
-    )
+    heap, stacks = attribution.heap.only(chosen), attribution.stacks.take(chosen)
+    return replace(attribution, heap=heap, stacks=stacks)

@@ -33,8 +33,6 @@ class Query(NamedTuple):
     by: str = "function"
     sort: str | None = None  # by default total_size, or alloc_count for churn
     limit: int = 0  # 0: every row
-    focus: str | None = None
-    hide: str | None = None
     only: str | None = None  # a finding
     criteria: Criteria = Criteria()
     options: SiteOptions = SiteOptions()
@@ -91,8 +89,6 @@ def first_rows(order: Index, limit: int) -> Index:
 
 def _filtered(attribution: Attribution, query: Query) -> tuple[Attribution, Mask]:
     options = query.options
-    if query.focus is not None or query.hide is not None:
-        options = SiteOptions.of(query.hide, query.focus)
     (chosen,) = options.in_focus(attribution)
     attribution = options.without_hidden(attribution)
     if query.only is not None:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from memprof.analysis.site_options import SiteOptions
     from memprof.api.opening import Opened
     from memprof.loading.reading import Reading
+    from memprof.model.types import Statements
     from memprof.output.terminal.layout import Style
     from memprof.symbols.binaries import Binaries
 
@@ -42,6 +43,11 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
         *llvm_flag("keep-going"),
         action="store_true",
         help="skip the files and dumps that cannot be read, instead of stopping",
+    )
+    parser.add_argument(
+        "--no-cache",
+        action="store_true",
+        help="neither read nor write the symbol cache (or set MEMPROF_NO_CACHE=1)",
     )
 
 
@@ -148,12 +154,19 @@ def reading_of(args: argparse.Namespace, paths: Sequence[str]) -> "Reading":
 def binaries_of(args: argparse.Namespace) -> "Binaries":
     from memprof.symbols.binaries import Binaries
 
-    return Binaries(args.binaries)
+    return Binaries(args.binaries, use_cache=not args.no_cache)
 
 
-def open_sides(args: argparse.Namespace, *sides: Sequence[str]) -> "Opened":
+def open_sides(
+    args: argparse.Namespace,
+    *sides: Sequence[str],
+    with_types: bool = False,
+    statements: "Statements | None" = None,
+) -> "Opened":
     """A profile for each list of paths, read as the options of `add_reading` say."""
     from memprof.api.opening import open_profiles
 
-    binaries = binaries_of(args)
-    return open_profiles(*(reading_of(args, paths) for paths in sides), binaries=binaries)
+    readings = [reading_of(args, paths) for paths in sides]
+    return open_profiles(
+        *readings, binaries=binaries_of(args), with_types=with_types, statements=statements
+    )

@@ -1,5 +1,6 @@
 """What a symbolizer knows about one address."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 
@@ -16,6 +17,15 @@ class SourcePath(str):
         return made
 
 
+class BlockUse(IntEnum):
+    """What a function's machine code does with the block that a call returns to it."""
+
+    UNKNOWN = 0
+    RETURNED = 1  # it hands the block on, untouched but for a header in front or zeroing
+    LENT = 2  # it hands it on, after giving another function or a table its address
+    USED = 3  # it reads or writes the block, or keeps it
+
+
 class Frame(NamedTuple):
     """One function at an address. Unknown text is empty and an unknown number is 0."""
 
@@ -28,6 +38,7 @@ class Frame(NamedTuple):
     from_dwarf: bool = False  # False: the name is a symbol table's
     guid: int = 0  # of an index's function that no binary has named
     folded_with: tuple[str, ...] = ()  # the other functions that the linker gave this same code
+    block_use: int = 0  # a BlockUse; known only near the allocator
 
 
 # The frames of one address, innermost first. All but the last were inlined. Empty: no name.
