@@ -9,6 +9,7 @@ import numpy as np
 
 from memprof.base.arrays import U64, Index, grown
 from memprof.base.arrays.interning import RowIndex, hash_rows, scramble
+from memprof.base.arrays.pages import in_parts
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.dump import Dump
 from memprof.model.frames import InlineChain
@@ -49,11 +50,14 @@ class Merger:
         mappings = mappings_of(dump)
         stacks = dump.pc_stacks if dump.is_in_step else dump.pc_stacks.take(dump.stack_of_mib)
         rows = self._known_contexts(stacks, mappings)
-        new = np.flatnonzero(rows < 0)
-        pcs, positions = (stacks if len(new) == len(rows) else stacks.take(new)).numbered()
         modules = [*(mapping.module for mapping in mappings), NO_MODULE]  # so that -1 is none
-        locations = self._number_locations(modules, *locate(mappings, pcs))
-        rows[new] = self._number_contexts(positions.lookup(locations))
+        numbered = np.array([self._number_module(module) for module in modules], np.int32)
+        for part in stacks.parts():
+            new = np.flatnonzero(rows[part] < 0) + part.start
+            pcs, positions = stacks.take(new).numbered()
+            owners, addresses = locate(mappings, pcs)
+            locations = self._number_locations(numbered[owners], addresses)
+            rows[new] = self._number_contexts(positions.lookup(locations))
         self._origin = self._origin.joined(HeapOrigin(dump.version, lacks_probe=not dump.is_probed))
         self._sums.add(rows, Mibs.of_dump(dump), weight)
         self._add_processes(dump.processes, rows)
@@ -62,7 +66,8 @@ class Merger:
     def add_heap(self, heap: Heap, weight: int = 1) -> None:
         """Add a heap. It need not be sorted or distinct, and its ids are not read."""
         table = heap.locations
-        locations = self._number_locations(heap.modules, table.modules, table.addresses)
+        numbered = np.array([self._number_module(module) for module in heap.modules], np.int32)
+        locations = self._number_locations(numbered[table.modules], table.addresses)
         for number, frames in zip(locations.tolist(), table.chains, strict=True):
             if frames:
                 self._chains[number] = better_chain(frames, self._chains.get(number, ()))
@@ -74,15 +79,18 @@ class Merger:
             self._types.add(rows, heap.types)
 
     def result(self) -> Heap:
+        """This uses the merger up, so that the contexts are not held twice."""
         stacks = self._contexts.rows
+        del self._contexts, self._known
         modules, locations, renumbered = self._sorted_locations(stacks)
         stacks = stacks.lookup(renumbered)
         order, ids = _order_by_id(stacks, self._context_hashes[: len(stacks)])
+        stacks = stacks.take(order)
         mibs = self._sums.result(order)
         ranks = np.argsort(order) if self._processes else order
         ranked = _ranked(self._processes + self._smaller_processes)
         processes = tuple(process.renumbered(ranks) for process in ranked)
-        stacks, types = stacks.take(order), self._types.result(order)
+        types = self._types.result(order)
         return Heap(self._origin, modules, locations, ids, stacks, mibs, processes, types)
 
     def add_runs(self, runs: int) -> None:
@@ -98,14 +106,13 @@ class Merger:
             self._module_hashes.append(int.from_bytes(digest, "little"))
         return number
 
-    def _number_locations(self, modules: Sequence[Module], owners: Index, addresses: U64) -> Index:
-        numbered = [self._number_module(module) for module in modules]
+    def _number_locations(self, modules: Index, addresses: U64) -> Index:
         known = self._location_numbers
-        pairs = zip(np.array(numbered, np.int32)[owners].tolist(), addresses.tolist(), strict=True)
+        pairs = zip(modules.tolist(), addresses.tolist(), strict=True)
         numbers = np.array([known.setdefault(pair, len(known)) for pair in pairs], np.int32)
-        module_hashes = np.array([self._module_hashes[number] for number in numbered], np.uint64)
+        module_hashes = np.array(self._module_hashes, np.uint64)
         self._location_hashes = grown(self._location_hashes, len(known))
-        self._location_hashes[numbers] = scramble(module_hashes[owners] + addresses)
+        self._location_hashes[numbers] = scramble(module_hashes[modules] + addresses)
         return numbers
 
     def _known_contexts(self, stacks: PcStacks, mappings: Sequence[Mapping]) -> Index:
@@ -146,7 +153,8 @@ class Merger:
     def _sorted_locations(self, stacks: Ragged) -> tuple[tuple[Module, ...], Locations, Index]:
         """The modules, the locations that are in use, and the new number of each old location."""
         used = np.zeros(len(self._location_numbers), bool)
-        used[stacks.values] = True
+        for part in in_parts(len(stacks.values), 1 << 16, stacks.values):
+            used[stacks.values[part]] = True
         owners, addresses = self._locations()
         owners, addresses = owners[used], addresses[used]
 

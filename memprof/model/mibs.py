@@ -9,7 +9,14 @@ from memprof.base.arrays import U64, U64_MAX, Array, Index, Mask, exact_sum, gro
 from memprof.base.arrays.ragged import Ragged
 from memprof.model import histograms
 from memprof.model.dump import Dump
-from memprof.model.measures import MEASURES, MIB_MEASURES, OWN_MEASURES, measure_bits, overflow
+from memprof.model.measures import (
+    MEASURES,
+    MIB_MEASURES,
+    OWN_MEASURES,
+    Measure,
+    measure_bits,
+    overflow,
+)
 from memprof.schemas.mib import MEASURED_FIELDS, MibField
 from memprof.schemas.raw import RAW_FORMATS
 
@@ -86,9 +93,12 @@ class MibSums:
         self._histograms: list[tuple[Index, Ragged]] = []
         self._unfolded_cells = 0
         self._rows = rows
+        self._borrowed: set[str] = set()  # columns that are still the first input's own arrays
 
     def add(self, rows: Index, mibs: Mibs, weight: int = 1) -> None:
         """Fold `mibs[i]` into row `rows[i]`, as if it had been given `weight` times."""
+        is_first = not len(self._known) and len(rows) >= self._rows and weight == 1
+        can_borrow = is_first and np.array_equal(rows, np.arange(len(rows)))
         self._rows = max(self._rows, int(rows.max(initial=-1)) + 1)
         self._known = grown(self._known, self._rows, U64_MAX)
         fold = _folder(rows, self._rows)
@@ -96,15 +106,17 @@ class MibSums:
         for name, measure in MEASURES.items():
             if name not in self._columns and name not in mibs.columns:
                 continue
-            start = U64_MAX if measure.rule == "min" else 0
-            column = self._columns.get(name, np.zeros(0, np.uint64))
-            column = self._columns[name] = grown(column, self._rows, start)
             values = mibs[name].astype(np.uint64, copy=False)
+            if measure.rule == "sum":
+                self._bounds[name] += upper_bound(values) * weight
+            if can_borrow:
+                self._columns[name] = values
+                self._borrowed.add(name)
+                continue
+            column = self._own_column(measure)
             if measure.rule != "sum":
                 fold(np.minimum if measure.rule == "min" else np.maximum, column, values)
-                continue
-            self._bounds[name] += upper_bound(values) * weight
-            if self._bounds[name] > U64_MAX:
+            elif self._bounds[name] > U64_MAX:
                 _add_checked(column, rows, values, weight, measure.name)
             else:
                 fold(np.add, column, values if weight == 1 else values * np.uint64(weight))
@@ -112,14 +124,23 @@ class MibSums:
             self._add_histograms(rows, histograms.weighted(mibs.histograms, weight))
 
     def result(self, order: Index) -> Mibs:
-        """All the rows, in this order."""
+        """All the rows, in this order. This uses the sums up, column by column."""
         known = self._known[order]
-        columns = {name: values[order] for name, values in self._columns.items()}
+        columns = {name: self._columns.pop(name)[order] for name in list(self._columns)}
         everywhere = int(np.bitwise_and.reduce(known, initial=U64_MAX))
         for name, values in columns.items():
             if not everywhere >> MEASURES[name].bit & 1:
                 values[known >> MEASURES[name].bit & 1 == 0] = 0
         return Mibs(columns, known, self._histograms_in(order))
+
+    def _own_column(self, measure: Measure) -> U64:
+        column = self._columns.get(measure.column, np.zeros(0, np.uint64))
+        if measure.column in self._borrowed:
+            self._borrowed.remove(measure.column)
+            column = column.copy()
+        start = U64_MAX if measure.rule == "min" else 0
+        self._columns[measure.column] = grown(column, self._rows, start)
+        return self._columns[measure.column]
 
     def _add_histograms(self, rows: Index, part: Ragged) -> None:
         self._histograms.append((rows, part))

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 from memprof.base.arrays import U64, Array, Index
 from memprof.base.arrays.interning import factorize_spans
+from memprof.base.arrays.pages import in_parts
 from memprof.base.arrays.ragged import Ragged, by_length, read_spans
+
+PART_STACKS = 1 << 18
 
 
 class PcStacks:
@@ -35,6 +38,10 @@ class PcStacks:
         if self._pcs is None:
             return PcStacks(self._words, self._starts[rows], self.lengths[rows])
         return PcStacks.of_numbered(self._pcs, self.numbered()[1].take(rows))
+
+    def parts(self) -> Iterator[slice]:
+        """Consecutive stacks, few enough for their temporaries to stay small."""
+        return in_parts(len(self), PART_STACKS, self._words)
 
     def blocks(self) -> Iterator[tuple[Index, Array]]:
         """All non-empty stacks, as (their numbers, a matrix of their PCs) of one length each."""

@@ -5,8 +5,9 @@ import random
 import numpy as np
 import pytest
 
+from memprof.formats.raw import sections
 from memprof.loading import read_ahead
-from memprof.model import merge
+from memprof.model import merge, pc_stacks
 from tests.support.cli import memprof
 from tests.support.dumps import FIELDS, context, dump
 from tests.support.profiles import load
@@ -129,12 +130,14 @@ def test_equal_hashes_do_not_join_stacks(save, monkeypatch, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_recognizing_stacks_and_reading_ahead_change_no_byte(save, monkeypatch, seed):
+def test_the_paths_for_large_files_change_no_byte(save, monkeypatch, seed):
     runs = [data for _, data in random_runs(seed)]
     paths = [save(data) for data in (*runs, runs[0] + runs[1] + runs[2], runs[0])]
     expected = merged(*paths)
     monkeypatch.setattr(merge, "FEWEST_TO_RECOGNIZE", 0)
     monkeypatch.setattr(read_ahead, "LARGE_FILE", 0)
+    monkeypatch.setattr(pc_stacks, "PART_STACKS", 4)
+    monkeypatch.setattr(sections, "_PART_WORDS", 7)
     assert merged(*paths) == merged(*paths[::-1]) == expected
 
 

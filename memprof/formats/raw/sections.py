@@ -5,6 +5,7 @@ import struct
 import numpy as np
 
 from memprof.base.arrays import U64, U64_MAX, Array, Index
+from memprof.base.arrays.pages import in_parts
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.arrays.records import records_at
 from memprof.formats.raw.file_part import FilePart
@@ -19,6 +20,8 @@ MAX_STACK_DEPTH = 4096  # the runtime stops at 255
 
 _WORD = raw.COUNT.sizeof()
 _TRANSPOSED_ROWS = 2048  # so that each record is read from the CPU's cache for all its fields
+_PART_ROWS = 128 * _TRANSPOSED_ROWS
+_PART_WORDS = 1 << 23
 _SEGMENT_DTYPES = {version: dtype_of(form.segment) for version, form in raw.RAW_FORMATS.items()}
 _MIB_DTYPES = {version: dtype_of(raw.mib_head(version)) for version in raw.RAW_FORMATS}
 
@@ -65,7 +68,8 @@ def _decode_mibs(version: int, section: FilePart) -> tuple[Array, Index, Ragged]
     dtype, cell = _MIB_DTYPES[version], raw.RAW_FORMATS[version].cell
     count, body = section.counted("MIBs", dtype.itemsize)
     records = np.frombuffer(body.data, dtype, count)
-    if cell is None or not records["AccessHistogramSize"].any():
+    parts = in_parts(count, _PART_ROWS, records)
+    if cell is None or not any(records["AccessHistogramSize"][part].any() for part in parts):
         return records, np.arange(count) * dtype.itemsize, Ragged.blank(count, np.uint64)
 
     cells = cell_dtype(cell)
@@ -96,21 +100,21 @@ def _walk_histograms(body: FilePart, count: int, dtype: np.dtype[np.void], cell_
 
 
 def _transpose(records: Array) -> dict[str, U64]:
-    names = records.dtype.names or ()
-    matrix = np.empty((len(names), len(records)), np.uint64)
-    for start in range(0, len(records), _TRANSPOSED_ROWS):
-        block = records[start : start + _TRANSPOSED_ROWS]
-        for row, name in zip(matrix[:, start : start + _TRANSPOSED_ROWS], names, strict=True):
-            row[:] = block[name]
-    return dict(zip(names, matrix, strict=True))
+    columns = {name: np.empty(len(records), np.uint64) for name in records.dtype.names or ()}
+    for part in in_parts(len(records), _PART_ROWS, records):
+        for start in range(part.start, part.stop, _TRANSPOSED_ROWS):
+            rows = slice(start, start + _TRANSPOSED_ROWS)
+            block = records[rows]
+            for name, column in columns.items():
+                column[rows] = block[name]
+    return columns
 
 
 def _decode_stacks(section: FilePart) -> tuple[U64, PcStacks, FilePart]:
     """The ids, the stacks, and the bytes after them."""
     count, body = section.counted("stacks", 2 * _WORD)
     words = np.frombuffer(body.data, "<u8", len(body.data) // _WORD)
-    starts = _follow_entries(words, count)
-    depths = words[starts + 1].astype(np.int64)
+    starts, ids, depths = _stack_entries(words, count)
     end = int(starts[-1] + 2 + depths[-1]) if len(starts) else 0
     if end > len(words):
         raise body.damaged(int(starts[-1]) * _WORD, "a stack runs past the end of the dump")
@@ -119,25 +123,33 @@ def _decode_stacks(section: FilePart) -> tuple[U64, PcStacks, FilePart]:
             raise body.damaged(end * _WORD, f"the dump ends after {len(starts)} of {count} stacks")
         cause = f"a stack of {words[end + 1]} frames, where the limit is {MAX_STACK_DEPTH}"
         raise body.damaged((end + 1) * _WORD, cause)
-    return words[starts], PcStacks(words, starts + 2, depths), body.part(end * _WORD)
+    return ids, PcStacks(words, starts + 2, depths), body.part(end * _WORD)
 
 
-def _follow_entries(words: U64, count: int) -> Index:
-    """Where the first `count` stack entries start, or as many of them as chain up.
+def _stack_entries(words: U64, count: int) -> tuple[Index, U64, Index]:
+    """The start, id and depth of the first `count` entries, or of as many of them as chain up."""
+    found = [(np.zeros(0, np.int64), words[:0], words[:0])]
+    for part in in_parts(len(words) - 1, _PART_WORDS, words):
+        # Only a word before a small word can start an entry.
+        at = np.flatnonzero(words[1:][part] <= MAX_STACK_DEPTH) + part.start
+        found.append((at, words[at], words[at + 1]))
+    candidates, ids, depths = map(np.concatenate, zip(*found, strict=True))
+    del found
+    chain = _follow_entries(candidates, candidates + 2 + depths.view(np.int64), count)
+    return candidates[chain], ids[chain], depths[chain].view(np.int64)
 
-    Only a word before a small word can start an entry. Each such candidate points to the entry
-    after it, and squaring that map doubles the known chain with every round.
-    """
-    candidates = np.flatnonzero(words[1:] <= MAX_STACK_DEPTH)
+
+def _follow_entries(candidates: Index, targets: Index, count: int) -> Index:
+    """Which candidates are entries. Each points to the target at which the next would start, and
+    squaring that map doubles the known chain with every round."""
     if not count or not len(candidates) or candidates[0]:
         return candidates[:0]
-    targets = candidates + 2 + words[candidates + 1].astype(np.int64)
     # Nearly all false candidates are pointed to by no other, and the rest then simply line up.
-    is_target = np.zeros(len(words) + MAX_STACK_DEPTH + 2, bool)
+    is_target = np.zeros(candidates[-1] + MAX_STACK_DEPTH + 3, bool)
     is_target[0] = is_target[targets] = True
     likely = np.flatnonzero(is_target[candidates])[:count]
     if len(likely) == count and np.array_equal(targets[likely[:-1]], candidates[likely[1:]]):
-        return candidates[likely]
+        return likely
     nowhere = len(candidates)
     jumps = np.searchsorted(candidates, targets)
     jumps[candidates.take(jumps, mode="clip") != targets] = nowhere
@@ -147,8 +159,8 @@ def _follow_entries(words: U64, count: int) -> Index:
         chain = np.concatenate((chain, jumps[chain]))
         jumps = jumps[jumps]
     chain = chain[:count]
-    starts: Index = candidates[chain[chain != nowhere]]
-    return starts
+    entries: Index = chain[chain != nowhere]
+    return entries
 
 
 def _find_stacks(wanted: U64, ids: U64, mibs: FilePart, offsets: Index, stacks: FilePart) -> Index:
