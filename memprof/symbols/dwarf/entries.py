@@ -24,8 +24,8 @@ from memprof.symbols.dwarf.skipping import STUCK, Skipper
 from memprof.symbols.dwarf.units import Entry, Unit
 
 BATCH_BYTES = 4 << 20  # units of this size together give enough walkers, and fit the CPU's caches
-STRETCH_BYTES = 600
-RUN_UP_BYTES = 100
+STRETCH_BYTES = 700
+RUN_UP_BYTES = 180
 MIN_WALKERS = 32  # fewer are quicker one after another
 
 _UNREADABLE, _END_OF_CHILDREN = 0, 1  # the first two shapes

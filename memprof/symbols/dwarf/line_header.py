@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from memprof.base.arrays.records import DamageError, Data, read_record, size_of
@@ -54,23 +55,20 @@ class LineHeader:
         self._folders, at = self._read_rows(header, at, _OLD_FOLDER)
         self._files, at = self._read_rows(header, at, _OLD_FILE)
 
-    def _read_rows(self, header: bytes, at: int, old: list[Spec]) -> tuple[list[_Row], int]:
-        rows = []
-        if self._encoding.version < 5:
-            layout = EntryLayout(old, self._encoding)
-            while header[at]:
-                values, at = layout.read(header, at)
-                rows.append(_row(layout, values))
-            return rows, at + 1
-        specs, at = _read_format(header, at)
-        layout = EntryLayout(specs, self._encoding)
-        count, at = read_uleb(header, at)
-        if count > len(header) - at:
-            raise DamageError(f"its line table claims {count:,} files or folders")
-        for _ in range(count):
-            values, at = layout.read(header, at)
-            rows.append(_row(layout, values))
-        return rows, at
+    def _read_rows(self, header: bytes, at: int, old: list[Spec]) -> tuple["_Rows", int]:
+        specs, count = old, None
+        if self._encoding.version >= 5:
+            specs, at = _read_format(header, at)
+            count, at = read_uleb(header, at)
+            if count > len(header) - at:
+                raise DamageError(f"its line table claims {count:,} files or folders")
+        layout, starts = _layout_of(tuple(specs), self._encoding), []
+        while header[at] if count is None else len(starts) < count:
+            starts.append(at)
+            for size, reader in layout.strides:
+                at = reader(header, at + size)[1]
+            at += layout.tail_size
+        return _Rows(header, layout, starts), at + (count is None)
 
     def path(self, index: int) -> str | None:
         """The full path of a file, joined as LLVM joins it. None if there is no such file."""
@@ -104,11 +102,25 @@ def _read_format(header: bytes, at: int) -> tuple[list[Spec], int]:
     return specs, at
 
 
-def _row(layout: EntryLayout, values: tuple[Any, ...]) -> _Row:
-    name, folder = layout.slots.get(dw.LNCT_path), layout.slots.get(dw.LNCT_directory_index)
-    if name is None or (folder and folder[1] not in CONSTANTS):
-        raise DamageError("its line table has a file with no name or no sound folder")
-    return name[1], values[name[0]], values[folder[0]] if folder else 0
+_layout_of = lru_cache(maxsize=64)(EntryLayout)
+
+
+class _Rows:
+    """Files or folders. Few of them are asked for, so they are read only then."""
+
+    def __init__(self, header: bytes, layout: EntryLayout, starts: list[int]) -> None:
+        self._header, self._layout, self._starts = header, layout, starts
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __getitem__(self, index: int) -> _Row:
+        slots = self._layout.slots
+        name, folder = slots.get(dw.LNCT_path), slots.get(dw.LNCT_directory_index)
+        if name is None or (folder and folder[1] not in CONSTANTS):
+            raise DamageError("its line table has a file with no name or no sound folder")
+        values = self._layout.read(self._header, self._starts[index])[0]
+        return name[1], values[name[0]], values[folder[0]] if folder else 0
 
 
 def _join(folder: str, name: str) -> str:

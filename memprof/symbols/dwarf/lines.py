@@ -7,6 +7,7 @@ and line registers are then running sums; the file and column are their last ass
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 from memprof.base.arrays import U64
 from memprof.base.arrays.records import DamageError
 from memprof.schemas import dwarf as dw
-from memprof.symbols.dwarf.bulk import read_integers, read_lebs
+from memprof.symbols.dwarf.bulk import Bytes, read_integers, read_lebs
 from memprof.symbols.dwarf.encoding import ADDRESS_SIZE
 from memprof.symbols.dwarf.line_header import LineHeader
 
@@ -146,23 +147,39 @@ class _Program:
 
     def _successors(self) -> Indexes:
         """For each byte, the end of the instruction that would start there."""
-        size, header = self._size, self._header
-        opcodes = self._bytes[:size]
-        following = np.arange(1, size + 3)
-        by_opcode = (b"\0" + header.operand_counts).ljust(256, b"\0")
-        counts = np.frombuffer(opcodes.tobytes().translate(by_opcode), np.uint8)
-        for operand in range(max(by_opcode)):
-            starts = np.flatnonzero(counts > operand)
-            following[starts] = read_lebs(self._bytes, np.minimum(following.take(starts), size))[1]
-        if header.opcode_base > dw.LNS_fixed_advance_pc:
-            starts = np.flatnonzero(opcodes == dw.LNS_fixed_advance_pc)
-            following[starts] = starts + 3
-        starts = np.flatnonzero(opcodes == dw.LNS_extended)
-        lengths, operands = read_lebs(self._bytes, starts + 1)
-        following[starts] = operands + np.minimum(lengths, size).astype(np.intp)
-        np.minimum(following, size + 1, out=following)
-        following[size] = size  # the end, and size + 1 for "past the end", lead to themselves
-        return following
+        size, data = self._size, self._bytes
+        pairs = data[1 : size + 1].astype(np.uint16) << 8 | data[:size]
+        sizes = _sizes_by_pair(self._header.operand_counts).take(pairs)
+        following = np.arange(size + 2)
+        following[:size] += sizes
+        starts = (sizes == 0).nonzero()[0]
+        opcodes = data.take(starts)
+        counts = _operand_counts(self._header.operand_counts).take(opcodes)
+        lengths, ends = read_lebs(data, starts + 1)
+        is_extended = opcodes == dw.LNS_extended
+        ends[is_extended] += np.minimum(lengths[is_extended], size).astype(np.intp)
+        for operand in range(1, counts.max(initial=0)):
+            more = (counts > operand).nonzero()[0]
+            ends[more] = read_lebs(data, ends[more])[1]
+        following[starts] = ends
+        # The end, and size + 1 for "past the end", lead to themselves.
+        return np.minimum(following, size + 1, out=following)
+
+
+def _operand_counts(of_standard_opcodes: bytes) -> Bytes:
+    return np.frombuffer((b"\0" + of_standard_opcodes).ljust(256, b"\0"), np.uint8)
+
+
+@lru_cache(maxsize=16)
+def _sizes_by_pair(operand_counts: bytes) -> Bytes:
+    """An instruction's size by its first two bytes, or 0 where they do not tell."""
+    counts = _operand_counts(operand_counts)
+    sizes = np.tile((counts == 0).astype(np.uint8), (256, 1))  # by the second byte, then the first
+    sizes[:0x80, counts == 1] = 2
+    sizes[:, dw.LNS_extended] = np.append(2 + np.arange(0x80), [0] * 0x80)
+    if len(operand_counts) >= dw.LNS_fixed_advance_pc:
+        sizes[:, dw.LNS_fixed_advance_pc] = 3
+    return sizes.ravel()
 
 
 def _follow(following: Indexes, size: int) -> Indexes:
