@@ -13,12 +13,13 @@ from memprof.base.files.yaml_tree import (
     YamlText,
     load_yaml,
 )
+from memprof.check.wording import WORDINGS
 from memprof.errors import MemprofError
 
 VERSION = 1
 MAX_CHARACTERS = 1 << 20
 
-_MEASURES = ("total_size", "alloc_count")
+_MEASURES = tuple(WORDINGS)
 _KEYS = ("function", *_MEASURES, "cumulative")
 _AMOUNT = re.compile(r"((?:\d{1,3}(?:[,_ ]\d{3}){1,8}|\d{1,24})(?:\.\d{1,9})?) *([a-z]*)")
 _SIZE_UNITS = {"": 1, "b": 1, "bytes": 1} | {
@@ -33,7 +34,7 @@ _EXAMPLE = (
 
 
 class Budget(NamedTuple):
-    pattern: re.Pattern[str] | None  # None: the whole program
+    pattern: str | None  # None: the whole program
     limits: dict[str, int]  # per run
     cumulative: bool
 
@@ -90,24 +91,24 @@ def _budget(path: str, node: Any) -> Budget:
     limits = {}
     for name in filter(entry.__contains__, _MEASURES):
         try:
-            limits[name] = parse_amount(texts[name], is_size=name == "total_size")
+            limits[name] = parse_amount(texts[name], is_size=name.endswith("_size"))
         except ValueError as error:
             raise _error(path, entry[name], *str(error).rsplit("; ", 1)) from error
     if not limits:
-        raise _error(path, node, "a budget has no limit", f"add {' or '.join(_MEASURES)}")
+        raise _error(path, node, "a budget has no limit", f"add one of {', '.join(_MEASURES)}")
     cumulative = texts.get("cumulative", "false").lower()
     if cumulative not in ("true", "yes", "false", "no"):
         raise _error(
             path, entry["cumulative"], f"cumulative is {cumulative!r:.40}", "write true or false"
         )
     try:
-        pattern = re.compile(texts["function"]) if "function" in texts else None
+        re.compile(texts.get("function", ""))
     except (re.error, OverflowError, RecursionError) as error:
         cause = f"the function is no regular expression ({error})"
         raise _error(
             path, entry["function"], cause, "put a backslash before ( ) [ ] * +"
         ) from error
-    return Budget(pattern, limits, cumulative in ("true", "yes"))
+    return Budget(texts.get("function"), limits, cumulative in ("true", "yes"))
 
 
 def _mapping(path: str, node: Any, keys: tuple[str, ...]) -> YamlMap:

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memprof.analysis.hotness import CLANG_THRESHOLDS, Thresholds
+from memprof.analysis.site_options import SiteOptions
 from memprof.analysis.sites import attribute
 from memprof.base.notices import announce
-from memprof.check.growth import Allowance, check_budgets, check_growth
+from memprof.check.budget_file import read_budgets
+from memprof.check.budgets import check_budgets
+from memprof.check.growth import Allowance, check_growth
 from memprof.check.headers import check_headers
 from memprof.check.profiles import Inspection
 from memprof.check.verdict import Verdict
@@ -25,6 +28,7 @@ class Gate(NamedTuple):
     allowance: Allowance = Allowance()
     budget_file: str | None = None
     thresholds: Thresholds = CLANG_THRESHOLDS
+    sites: SiteOptions = SiteOptions()
     keep_going: bool = False
 
 
@@ -34,8 +38,6 @@ def run_checks(gate: Gate, binaries: Binaries) -> list[Verdict]:
 
 
 def _check_profiles(gate: Gate, binaries: Binaries) -> list[Verdict]:
-    from memprof.check.budget_file import read_budgets
-
     releases = list(dict.fromkeys(map(release_named, gate.releases)))
     budgets = read_budgets(gate.budget_file) if gate.budget_file else []
     inputs = expand_folders(map(Input, gate.profiles))
@@ -44,11 +46,12 @@ def _check_profiles(gate: Gate, binaries: Binaries) -> list[Verdict]:
     if profile is None:
         return inspection.verdicts
 
-    verdicts = list(check_budgets(profile, budgets))
+    verdicts = list(check_budgets(gate.sites.apply(profile), budgets)) if budgets else []
     if gate.baseline:
         reading = Reading.of([gate.baseline], gate.keep_going)
         baseline = load(reading, binaries=binaries, check_binaries=False)
-        announce(baseline.notices)
-        verdicts += check_growth(attribute(baseline.heap), profile, gate.allowance)
+        # A baseline without the probe has its verdict from the comparison.
+        announce(notice for notice in baseline.notices if notice.kind != "probe")
+        verdicts += check_growth(attribute(baseline.heap), profile, gate.allowance, gate.sites)
     inspection.check_binaries()
     return inspection.verdicts + verdicts

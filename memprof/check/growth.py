@@ -1,30 +1,29 @@
-"""Budgets: growth over a baseline, and absolute limits. All figures are per run."""
+"""Growth over a baseline. All figures are per run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.analysis.diff import diff
+from memprof.analysis.comparable import comparable
+from memprof.analysis.diff import Diff, diff
 from memprof.analysis.health import LOST, blind_spots
-from memprof.analysis.names import shortened
+from memprof.analysis.site_options import SiteOptions
 from memprof.analysis.sites import Attribution
-from memprof.base.units import human_bytes, signed_percent
+from memprof.base.arrays import sum_by
+from memprof.base.notices import collecting
+from memprof.base.units import signed_percent
 from memprof.check.verdict import Verdict, verdict
+from memprof.check.wording import WORDINGS, site_text
 
-if TYPE_CHECKING:
-    from memprof.check.budget_file import Budget
+Row = dict[str, Any]
 
-
-def _count(value: float) -> str:
-    return f"{value:,.0f}" if value == int(value) else f"{value:,.1f}"
-
-
-_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
-    "total_size": ("bytes", human_bytes),
-    "alloc_count": ("allocations", _count),
-}
+_GATED = ("total_size", "alloc_count", "peak_size", "live_size")
+# Two phases of nearly one height can swap places as the peak, and all its sites with them.
+_ONLY_IN_TOTAL = ("peak_size",)
+_CALLERS_NAMED = 3
 
 
 class Allowance(NamedTuple):
@@ -33,13 +32,20 @@ class Allowance(NamedTuple):
     floor: Fraction | int = Fraction(1, 100)
 
 
-def check_growth(base: Attribution, new: Attribution, allowance: Allowance) -> Iterator[Verdict]:
-    result = diff(base, new)
-    sites, allowed = result.changes.records(), f"{float(allowance.growth * 100):g}%"
-    floor = allowance.floor
-    if isinstance(floor, int):
-        floor = Fraction(floor) / Fraction(result.total["base_total_size"] or 1)
+def check_growth(
+    base: Attribution, new: Attribution, allowance: Allowance, options: SiteOptions
+) -> Iterator[Verdict]:
+    yield from _check_recordings(base, new)
+    base, new, note = comparable(*options.apply_to_both(base, new))
+    if note:
+        yield Verdict("growth", "probe", "warn", note)
+    comparison = _Comparison(base, new, allowance)
+    for measure in _GATED:
+        if comparison.result.total[f"delta_{measure}"] is not None:
+            yield from comparison.verdicts(measure)
 
+
+def _check_recordings(base: Attribution, new: Attribution) -> Iterator[Verdict]:
     lost = [any(spot.kind == LOST for spot in blind_spots(side)) for side in (base, new)]
     if lost[0] != lost[1]:
         message = (
@@ -47,76 +53,98 @@ def check_growth(base: Attribution, new: Attribution, allowance: Allowance) -> I
             "library, so bytes may seem to move between sites; record both with the same options"
         )
         yield Verdict("growth", "recording", "warn", message)
+    if any(side.heap.origin.run_count is None for side in (base, new)):
+        message = (
+            "an index does not say how many runs it sums, so it is compared as one run; compare "
+            "snapshots, unless both sides sum equally many"
+        )
+        yield Verdict("growth", "runs", "warn", message)
 
-    def exceeds(row: dict[str, Any], measure: str, least: Fraction = Fraction(0)) -> bool:
-        limit = max(allowance.growth * Fraction(row[f"base_{measure}"]), least)
-        return Fraction(row[f"delta_{measure}"]) > limit
 
-    for measure, (noun, unit) in _MEASURES.items():
-        message = f"total {noun} {_change(result.total, measure)}, where {allowed} is allowed"
-        passed = not exceeds(result.total, measure)
+class _Comparison:
+    def __init__(self, base: Attribution, new: Attribution, allowance: Allowance) -> None:
+        self.result = _quiet_diff(base, new)
+        self._sides, self._allowance = (base, new), allowance
+        self._allowed = f"{float(allowance.growth * 100):g}%"
+
+    def verdicts(self, measure: str) -> Iterator[Verdict]:
+        (noun, unit), total = WORDINGS[measure], self.result.total
+        deltas = self.result.rows.numbers(f"delta_{measure}")
+        message = f"total {noun} {self._change(total, measure)}"
+        passed = not self._exceeds(total, measure, Fraction(0))
         if not passed:
-            most = max(sites, key=lambda row: row[f"delta_{measure}"])
-            message += f"; most of all at {_site(most)}"
+            most = int(np.argmax(deltas))
+            message += f"; most of all at {_site(_row(self.result, most))}"
+            message += self._callers_that_grew(most, measure)
         yield verdict("growth", f"total {noun}", passed, message)
+        if measure in _ONLY_IN_TOTAL:
+            return
 
-        least = floor * Fraction(result.total[f"base_{measure}"])
-        grown = [row for row in sites if exceeds(row, measure, least)]
-        for row in grown:
-            message = f"{_site(row)}: {noun} {_change(row, measure)}, where {allowed} is allowed"
+        least, larger = self._floor(measure), np.flatnonzero(deltas > 0)
+        rows = zip(larger.tolist(), self.result.rows.take(larger).records(), strict=True)
+        grown = [(number, row) for number, row in rows if self._exceeds(row, measure, least)]
+        for number, row in grown:
+            message = f"{_site(row)}: {noun} {self._change(row, measure)}"
+            message += self._callers_that_grew(number, measure)
             yield verdict("growth", f"{noun} at {row['name']}", False, message)
         if not grown:
-            message = f"no site's {noun} grew by over {allowed} and over {unit(float(least))}"
-            yield verdict("growth", f"{noun} by site", True, message)
-
-
-def _change(row: dict[str, Any], measure: str) -> str:
-    unit, relative = _MEASURES[measure][1], row[f"relative_{measure}"]
-    share = "new" if relative is None else signed_percent(relative)
-    return f"went from {unit(row[f'base_{measure}'])} to {unit(row[f'new_{measure}'])} ({share})"
-
-
-def _site(row: dict[str, Any]) -> str:
-    return shortened(row["name"]) + f" ({row['file']}:{row['line'] or 0})" * bool(row["file"])
-
-
-def check_budgets(profile: Attribution, budgets: "list[Budget]") -> Iterator[Verdict]:
-    heap, functions = profile.heap, profile.labels("function")
-    for budget in budgets:
-        subject, contexts = "the whole program", np.ones(len(heap), bool)
-        if budget.pattern:
-            subject = (
-                f"functions like /{budget.pattern.pattern}/"
-                + " and their callees" * budget.cumulative
+            subject = f"no site's {noun} grew by over {self._allowed}"
+            yield verdict(
+                "growth", f"{noun} by site", True, f"{subject} and over {unit(float(least))}"
             )
-            matches = np.array([bool(budget.pattern.search(name)) for name in functions.names])
-            frames = matches[functions.codes]
-            through = profile.stacks.first_where(frames) < profile.stacks.lengths
-            contexts = through if budget.cumulative else frames[profile.sites]
-            if not contexts.any():
-                yield _unmatched(profile, subject, bool(through.any()))
-                continue
-        for measure, limit in budget.limits.items():
-            noun, _ = _MEASURES[measure]
-            total = heap.mibs.total(measure, contexts)
-            message = (
-                f"{subject}: {_count(total / heap.runs)} {noun}, where the budget is {limit:,}"
-            )
-            passed = total <= limit * heap.runs
-            if not passed:
-                sizes = heap.mibs[measure].astype(float) * contexts
-                site = profile.frames[int(np.bincount(profile.sites, sizes).argmax())]
-                place = {"name": site.function, "file": site.file, "line": site.line}
-                message += f"; most at {_site(place)}"
-            yield verdict("budget", f"{noun} of {subject}", passed, message)
 
+    def _floor(self, measure: str) -> Fraction:
+        floor, total = self._allowance.floor, self.result.total
+        if isinstance(floor, int):
+            if measure.endswith("_size"):
+                return Fraction(floor)
+            floor = floor / Fraction(total["base_total_size"] or 1)
+        return floor * Fraction(total[f"base_{measure}"])
 
-def _unmatched(profile: Attribution, subject: str, is_caller: bool) -> Verdict:
-    """A budget that meets nothing must not look as if it held."""
-    if any(module.program and not module.name for module in profile.heap.modules):
-        message = (
-            f"{subject}: cannot be found without names; give the program with --profiled-binary"
+    def _exceeds(self, row: Row, measure: str, least: Fraction) -> bool:
+        limit = max(self._allowance.growth * Fraction(row[f"base_{measure}"]), least)
+        return Fraction(row[f"delta_{measure}"]) > limit
+
+    def _change(self, row: Row, measure: str) -> str:
+        unit, relative = WORDINGS[measure].unit, row[f"relative_{measure}"]
+        share = "new" if relative is None else signed_percent(relative)
+        return (
+            f"went from {unit(row[f'base_{measure}'])} to {unit(row[f'new_{measure}'])} ({share}), "
+            f"where {self._allowed} is allowed"
         )
-        return Verdict("budget", subject, "fail", message)
-    remedy = "add `cumulative: true` to count their callees" if is_caller else "check the pattern"
-    return Verdict("budget", subject, "warn", f"{subject} allocate nothing; {remedy}")
+
+    @cached_property
+    def _through_wrappers(self) -> Diff:
+        return _quiet_diff(*SiteOptions(through_wrappers=True).apply_to_both(*self._sides))
+
+    def _callers_that_grew(self, number: int, measure: str) -> str:
+        """Empty unless the row is an allocation wrapper's."""
+        behind, deltas = self._through_wrappers, []
+        count = int(behind.groups.max(initial=-1)) + 1
+        for side, rows, callers in zip(
+            self._sides, self.result.members, behind.members, strict=True
+        ):
+            own = rows == self.result.groups[number]
+            sums = sum_by(callers[own], side.heap.mibs[measure][own], count)
+            deltas.append(sums[behind.groups].astype(float) / side.heap.runs)
+        growth = deltas[1] - deltas[0]
+        largest = np.argsort(-growth, kind="stable")[:_CALLERS_NAMED].tolist()
+        grown = [(_row(behind, n), growth[n]) for n in largest if growth[n] > growth.max() / 20]
+        wrapper, unit = _row(self.result, number)["name"], WORDINGS[measure].unit
+        named = [f"{_site(row)} +{unit(size)}" for row, size in grown if row["name"] != wrapper]
+        return (
+            f"; it allocates for its callers, and these grew: {', '.join(named)}" if named else ""
+        )
+
+
+def _quiet_diff(base: Attribution, new: Attribution) -> Diff:
+    with collecting():  # what it warns of has a verdict of its own
+        return diff(base, new)
+
+
+def _row(result: Diff, number: int) -> Row:
+    return result.rows.take(np.array([number])).records()[0]
+
+
+def _site(row: Row) -> str:
+    return site_text(row["name"], row["file"], row["line"])

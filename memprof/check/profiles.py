@@ -8,9 +8,10 @@ from memprof.analysis.hotness import Thresholds
 from memprof.analysis.sites import Attribution, attribute
 from memprof.base.arrays import U64
 from memprof.base.files.source import BrokenStreamError, Source
-from memprof.base.notices import Notice, announce
+from memprof.base.notices import Notice, announce, warn
 from memprof.base.units import human_bytes, plural
 from memprof.check.compatibility import RawFile, check_other, check_raw
+from memprof.check.endings import check_endings
 from memprof.check.verdict import Status, Verdict, verdict
 from memprof.errors import MemprofError
 from memprof.formats.readers import SNAPSHOT, require_format
@@ -26,7 +27,7 @@ from memprof.symbols.binaries import Binaries, WrongBinaryError
 if TYPE_CHECKING:
     from memprof.formats.indexed.reader import IndexFile
 
-_DOUBTS = (INPUT, BUILDS, DOUBLE_COUNTING)
+_DOUBTS = (INPUT, BUILDS, DOUBLE_COUNTING, "probe")
 
 
 class _BadUsageError(Exception):
@@ -131,4 +132,9 @@ class Inspection(Watcher):
         yield from (
             Verdict("health", n.kind, "warn", n.message) for n in notices if n.kind in _DOUBTS
         )
-        yield from (Verdict("health", s.kind, "warn", s.message) for s in blind_spots(profile))
+        yield from check_endings(heap)
+        for spot in blind_spots(profile):
+            if spot.is_minor:
+                warn(spot.message, is_minor=True)
+            else:
+                yield Verdict("health", spot.kind, "warn", spot.message)

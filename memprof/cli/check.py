@@ -1,5 +1,5 @@
-"""Gate CI. Exits with 1 if a profile is damaged or empty, a binary does not match, an LLVM release
-cannot read a file, or memory is over a budget."""
+"""Gate CI. Exits with 1 if a profile is damaged or empty, the program crashed, a binary does not
+match, an LLVM release cannot read a file, or memory is over a budget."""
 
 import argparse
 import re
@@ -32,7 +32,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         dest="growth",
         type=_percentage,
         metavar="PERCENT",
-        help="the growth allowed in bytes and allocations, in total and at a site (default: 5%%)",
+        help="the growth allowed in bytes, allocations, the peak and bytes live at exit "
+        "(default: 5%%)",
     )
     budgets.add_argument(
         "--min-growth",
@@ -42,6 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a site's growth below this is noise (default: 1%% of the baseline's total)",
     )
     budgets.add_argument("--budgets", metavar="FILE", help="absolute limits, in YAML")
+    options.add_sites(parser)
     options.add_thresholds(parser, only_cold=True)
     options.add_json(parser)
     parser.add_argument("--junit", metavar="FILE", help="also write JUnit XML")
@@ -68,6 +70,7 @@ def run(args: argparse.Namespace) -> int:
         allowance=Allowance(**options.given(args, "growth", "floor")),
         budget_file=args.budgets,
         thresholds=options.thresholds_of(args),
+        sites=options.sites_of(args),
         keep_going=args.keep_going,
     )
     verdicts = run_checks(gate, options.binaries_of(args))

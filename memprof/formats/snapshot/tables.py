@@ -7,7 +7,7 @@ import numpy as np
 
 from memprof.formats.json_values import typed, unsigned
 from memprof.formats.stored_processes import encode_processes
-from memprof.model.frames import Frame
+from memprof.model.frames import BlockUse, Frame
 from memprof.model.heap import Heap, Locations
 from memprof.model.modules import Module
 from memprof.model.origin import HeapOrigin
@@ -34,13 +34,8 @@ def encode_tables(heap: Heap) -> bytes:
 
     def frame(f: Frame) -> list[int]:
         place = [text(f.function), text(f.file), f.line, f.column]
-        return [
-            *place,
-            text(f.decl_file),
-            f.decl_line,
-            int(f.from_dwarf),
-            *map(text, f.folded_with),
-        ]
+        function = [text(f.decl_file), f.decl_line, int(f.from_dwarf)]
+        return [*place, *function, int(f.block_use), *map(text, f.folded_with)]
 
     document = {
         "raw_version": heap.origin.raw_version,
@@ -126,11 +121,20 @@ def _frame(
     decl_file: int,
     decl_line: int,
     from_dwarf: int,
+    block_use: int = 0,  # from version 2, as what follows
     *folded_with: int,
 ) -> Frame:
     texts = (function, file, decl_file, *folded_with)
     name, path, home, *twins = (strings[unsigned(n, len(strings) - 1)] for n in texts)
     line, column, decl_line = (unsigned(n, _U32_MAX) for n in (line, column, decl_line))
     return Frame(
-        name, path, line, column, home, decl_line, bool(from_dwarf), folded_with=tuple(twins)
+        name,
+        path,
+        line,
+        column,
+        home,
+        decl_line,
+        bool(from_dwarf),
+        folded_with=tuple(twins),
+        block_use=BlockUse(unsigned(block_use)),
     )
