@@ -11,8 +11,10 @@ from memprof.base.notices import announce, warn
 from memprof.errors import MemprofError
 from memprof.formats.raw.writer import write_raw
 from memprof.formats.releases import release_numbered
+from memprof.llvm.hints.index_inputs import IndexInputs
+from memprof.llvm.hints.request import IndexRequest
 from memprof.llvm.hints.runs import RunComparison, summed_runs_warning
-from memprof.llvm.hints.writing import format_for, save_hints, save_index, save_index_yaml
+from memprof.llvm.hints.writing import index_of_heap, save_hints, save_index, save_index_yaml
 from memprof.llvm.show.choice import merged_view, showing_release
 from memprof.llvm.show.raw_yaml import write_yaml
 from memprof.loading.loader import load
@@ -28,6 +30,9 @@ _BY_SUFFIX = {
     ".yml": "yaml",
     ".profdata": "indexed",
     ".memprofdata": "indexed",
+    ".raw": "raw",
+    ".profraw": "raw",
+    ".memprofraw": "raw",
 }
 
 
@@ -36,16 +41,30 @@ class Target(NamedTuple):
     format: str
     llvm: int | None = None
     thresholds: Thresholds = CLANG_THRESHOLDS
+    memprof_version: int | None = None
+    full_schema: bool = False
+
+    @property
+    def as_index(self) -> IndexRequest:
+        return IndexRequest(
+            self.path, self.llvm, self.thresholds, self.memprof_version, self.full_schema
+        )
 
 
 class Merged(NamedTuple):
     heap: Heap
     forecast: str  # what clang will make of it, if it is an index
+    has_counters: bool = False  # of PGO, from an input
+
+
+def suggested_format(path: str) -> str | None:
+    """The format that a file's name suggests."""
+    return _BY_SUFFIX.get(os.path.splitext(path)[1].lower())
 
 
 def choose_format(path: str, wanted: str | None, llvm: int | None) -> str:
     """The format that is wanted, else the one that the file's name suggests, else raw."""
-    chosen = wanted or _BY_SUFFIX.get(os.path.splitext(path)[1].lower(), "raw")
+    chosen = wanted or suggested_format(path) or "raw"
     require_choice(chosen, FORMATS, "format")
     if llvm is not None:
         (showing_release if chosen == "yaml" else release_numbered)(llvm)
@@ -57,37 +76,58 @@ def choose_format(path: str, wanted: str | None, llvm: int | None) -> str:
 def merge(
     reading: Reading, binaries: Binaries, target: Target, scheduler: str | None = None
 ) -> Merged:
-    path, chosen, llvm, thresholds = target
-    fields = format_for(llvm).fields if chosen == "indexed" else ()
-    runs = RunComparison(thresholds, fields)
+    chosen = target.format
+    fields = target.as_index.form().fields if chosen == "indexed" else ()
+    runs = RunComparison(target.thresholds, fields)
+    if chosen == "indexed":
+        reading.inputs = runs.indexes.take_counter_files(reading.inputs)
     (heap,), notices = load(
         reading,
-        binaries=lambda _: Binaries() if runs.index else binaries,
+        binaries=lambda summed: binaries if summed.runs or not runs.indexes.count else Binaries(),
         with_names=chosen != "raw",
+        with_types=chosen == "snapshot",
         watcher=runs if chosen in ("indexed", "yaml") else None,
         scheduler=scheduler,
     )
     announce(notice for notice in notices if notice.kind != SKIPPED)
+    _require_output_was_read(reading, target.path)
     if scheduler and fields and heap.runs > 1:
         warn(summed_runs_warning("the cluster's merge"))
-    forecast = ""
-    if runs.index is None:
-        for spot in missing_binaries(heap) if chosen != "raw" else ():
-            warn(spot.message)
-        forecast = save_heap(heap, target)
-    elif chosen == "yaml":
-        save_index_yaml(runs.index, path, llvm)
-    else:
-        forecast = save_index(runs.index, path, llvm, thresholds)
+    for spot in missing_binaries(heap) if chosen != "raw" else ():
+        warn(spot.message)
+    forecast = _save_merged(heap, runs.indexes, target)
     announce(notice for notice in notices if notice.kind == SKIPPED)  # last, where the eye lands
-    return Merged(heap, forecast)
+    return Merged(heap, forecast, has_counters=bool(forecast and runs.indexes.counters))
+
+
+def _require_output_was_read(reading: Reading, path: str) -> None:
+    """An input that was skipped, or read in part, would be lost if the merge took its place."""
+    for name, error in reading.log.faults:
+        if os.path.isfile(name) and os.path.isfile(path) and os.path.samefile(name, path):
+            raise error
+
+
+def _save_merged(heap: Heap, indexes: IndexInputs, target: Target) -> str:
+    request = target.as_index
+    if not indexes.count:
+        if indexes.counters:
+            return save_hints(heap, request, indexes.counters)
+        return save_heap(heap, target)
+    if heap.runs:
+        indexes.add(index_of_heap(heap, request)[0])
+    if target.format == "indexed":
+        return save_index(indexes.result(), request, indexes.counters)
+    if indexes.counters:
+        warn(f"{indexes.counters_name}: its PGO counters are left out, as YAML cannot hold them")
+    save_index_yaml(indexes.result(), request)
+    return ""
 
 
 def save_heap(heap: Heap, target: Target) -> str:
     """Write a heap as it is. For an index, returns what clang will make of it."""
-    path, chosen, llvm, thresholds = target
+    path, chosen = target.path, target.format
     if chosen == "indexed":
-        return save_hints(heap, path, llvm, thresholds)
+        return save_hints(heap, target.as_index)
     if heap.origin.is_index:
         if chosen != "yaml":
             raise MemprofError(
@@ -96,9 +136,9 @@ def save_heap(heap: Heap, target: Target) -> str:
                 path=path,
                 remedy="write --format indexed or yaml, or name the raw profiles",
             )
-        save_index_yaml(heap, path, llvm)
+        save_index_yaml(heap, target.as_index)
         return ""
-    release = None if llvm is None else release_numbered(llvm)
+    release = None if target.llvm is None else release_numbered(target.llvm)
     name = output_name(path)
     with open_output(path) as out:
         if chosen == "raw":

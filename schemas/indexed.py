@@ -32,7 +32,7 @@ WORD = Struct("Value" / Int64ul)  # a count, an offset or an id
 
 PREAMBLE = Struct(Const(MAGIC_BYTES), "Version" / Int32ul, "Flags" / Int32ul)
 HAS_MEMPROF = 1 << 30
-OUTER_VERSIONS = range(8, 14)  # those that can hold a MemProf section
+OUTER_VERSIONS = range(8, 15)  # those that can hold a MemProf section
 
 _HEADER_FIELDS = (  # and the outer version that brought each
     ("Unused", 1),
@@ -44,6 +44,7 @@ _HEADER_FIELDS = (  # and the outer version that brought each
     ("VTableNamesOffset", 12),
 )
 SIZED_SECTIONS = ("BinaryIdOffset", "VTableNamesOffset")  # a byte size, then that many bytes
+TRAILING_SECTIONS = (*SIZED_SECTIONS, "TemporalProfTracesOffset")
 
 
 def header(outer_version: int) -> Struct:
@@ -82,7 +83,7 @@ class SectionFormat(NamedTuple):
     # How a site names its stack: by listing frame ids, by a key of the stack table, or by a
     # position in the radix array.
     stacks: Literal["listed", "table", "radix"]
-    has_callees: bool = False
+    has_callees: bool = False  # and a summary, and room for a profile of static data
 
 
 def _head(version: int, offsets: tuple[str, ...], *rest: Construct) -> Struct:
@@ -151,6 +152,13 @@ class IndexReader(NamedTuple):
 
 _OLD = IndexFormat(10, 0, MEASURED_FIELDS)
 PORTABLE = IndexFormat(12, 3, HINT_FIELDS)
+WRITTEN = {  # by version, in the outer version that the most releases read
+    0: _OLD,
+    1: IndexFormat(12, 1, MEASURED_FIELDS),
+    2: IndexFormat(12, 2, HINT_FIELDS),
+    3: PORTABLE,
+    4: IndexFormat(12, 4, HINT_FIELDS),
+}
 
 INDEX_READERS = {
     17: IndexReader(10, (0,), _OLD, any_schema=False),
@@ -159,7 +167,7 @@ INDEX_READERS = {
     20: IndexReader(12, (2, 3), PORTABLE),
     21: IndexReader(12, (2, 3, 4), PORTABLE),
     22: IndexReader(13, (2, 3, 4), PORTABLE),
-    23: IndexReader(13, (3, 4), PORTABLE),  # V2 was not tried
+    23: IndexReader(14, (2, 3, 4), PORTABLE),
 }
 FIRST_TO_SHOW = 20  # the first llvm-profdata that prints an index
 FIRST_WITH_CALLEES = 21  # from here, a call site is printed as a map

@@ -56,7 +56,7 @@ RELEASES = {
         Release(23, 5, (3, 4, 5)),
     )
 }
-NEWEST_TESTED = 22  # later rows come from LLVM's source, not from a run of its tools
+NEWEST_TESTED = 22  # the newest llvm-profdata that the tests run; of later ones, they run clang
 
 # The raw version: the releases that write it, and those that read it.
 WRITERS = {

@@ -29,16 +29,17 @@ def check_raw(file: RawFile, release: Release) -> Verdict:
             "compatibility", name, False, str(unreadable_error(file.name, min(unreadable), release))
         )
     reads = f"{file.name}: LLVM {release.number} reads raw v{number_ranges(file.versions)}"
-    obstacles = [
-        f"is compressed with {file.compression}" * bool(file.compression),
-        "holds the program's own output" * file.is_noisy,
-        "holds dumps with different segments" * (len(file.layouts) > 1),
-    ]
-    if not any(obstacles):
+    possible = {
+        f"is compressed with {file.compression}": bool(file.compression),
+        "holds the program's own output": file.is_noisy,
+        "holds dumps with different segments": len(file.layouts) > 1,
+    }
+    obstacles = [obstacle for obstacle, is_present in possible.items() if is_present]
+    if not obstacles:
         return verdict("compatibility", name, True, reads)
     message = (
-        f"{reads}, but not a file that {' and '.join(filter(None, obstacles))}; give it the "
-        f"output of `{conversion(file.name, release)}`"
+        f"{reads}, but not a file that {' and '.join(obstacles)}; give it the output of "
+        f"`{conversion(file.name, release)}`"
     )
     return Verdict("compatibility", name, "warn", message)
 

@@ -1,22 +1,25 @@
 """Make one profile from many runs and processes, or convert one. Nothing is dropped unsaid."""
 
 import argparse
+import os
 import sys
 
-from memprof.cli import options
+from memprof.cli import llvm_flags, options
 from memprof.cli.options import llvm_flag
-from memprof.cli.session import say
+from memprof.cli.session import say, write_text
 from memprof.errors import MemprofError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_profiles(parser, "*")
-    options.add_output(parser, required=True)
+    parser.add_argument(
+        "-o", *llvm_flag("output"), metavar="FILE", help="where to write (- is standard output)"
+    )
     parser.add_argument(
         "--format",
         choices=("raw", "indexed", "yaml", "snapshot"),
         help="default: indexed (what clang reads) for .profdata and .memprofdata, snapshot for "
-        ".parquet, yaml for .yaml, and otherwise raw",
+        ".parquet, yaml for .yaml, and otherwise raw, unless an input or a flag is for an index",
     )
     options.add_llvm(
         parser, "the release to write for (default: that of the newest input; for an index, 19 on)"
@@ -49,26 +52,72 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="merge on this Dask cluster; `local` starts one here",
     )
     options.add_thresholds(parser, only_cold=True)
+    llvm_flags.add_to_merge(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    from memprof.base.notices import warn
     from memprof.loading.inputs import Input, parse_weighted, read_input_list
     from memprof.loading.reading import Reading
-    from memprof.output.terminal.tables import headline
     from memprof.saving import Target, choose_format, merge
 
-    chosen = choose_format(args.output, args.format, args.llvm)
+    given = [*map(Input, args.profiles), *map(parse_weighted, args.weighted_input)]
+    given += (item for path in args.input_files for item in read_input_list(path))
+    if args.dump_input_file_list:
+        write_text("".join(f"{item.weight},{item.name}\n" for item in given))
+        return 0
+    if args.output is None:
+        raise MemprofError("no output was named", remedy="give -o FILE")
+    wanted = wanted_format(args)
+    chosen = choose_format(args.output, wanted, args.llvm)
     if args.output == "-" and chosen != "yaml" and sys.stdout.isatty():
         raise MemprofError(
             f"is a terminal, and {chosen} is binary", path="standard output", remedy="use -o FILE"
         )
-    given = [*map(Input, args.profiles), *map(parse_weighted, args.weighted_input)]
-    given += (item for path in args.input_files for item in read_input_list(path))
+    if args.debuginfod and not os.environ.get("DEBUGINFOD_URLS"):
+        warn("--debuginfod: DEBUGINFOD_URLS names no server, so only its local cache is used")
+    binaries = options.binaries_of(args)
+    # An index is what clang compiles with, so it must not follow what this machine happens to have.
+    binaries.search &= args.debuginfod or chosen not in ("indexed", "yaml")
     reading = Reading.of(given, args.keep_going or args.failure_mode != "any", args.output)
-    target = Target(args.output, chosen, args.llvm, options.thresholds_of(args))
-    heap, forecast = merge(reading, options.binaries_of(args), target, args.scheduler)
+    thresholds = llvm_flags.llvm_thresholds(args)
+    target = Target(
+        args.output, chosen, args.llvm, thresholds, args.memprof_version, args.memprof_full_schema
+    )
+    heap, forecast, has_counters = merge(reading, binaries, target, args.scheduler)
+    if has_counters and (unused := ", ".join(llvm_flags.counter_flags(args))):
+        warn(f"{unused}: not applied to the PGO counters, which are copied as they are")
     if forecast:
         say(forecast)
+    elif wanted is None and args.binaries and args.output != "-":
+        say(
+            f"wrote {args.output} as a raw profile, which clang does not take; for "
+            "-fmemory-profile-use, give --format indexed or a name that ends in .profdata"
+        )
     elif len(heap) and sys.stderr.isatty():
+        from memprof.output.terminal.tables import headline
+
         say(f"wrote {args.output}: {headline(heap)}")
     return 0
+
+
+def wanted_format(args: argparse.Namespace) -> str | None:
+    """What --format or the output's name says; else an index, if a flag or an input is for one."""
+    from memprof.llvm.hints.index_inputs import names_an_index
+    from memprof.loading.inputs import Input, parse_weighted
+    from memprof.saving import suggested_format
+
+    stated = args.format or suggested_format(args.output)
+    if args.memprof_version is not None or args.memprof_full_schema:
+        if stated not in (None, "indexed"):
+            raise MemprofError(
+                f"would be in the {stated} format, but --memprof-version and --memprof-full-schema "
+                "describe an index",
+                path=args.output,
+                remedy="give --format indexed, or leave them out",
+            )
+        return "indexed"
+    named = [*map(Input, args.profiles), *map(parse_weighted, args.weighted_input)]
+    if stated is None and (llvm_flags.asks_for_an_index(args) or names_an_index(named)):
+        return "indexed"
+    return stated

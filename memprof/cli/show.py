@@ -3,22 +3,20 @@
 import argparse
 
 from memprof.base.units import shell_word
-from memprof.cli import options
+from memprof.cli import llvm_flags, options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("profile", metavar="PROFILE", help="a profile, or - for standard input")
-    parser.add_argument(
-        *options.llvm_flag("memory"),
-        action="store_true",
-        help="accepted as llvm-profdata needs it; changes nothing",
-    )
     options.add_reading(parser)
     options.add_llvm(parser, "the release to imitate (default: the newest that reads the file)")
     options.add_output(parser)
+    llvm_flags.add_to_show(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    from dataclasses import replace
+
     from memprof.base.files.atomic import open_output
     from memprof.llvm.show.choice import load_view
     from memprof.llvm.show.index_yaml import write_index_yaml
@@ -30,6 +28,7 @@ def run(args: argparse.Namespace) -> int:
     )
     binaries, reading = options.binaries_of(args), options.reading_of(args, [args.profile])
     view, is_mirror = load_view(reading, binaries, args.llvm, arguments)
+    view = replace(view, thresholds=llvm_flags.llvm_thresholds(args))
     with open_output(args.output) as out:
         if isinstance(view, IndexView):
             write_index_yaml(view, out)

@@ -29,7 +29,9 @@ def run(args: argparse.Namespace) -> int:
             is_text=True,
         ),
         TextColumn(
-            "", ["(not tested)" * (r.number > NEWEST_TESTED) for r in releases], is_text=True
+            "",
+            ["(only its clang is tested)" if r.number > NEWEST_TESTED else "" for r in releases],
+            is_text=True,
         ),
     ]
     write_text(render_table(columns, options.style_of(args)), args.output)

@@ -21,8 +21,9 @@ _CONTAINERS = (
     (rb"PK\x03\x04", "is a zip archive; unpack it, and name the profiles or their folder"),
     (
         rb"\x81[rR]forpl\xff",
-        "is a PGO counter profile (-fprofile-generate), not a heap profile; build with "
-        "-fmemory-profile, and name the memprof.profraw.PID file",
+        "is a PGO counter profile (-fprofile-generate), not a heap profile; name the "
+        "memprof.profraw.PID file of a build with -fmemory-profile (`merge` keeps counters "
+        "beside it, once llvm-profdata has indexed them)",
     ),
     (
         rb"\xff\xfe|\xfe\xff",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from memprof.base.files.source import Buffer, Source
 from memprof.base.files.text import decode_text
 from memprof.errors import MemprofError
-from memprof.formats.advice import HEAD_BYTES, is_container, no_profile
+from memprof.formats.advice import is_container, no_profile
 from memprof.formats.raw.reader import DumpReader
 from memprof.model.heap import Heap
 from memprof.schemas.indexed import MAGIC_BYTES as INDEXED_MAGIC
@@ -20,9 +20,10 @@ Contents: TypeAlias = "DumpReader | Heap | IndexFile"
 OnDamage = Callable[[MemprofError], None]  # gets each part that can be passed over
 
 # Comments and document marks may come first.
+_YAML_HEAD_BYTES = 1 << 16
 _RECORDS_YAML = re.compile(
-    r"(?:(?:---)?[ \t]*(?:#[^\n]*)?\r?\n)*+"
-    r"(?:HeapProfileRecords:|DataAccessProfiles:|\{\}\s*\.\.\.)"
+    r"(?:\s|#[^\n]*|%YAML[^\n]*|---(?: +![^\n ]*)?|\.\.\.)*+"
+    r"""(?:\{?\s*["']?(?:HeapProfileRecords|DataAccessProfiles)["']?\s*:|\{\}\s*\.\.\.)"""
 )
 
 
@@ -38,7 +39,7 @@ def _starts_with(magic: bytes) -> Callable[[Buffer], bool]:
 
 
 def _is_records_yaml(data: Buffer) -> object:
-    return _RECORDS_YAML.match(decode_text(data[:HEAD_BYTES]))
+    return _RECORDS_YAML.match(decode_text(data[:_YAML_HEAD_BYTES]))
 
 
 def _is_raw(data: Buffer) -> bool:

@@ -60,5 +60,5 @@ def unreadable_error(name: str, version: int, release: Release) -> MemprofError:
 def conversion(
     name: str, release: Release, needs_binary: bool = False, suffix: str = ".raw"
 ) -> str:
-    binary = " --profiled-binary PROGRAM" * needs_binary
+    binary = " --profiled-binary PROGRAM" if needs_binary else ""
     return f"memprof merge {shell_word(name)}{binary} --llvm {release.number} -o converted{suffix}"

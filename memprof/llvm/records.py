@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.base.arrays import Index, Mask, first_positions
+from memprof.base.arrays import Array, Index, Mask, first_positions
 from memprof.base.arrays.ragged import Ragged
-from memprof.formats.indexed.guids import identify
+from memprof.formats.indexed.guids import identify, source_name
+from memprof.formats.indexed.profile import FRAME_DTYPE
 from memprof.model.frames import InlineChain, SourcePath
 from memprof.model.mibs import Mibs
 from memprof.schemas.releases import RUNTIME_FILES, Release
@@ -22,9 +23,6 @@ class LlvmFrame(NamedTuple):
     name: str = ""
 
 
-LlvmChain = tuple[LlvmFrame, ...]  # the frames of one PC; empty if LLVM drops that PC
-
-
 class FunctionRecord(NamedTuple):
     guid: int
     alloc_sites: Index  # contexts
@@ -33,50 +31,82 @@ class FunctionRecord(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RecordSet:
-    chains: Sequence[LlvmChain]  # for each location
+    frames: list[LlvmFrame]  # the distinct ones
+    chains: Ragged  # of frames, for each location. Empty: LLVM drops that PC
     stacks: Ragged  # of locations, for each context. Empty: LLVM drops the context
     mibs: Mibs
     records: list[FunctionRecord]
 
-    def frame_stacks(self) -> tuple[list[LlvmFrame], Ragged, Ragged]:
-        """The distinct frames, then the chains and the stacks as numbers into them."""
-        numbers: dict[LlvmFrame, int] = {}
-        rows = [[numbers.setdefault(f, len(numbers)) for f in chain] for chain in self.chains]
-        chains = Ragged.from_lists(rows, np.int32)
-        return list(numbers), chains, self.stacks.expand(chains)
+    @property
+    def is_kept(self) -> Mask:
+        """For each location."""
+        return self.chains.lengths > 0
+
+    def frame_table(self) -> Array:
+        rows = [(f.guid, f.line_offset, f.column % 2**32, f.inline) for f in self.frames]
+        return np.array(rows, FRAME_DTYPE)
+
+    def contexts_by_record(self) -> Ragged:
+        lists = [record.alloc_sites for record in self.records]
+        lengths = np.array(list(map(len, lists)), np.int64)
+        return Ragged.from_lengths(np.concatenate([np.zeros(0, np.int64), *lists]), lengths)
+
+    def locations_by_record(self) -> Ragged:
+        return Ragged.from_lists([record.call_sites for record in self.records], np.int64)
 
 
 def build_records(
-    stacks: Ragged, chains: Sequence[InlineChain], mibs: Mibs, release: Release
+    stacks: Ragged,
+    chains: Sequence[InlineChain],
+    mibs: Mibs,
+    release: Release,
+    for_clang: bool = False,
 ) -> RecordSet:
-    """Arrange contexts, whose stacks index `chains`, as this release's llvm-profdata does."""
-    llvm_chains = [llvm_chain(chain, release) for chain in chains]
-    kept = np.array([bool(chain) for chain in llvm_chains], bool)
-    stacks = stacks.keep(stacks.lookup(kept).values)
+    """Arrange contexts, whose stacks index `chains`, as this release's llvm-profdata does.
 
-    alloc_sites = _alloc_sites(stacks, llvm_chains)
-    call_sites = _call_sites(stacks, llvm_chains)
+    LLVM gives a coroutine's part a GUID that clang never asks for. `for_clang` mends that.
+    """
+    frames, rows = _number_frames(chains, release, for_clang)
+    numbered = Ragged.from_lists(rows, np.int32)
+    stacks = stacks.keep(stacks.lookup(numbered.lengths > 0).values)
+    guids = numbered.lookup(np.array([frame.guid for frame in frames], np.uint64)).to_lists()
+
+    alloc_sites = _alloc_sites(stacks, guids)
+    call_sites = _call_sites(stacks, guids)
     callers = dense_map_order(call_sites) if release.orders_callers_by_hash else call_sites
     none = np.zeros(0, np.int32)
     records = [
         FunctionRecord(guid, alloc_sites.get(guid, none), list(call_sites.get(guid, ())))
         for guid in dict.fromkeys([*alloc_sites, *callers])
     ]
-    return RecordSet(llvm_chains, stacks, mibs, records)
+    return RecordSet(frames, numbered, stacks, mibs, records)
 
 
-def llvm_chain(chain: InlineChain, release: Release) -> LlvmChain:
+def _number_frames(
+    chains: Sequence[InlineChain], release: Release, for_clang: bool
+) -> tuple[list[LlvmFrame], list[list[int]]]:
     """LLVM names a PC from DWARF alone, and leaves out the runtime's own."""
-    if not chain or not chain[0].from_dwarf or _in_runtime(chain[0].file, release):
-        return ()
-    frames = []
-    for depth, frame in enumerate(chain, start=1):
-        guid, name = identify(frame.function or "<invalid>", release.cuts_name_suffixes)
-        line_offset = (frame.line - frame.decl_line) % 2**32
-        frames.append(
-            LlvmFrame(frame.guid or guid, line_offset, frame.column, depth < len(chain), name)
-        )
-    return tuple(frames)
+    numbers: dict[tuple[str, int, int, int, bool], int] = {}
+    rows = [
+        [
+            numbers.setdefault(
+                (f.function, f.guid, f.line - f.decl_line, f.column, depth < len(chain)),
+                len(numbers),
+            )
+            for depth, f in enumerate(chain, start=1)
+        ]
+        if chain and chain[0].from_dwarf and not _in_runtime(chain[0].file, release)
+        else []
+        for chain in chains
+    ]
+    frames: dict[LlvmFrame, int] = {}
+    final = []
+    for function, given_guid, offset, column, inline in numbers:
+        function = source_name(function) if for_clang else function
+        guid, name = identify(function or "<invalid>", release.cuts_name_suffixes)
+        frame = LlvmFrame(given_guid or guid, offset % 2**32, column, inline, name)
+        final.append(frames.setdefault(frame, len(frames)))
+    return list(frames), [[final[number] for number in row] for row in rows]
 
 
 def _in_runtime(path: str, release: Release) -> bool:
@@ -85,14 +115,17 @@ def _in_runtime(path: str, release: Release) -> bool:
     return "memprof/memprof_" in (path.entry if isinstance(path, SourcePath) else path)
 
 
-def _alloc_sites(stacks: Ragged, chains: Sequence[LlvmChain]) -> dict[int, Index]:
-    """A context belongs to every function of its first PC. Functions come as first seen."""
+def _alloc_sites(stacks: Ragged, chains: list[list[int]]) -> dict[int, Index]:
+    """A context belongs to every function of its first PC. Functions come as first seen.
+
+    Here and below, `chains` are the GUIDs of each location.
+    """
     contexts = np.flatnonzero(stacks.lengths)
     leaves = stacks.values[stacks.starts[contexts]]
     numbers: dict[int, int] = {}
     functions: list[list[int]] = [[] for _ in chains]
     for leaf in _as_first_seen(leaves, len(chains)):
-        functions[leaf] = [numbers.setdefault(frame.guid, len(numbers)) for frame in chains[leaf]]
+        functions[leaf] = [numbers.setdefault(guid, len(numbers)) for guid in chains[leaf]]
     owners = Ragged.from_lists(functions, np.int32).take(leaves)
     groups = Ragged.from_groups(owners.values, np.repeat(contexts, owners.lengths), len(numbers))
     return {guid: groups[number] for guid, number in numbers.items()}
@@ -103,7 +136,7 @@ def _as_first_seen(codes: Index, count: int) -> list[int]:
     return list(np.argsort(first)[: np.count_nonzero(first < len(codes))].tolist())
 
 
-def _call_sites(stacks: Ragged, chains: Sequence[LlvmChain]) -> dict[int, dict[int, None]]:
+def _call_sites(stacks: Ragged, chains: list[list[int]]) -> dict[int, dict[int, None]]:
     """Each function's distinct PCs, as first seen. The frame that allocates is no call site."""
     # Sighting 2 * location + 1 is that location as a leaf, and 2 * location is it as a caller.
     sightings = stacks.values * 2
@@ -112,8 +145,8 @@ def _call_sites(stacks: Ragged, chains: Sequence[LlvmChain]) -> dict[int, dict[i
     sites: dict[int, dict[int, None]] = {}
     for sighting in _as_first_seen(sightings, 2 * len(chains)):
         location, is_leaf = divmod(sighting, 2)
-        for frame in chains[location][is_leaf:]:
-            sites.setdefault(frame.guid, {})[location] = None
+        for guid in chains[location][is_leaf:]:
+            sites.setdefault(guid, {})[location] = None
     return sites
 
 

@@ -48,7 +48,7 @@ class SourceMap:
 
 
 def place_of(frame: Frame) -> Place:
-    guid = identify(frame.function)[0] if frame.function else frame.guid
+    guid = frame.guid or identify(frame.function)[0]
     return guid, (frame.line - frame.decl_line) % 2**32, frame.column
 
 

@@ -1,13 +1,17 @@
 """`merge` to an index: from one run, from several, and from other indexes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memprof import MemprofWarning
+from memprof import MemprofError, MemprofWarning
 from memprof.base.arrays.ragged import Ragged
 from memprof.formats.indexed.radix import decode_stacks, encode_stacks, stack_lengths
+from memprof.model.measures import measure_bits
+from memprof.saving import Target, save_heap
 from tests.support.cli import memprof
 from tests.support.indexes import (
     BRIEF,
@@ -60,13 +64,15 @@ def test_the_size_of_the_smallest_index(save, out, words, size):
 def test_every_raw_version_with_densities(out, folder):
     binary = INPUTS / folder / "tour"
     assert "for clang 19 to 23" in merge(out, INPUTS / folder / "basic.raw", "-b", binary)
-    assert top(out)["total"] | {"total_lifetime": 0} == {
-        "contexts": 6,
-        "alloc_count": 55,
-        "total_size": 8920,
-        "total_access_count": None,
-        "total_lifetime": 0,
-    }
+    assert (
+        top(out)["total"].items()
+        >= {
+            "contexts": 6,
+            "alloc_count": 55,
+            "total_size": 8920,
+            "total_access_count": None,
+        }.items()
+    )
 
 
 def test_a_snapshot_and_the_api_give_the_same_file(tmp_path, out):
@@ -196,6 +202,28 @@ def test_what_is_left_out_is_said(out):
         out, FOLDER / "extras.profdata"
     )
     assert "only some of the indexes hold" in merge(out, LLVM_INDEX, FOLDER / "tour-17.profdata")
+
+
+def test_an_index_and_a_run_add_up(tmp_path, out):
+    merge(tmp_path / "runs.profdata", LONG1, LONG2, "-b", CACHE)
+    merge(out, LONG1, "-b", CACHE)
+    merge(out, out, LONG2, "-b", CACHE)
+    assert records(out) == records(tmp_path / "runs.profdata")
+
+
+def test_capped_counters_are_said(save, out):
+    index = save(index_yaml((["f"], BUSY | {"NumMigratedCpu": 2**31, "NumSameAllocCpu": 1})))
+    assert ": capped" not in merge(out, index)
+    assert "capped NumMigratedCpu at 4,294,967,295" in merge(out, index, index)
+    assert (blocks(out)[0]["NumMigratedCpu"], blocks(out)[0]["NumSameAllocCpu"]) == (2**32 - 1, 2)
+
+
+def test_a_profile_without_accesses_gives_no_index(out):
+    heap = load(LONG1, CACHE)._heap
+    accesses = measure_bits(name for name in heap.mibs.columns if "access" in name)
+    heap = replace(heap, mibs=replace(heap.mibs, known=heap.mibs.known & ~np.uint64(accesses)))
+    with pytest.raises(MemprofError, match="`run --preload` cannot count"):
+        save_heap(heap, Target(str(out), "indexed"))
 
 
 def test_indexes_merge_to_yaml(tmp_path):

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from memprof.base.arrays.interning import hash_rows, number_rows
+from memprof.base.arrays import Mask
+from memprof.base.arrays.interning import RowIndex, hash_rows, scramble
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.frames import Frame
 from memprof.model.heap import Heap, Locations
@@ -21,34 +22,46 @@ if TYPE_CHECKING:
     from memprof.formats.indexed.profile import IndexedProfile
 
 INDEX_MODULE = replace(NO_MODULE, name="[index]")
+_BATCH = 1 << 12  # stacks
 
 
 def heap_of_index(profile: "IndexedProfile") -> Heap:
     """Each context once, as `Merger.add_heap` takes them: neither sorted nor distinct."""
     sites = profile.counted_once()
-    stacks = profile.stacks.take(profile.alloc_sites.values[sites])
-    ends_pc = stacks.lookup(profile.frames["IsInlineFrame"] == 0).values
-    ends_pc[stacks.offsets[1:] - 1] = True
-    edges = np.append(0, np.flatnonzero(ends_pc) + 1)
-    chains, numbers = number_rows(Ragged(stacks.values, edges))
-    frames = [unnamed_frame(*frame[:3]) for frame in profile.frames.tolist()]
+    chains, stacks = _by_pc(profile.stacks, profile.frames["IsInlineFrame"] == 0)
+    frames = [
+        _frame(profile.names.get(guid, ""), guid, line_offset, column)
+        for guid, line_offset, column, _ in profile.frames.tolist()
+    ]
     locations = Locations(
         np.zeros(len(chains), np.int32),
         hash_rows(chains, profile.frame_hashes()),
         tuple(tuple(frames[number] for number in chain) for chain in chains.to_lists()),
     )
-    stacks = Ragged(numbers.astype(np.int32), np.searchsorted(edges, stacks.offsets))
-    ids = np.zeros(len(stacks), np.uint64)
     return Heap(
         HeapOrigin(runs=1, is_index=True),
         (INDEX_MODULE,),
         locations,
-        ids,
-        stacks,
+        np.zeros(len(sites), np.uint64),
+        stacks.take(profile.alloc_sites.values[sites]),
         profile.mibs.take(sites),
     )
 
 
-def unnamed_frame(guid: int, line_offset: int, column: int) -> Frame:
+def _by_pc(stacks: Ragged, is_outermost: Mask) -> tuple[Ragged, Ragged]:
+    """The distinct inline chains, and each stack as numbers into them."""
+    frame_hashes = scramble(np.arange(len(is_outermost), dtype=np.uint64))
+    chains, parts = RowIndex(), [Ragged.blank(0, np.int32)]
+    for start in range(0, len(stacks), _BATCH):
+        batch = stacks.section(start, start + _BATCH)
+        ends_pc = is_outermost[batch.values]
+        ends_pc[batch.offsets[1:] - 1] = True
+        pcs = Ragged(batch.values, np.append(0, np.flatnonzero(ends_pc) + 1))
+        numbers = chains.add(pcs, hash_rows(pcs, frame_hashes)).astype(np.int32)
+        parts.append(Ragged(numbers, np.searchsorted(pcs.offsets, batch.offsets)))
+    return chains.rows, Ragged.stacked(parts)
+
+
+def _frame(name: str, guid: int, line_offset: int, column: int) -> Frame:
     """Its line is unknown, but `line - decl_line` is still the offset, modulo 2^32."""
-    return Frame("", column=column, decl_line=-line_offset % 2**32, from_dwarf=True, guid=guid)
+    return Frame(name, column=column, decl_line=-line_offset % 2**32, from_dwarf=True, guid=guid)

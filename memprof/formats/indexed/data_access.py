@@ -1,4 +1,4 @@
-"""Read V4's profile of static data."""
+"""Read and write V4's profile of static data."""
 
 import zlib
 
@@ -44,3 +44,35 @@ def _unpack(packed: bytes) -> list[str]:
         raise DamagedIndexError(f"the names in its {_PART} cannot be unpacked") from error
     require(len(text) == blob.PlainSize, f"the names in its {_PART} have the wrong size")
     return [name.decode("utf-8", "surrogateescape") for name in text.split(schema.STRING_SEPARATOR)]
+
+
+def build_data_access(data: DataAccess) -> bytes:
+    numbers: dict[str, int] = {}
+
+    def number(text: str) -> int:
+        return numbers.setdefault(text, len(numbers))
+
+    records = [
+        {
+            "SymbolID": number(symbol) if isinstance(symbol, str) else symbol,
+            "IsStringLiteral": not isinstance(symbol, str),
+            "AccessCount": access_count,
+            "Locations": [{"FileName": number(file), "Line": line} for file, line in locations],
+        }
+        for symbol, access_count, locations in data.sampled
+    ]
+    names = [name.encode("utf-8", "surrogateescape") for name in (*numbers, *data.cold_symbols)]
+    if any(schema.STRING_SEPARATOR in name for name in names):
+        raise OverflowError(f"a name in its {_PART} holds the byte that separates them")
+    text = schema.STRING_SEPARATOR.join(names)
+    blob = schema.STRING_BLOB.build({"PlainSize": len(text), "PackedSize": 0, "Data": text})
+    head = {"NumSampled": len(numbers), "NumKnownCold": len(data.cold_symbols), "Blob": blob}
+    return b"".join(
+        [
+            schema.DATA_ACCESS_STRINGS.build(head),
+            bytes(-len(blob) % schema.ALIGNMENT),
+            schema.DATA_ACCESS_RECORDS.build(
+                {"KnownColdHashes": data.cold_hashes, "Records": records}
+            ),
+        ]
+    )

@@ -1,7 +1,10 @@
 """The GUID by which an index knows a function."""
 
 import hashlib
+import re
 from functools import cache
+
+_LATE_SUFFIXES = re.compile(r"\.(resume|destroy|cleanup|noalloc|memprof\.\d+)(?=\.|$)")
 
 
 @cache
@@ -15,3 +18,10 @@ def identify(name: str, cut_suffixes: bool = True) -> tuple[int, str]:
     hashed = name if cut_suffixes else name.partition(".llvm.")[0]
     digest = hashlib.md5(hashed.encode("utf-8", "surrogateescape"), usedforsecurity=False).digest()
     return int.from_bytes(digest[:8], "little"), name
+
+
+@cache
+def source_name(name: str) -> str:
+    """The name under which clang looks a function up. It does so before it splits a coroutine into
+    parts, and before it clones functions for their hints."""
+    return identify(_LATE_SUFFIXES.sub("", name))[1]

@@ -12,6 +12,7 @@ from memprof.schemas import indexed as schema
 from memprof.schemas.dtypes import dtype_of
 
 _BUCKET = dtype_of(schema.BUCKET)
+_FIRST_BUCKETS = 64
 
 
 class Items(NamedTuple):
@@ -65,18 +66,20 @@ class BuiltTable(NamedTuple):
     end: int
 
 
-def build_table(keys: U64, data: Ragged, start: int) -> BuiltTable:
+def build_table(keys: U64, data: Ragged, start: int, item: Struct = schema.ITEM) -> BuiltTable:
     """The table of `data`, a row of bytes for each key, as it must be at offset `start`."""
     buckets = 1 if len(keys) <= 2 else 1 << (4 * len(keys) // 3).bit_length()
     homes = (keys % buckets).astype(np.int64)
-    order = np.lexsort((keys, homes))
+    order = _llvms_order(keys, buckets)
     counts = np.bincount(homes, minlength=buckets)
     if counts.max() > np.iinfo(_BUCKET["Count"]).max:
         raise OverflowError("too many GUIDs share their low bits for one bucket")
 
-    heads = np.zeros(len(keys), dtype_of(schema.ITEM))
+    heads = np.zeros(len(keys), dtype_of(item))
     heads["Hash"] = heads["Key"] = keys
-    heads["KeyLength"], heads["DataLength"] = WORD_BYTES, data.lengths
+    heads["DataLength"] = data.lengths
+    if "KeyLength" in (heads.dtype.names or ()):
+        heads["KeyLength"] = WORD_BYTES
     is_first = np.diff(homes[order], prepend=-1) > 0
     openings = byte_rows(counts[counts > 0].astype(_BUCKET["Count"])).values
     opened = Ragged.from_lengths(openings, is_first * _BUCKET.itemsize)
@@ -89,3 +92,23 @@ def build_table(keys: U64, data: Ragged, start: int) -> BuiltTable:
     index_offset = start + len(items.values) + len(padding)
     end = index_offset + len(index) + offsets.nbytes
     return BuiltTable([items.values.data, padding, index, offsets.data], index_offset, end)
+
+
+def _llvms_order(keys: U64, buckets: int) -> Index:
+    """The keys' order in the file, and so in `show`, had LLVM inserted them one by one.
+
+    It puts a key first in its bucket, and moves all keys to a table of twice the size before one
+    gets three quarters full. A last move gives the table its size on disk.
+    """
+
+    def listed(inserted: Index, size: int) -> Index:
+        newest_first = inserted[::-1]
+        return newest_first[np.argsort(keys[newest_first] % size, kind="stable")]
+
+    order, size = np.zeros(0, np.int64), _FIRST_BUCKETS
+    while True:
+        count = min(len(keys), 3 * size // 4 - 1)
+        order = listed(np.append(order, np.arange(len(order), count)), size)
+        if count == len(keys):
+            return order if size == buckets else listed(order, buckets)
+        size *= 2

@@ -1,5 +1,6 @@
 """An indexed profile as it is stored: for each function, its allocation sites and call sites."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from memprof.schemas.mib import MEASURED_FIELDS, MIB_FIELDS, MibField
 
 FRAME_DTYPE = dtype_of(FRAME)
 MAX_FRAMES = 16_384  # of one stack, with the inlined ones
+_PLACE = ("Function", "LineOffset", "Column")
 
 
 class SampledData(NamedTuple):
@@ -25,7 +27,7 @@ class SampledData(NamedTuple):
 
 
 class DataAccess(NamedTuple):
-    """V4's profile of static data, which only `show` uses."""
+    """V4's profile of static data, which is shown and passed on, but not analysed."""
 
     sampled: tuple[SampledData, ...] = ()
     cold_symbols: tuple[str, ...] = ()
@@ -44,6 +46,9 @@ class IndexedProfile:
     callees: Ragged  # of GUIDs, for each value of `call_sites`
     data_access: DataAccess = DataAccess()  # noqa: RUF009 - it is immutable
     summary: tuple[int, ...] = ()  # V4 stores its MemProfSummary
+    names: Mapping[int, str] = dataclasses.field(
+        default_factory=dict
+    )  # by GUID, where YAML gives them
 
     @property
     def can_hint(self) -> bool:
@@ -64,7 +69,7 @@ class IndexedProfile:
 
     def places(self) -> Index:
         """A number for each frame, equal where clang sees no difference: it ignores inlining."""
-        return number_tuples(*(self.frames[name] for name in ("Function", "LineOffset", "Column")))
+        return number_tuples(*(self.frames[name] for name in _PLACE))
 
     def leaf_depths(self) -> Index:
         """For each stack, how many frames its first PC has."""
@@ -113,6 +118,10 @@ def number_tuples(first: Array, *others: Array) -> Index:
 
 def hash_frames(frames: Array) -> U64:
     return hash_tuples(*(frames[name] for name in frames.dtype.names or ()))
+
+
+def hash_places(frames: Array) -> U64:
+    return hash_tuples(*(frames[name] for name in _PLACE))
 
 
 def hash_tuples(*columns: Array) -> U64:

@@ -1,10 +1,13 @@
 """Read an indexed file, and tell which clang can use it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from memprof.base.files.source import Source
 from memprof.base.units import number_ranges
 from memprof.errors import MemprofError
+from memprof.formats.indexed.counters import Counters, read_counters
 from memprof.formats.indexed.file_bytes import WORD_BYTES, DamagedIndexError, FileBytes, require
 from memprof.formats.indexed.profile import IndexedProfile
 from memprof.formats.indexed.section import read_section
@@ -16,7 +19,11 @@ class IndexFile(NamedTuple):
     name: str
     profile: IndexedProfile
     format: IndexFormat | None  # None: YAML
-    has_counters: bool = False  # of PGO, beside the heap profile
+    counters: Counters | None = None  # of PGO, beside the heap profile
+
+    @property
+    def has_counters(self) -> bool:
+        return self.counters is not None
 
     @property
     def description(self) -> str:
@@ -40,39 +47,64 @@ def readers_of(form: IndexFormat) -> tuple[int, ...]:
 
 
 def read_index(source: Source) -> IndexFile:
-    try:
-        return _read_binary(source.name, FileBytes(source.data))
-    except DamagedIndexError as error:
-        raise MemprofError(
-            f"damaged or cut-off index ({error})",
-            path=source.name,
-            remedy="copy it again, or make it again with `memprof merge`",
-        ) from error
-
-
-def _read_binary(name: str, span: FileBytes) -> IndexFile:
-    preamble, at = span.parse(schema.PREAMBLE, 0, "header")
-    outer = preamble.Version
-    if not preamble.Flags & schema.HAS_MEMPROF:
+    name, span = source.name, FileBytes(source.data)
+    if lacks_heap_profile(source.data[: schema.PREAMBLE.sizeof()]):
         raise MemprofError(
             "is a PGO or coverage profile with no MemProf section (llvm-profdata drops that "
             "section when it merges indexed files)",
             path=name,
             remedy="name the raw heap profiles, or an index made from them",
         )
+    with _reporting_damage(name):
+        outer, header, counters = _read_outer(name, span)
+        first = span.parse(schema.WORD, header.MemProfOffset, "MemProf header")[0].Value
+        version = 0 if first > header.MemProfOffset else first  # V0 starts with an offset
+        if version not in schema.SECTION_FORMATS:
+            known = number_ranges(schema.SECTION_FORMATS)
+            raise _unknown(name, f"MemProf version {version}", known)
+        profile = read_section(span, header.MemProfOffset, version)
+    return IndexFile(name, profile, IndexFormat(outer, version, profile.fields), counters)
+
+
+def lacks_heap_profile(head: bytes) -> bool:
+    """Whether this is the start of an indexed file that has no MemProf section."""
+    if len(head) < schema.PREAMBLE.sizeof() or not head.startswith(schema.MAGIC_BYTES):
+        return False
+    return not schema.PREAMBLE.parse(head).Flags & schema.HAS_MEMPROF
+
+
+def read_only_counters(source: Source) -> Counters | None:
+    with _reporting_damage(source.name):
+        return _read_outer(source.name, FileBytes(source.data))[2]
+
+
+@contextmanager
+def _reporting_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except DamagedIndexError as error:
+        raise MemprofError(
+            f"damaged or cut-off index ({error})",
+            path=name,
+            remedy="copy it again, or make it again with `memprof merge`",
+        ) from error
+
+
+def _read_outer(name: str, span: FileBytes) -> tuple[int, Any, Counters | None]:
+    """The outer version, the header and the counters."""
+    preamble, at = span.parse(schema.PREAMBLE, 0, "header")
+    outer = preamble.Version
+    if outer < min(schema.OUTER_VERSIONS):
+        raise MemprofError(
+            f"index version {outer} has no room for a heap profile",
+            path=name,
+            remedy="write it again with the llvm-profdata of your clang",
+        )
     if outer not in schema.OUTER_VERSIONS:
         raise _unknown(name, f"index version {outer}", number_ranges(schema.OUTER_VERSIONS))
-    header, _ = span.parse(schema.header(outer), at, "header")
+    header, at = span.parse(schema.header(outer), at, "header")
     _require_ending(span, header)
-
-    first = span.parse(schema.WORD, header.MemProfOffset, "MemProf header")[0].Value
-    version = 0 if first > header.MemProfOffset else first  # V0 starts with an offset
-    if version not in schema.SECTION_FORMATS:
-        raise _unknown(name, f"MemProf version {version}", number_ranges(schema.SECTION_FORMATS))
-    profile = read_section(span, header.MemProfOffset, version)
-    counters, _ = span.parse(schema.TABLE_INDEX, header.HashOffset, "table of counters")
-    has_counters = bool(counters.NumEntries or header.get("TemporalProfTracesOffset"))
-    return IndexFile(name, profile, IndexFormat(outer, version, profile.fields), has_counters)
+    return outer, header, read_counters(span, preamble, header, at)
 
 
 def _require_ending(span: FileBytes, header: Any) -> None:

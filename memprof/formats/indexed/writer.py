@@ -1,12 +1,14 @@
-"""Write an indexed file: V3, or the V0 of clang 17 and 18."""
+"""Write an indexed file, in any MemProf version."""
 
 from collections.abc import Sequence
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from memprof.base.arrays.ragged import Ragged
 from memprof.errors import MemprofError
+from memprof.formats.indexed.counters import Counters
+from memprof.formats.indexed.data_access import build_data_access
 from memprof.formats.indexed.file_bytes import WORD_BYTES, byte_rows, counted
 from memprof.formats.indexed.hash_table import BuiltTable, build_table
 from memprof.formats.indexed.profile import MAX_FRAMES, IndexedProfile
@@ -16,15 +18,23 @@ from memprof.schemas.dtypes import dtype_of
 from memprof.schemas.indexed import IndexFormat
 from memprof.schemas.mib import mib_schema
 
-_Section = tuple[dict[str, int], list[memoryview | bytes], int]  # its offsets, its body, its end
+_Parts = list[memoryview | bytes]
+_Body = tuple[dict[str, Any], _Parts, int]  # the values of the section's head, its bytes, its end
 
 
-def write_index(profile: IndexedProfile, form: IndexFormat, out: BinaryIO, name: str) -> None:
-    """Every value must fit its field. `name` is the output's, for messages."""
+def write_index(
+    profile: IndexedProfile,
+    form: IndexFormat,
+    out: BinaryIO,
+    name: str,
+    counters: Counters | None = None,
+) -> None:
+    """Every value must fit its field, V4 needs `profile.summary`, and the `counters` must have
+    the form's outer version. `name` is the output's, for messages."""
     try:
         if profile.stacks.lengths.max(initial=0) > MAX_FRAMES:
             raise OverflowError(f"a stack is deeper than {MAX_FRAMES:,} frames")
-        out.writelines(_file(profile, form))
+        out.writelines(_file(profile, form, counters or _no_counters(form.outer)))
     except OverflowError as error:
         raise MemprofError(
             f"the profile does not fit in an index: {error}",
@@ -33,33 +43,54 @@ def write_index(profile: IndexedProfile, form: IndexFormat, out: BinaryIO, name:
         ) from error
 
 
-def _file(profile: IndexedProfile, form: IndexFormat) -> list[memoryview | bytes]:
-    layout, section = schema.header(form.outer), schema.SECTION_FORMATS[form.version]
-    header = dict.fromkeys((member.name for member in layout.subcons), 0)
+def _no_counters(outer: int) -> Counters:
     cutoffs = [{"Cutoff": c, "MinBlockCount": 0, "NumBlocks": 0} for c in schema.CUTOFFS]
     summary = schema.COUNTER_SUMMARY.build({"Fields": [0] * 6, "Entries": cutoffs})
-    start = schema.PREAMBLE.sizeof() + layout.sizeof() + len(summary)
-    counters = build_table(np.zeros(0, np.uint64), Ragged.blank(0, np.uint8), start)
-    header |= {"HashOffset": counters.index_offset, "MemProfOffset": counters.end}
+    start = _header_size(outer) + len(summary)
+    table = build_table(np.zeros(0, np.uint64), Ragged.blank(0, np.uint8), start)
+    present = {member.name for member in schema.header(outer).subcons}
+    empty = [name for name in schema.SIZED_SECTIONS if name in present]
+    offsets = {name: number * WORD_BYTES for number, name in enumerate(empty)}
+    leading = b"".join([summary, *table.parts])
+    return Counters(outer, 0, leading, table.index_offset, bytes(len(empty) * WORD_BYTES), offsets)
 
-    tags = schema.SCHEMA.build([field.tag for field in form.fields])
-    build = _with_radix if section.stacks == "radix" else _with_lists
-    offsets, body, end = build(profile, form, counters.end + section.head.sizeof() + len(tags))
-    empty = [name for name in schema.SIZED_SECTIONS if name in header]
-    header |= {name: end + number * WORD_BYTES for number, name in enumerate(empty)}
+
+def _header_size(outer: int) -> int:
+    return int(schema.PREAMBLE.sizeof() + schema.header(outer).sizeof())
+
+
+def _file(profile: IndexedProfile, form: IndexFormat, counters: Counters) -> _Parts:
+    start = _header_size(form.outer) + len(counters.leading)
+    section, end = _section(profile, form, start)
+    layout = schema.header(form.outer)
+    header = dict.fromkeys((member.name for member in layout.subcons), 0)
+    header |= {"HashOffset": counters.table_offset, "MemProfOffset": start}
+    header |= {name: end + offset for name, offset in counters.trailing_offsets.items()}
+    preamble = {"Version": form.outer, "Flags": counters.flags | schema.HAS_MEMPROF}
     return [
-        schema.PREAMBLE.build({"Version": form.outer, "Flags": schema.HAS_MEMPROF}),
+        schema.PREAMBLE.build(preamble),
         layout.build(header),
-        summary,
-        *counters.parts,
-        section.head.build(offsets),
-        tags,
-        *body,
-        bytes(len(empty) * WORD_BYTES),
+        counters.leading,
+        *section,
+        counters.trailing,
     ]
 
 
-def _with_radix(profile: IndexedProfile, form: IndexFormat, start: int) -> _Section:
+def _section(profile: IndexedProfile, form: IndexFormat, start: int) -> tuple[_Parts, int]:
+    section = schema.SECTION_FORMATS[form.version]
+    head = {member.name: 0 for member in section.head.subcons if member.name}
+    head_size = len(section.head.build(head | {"Summary": profile.summary}))
+    tags = schema.SCHEMA.build([field.tag for field in form.fields])
+    build = {"listed": _with_lists, "table": _with_stack_table, "radix": _with_radix}
+    offsets, body, end = build[section.stacks](profile, form, start + head_size + len(tags))
+    if section.has_callees and any(profile.data_access):
+        body.append(build_data_access(profile.data_access))
+        offsets["DataAccessOffset"] = end
+        end += len(body[-1])
+    return [section.head.build(head | offsets | {"Summary": profile.summary}), tags, *body], end
+
+
+def _with_radix(profile: IndexedProfile, form: IndexFormat, start: int) -> _Body:
     words, positions = encode_stacks(profile.stacks)
     frames = byte_rows(profile.frames).values
     references = byte_rows(positions.astype(dtype_of(schema.RADIX_POSITION)["Value"]))
@@ -73,17 +104,31 @@ def _with_radix(profile: IndexedProfile, form: IndexFormat, start: int) -> _Sect
     return offsets, [frames.data, words.data, *records.parts], records.end
 
 
-def _with_lists(profile: IndexedProfile, form: IndexFormat, start: int) -> _Section:
-    ids = np.arange(len(profile.frames), dtype="<u8")
-    references = _counted_rows(profile.stacks, [byte_rows(ids[profile.stacks.values])])
+def _with_lists(profile: IndexedProfile, form: IndexFormat, start: int) -> _Body:
+    references = Ragged.side_by_side([counted(profile.stacks.lengths), _words(profile.stacks)])
+    return _with_frame_table(profile, form, references, start)
+
+
+def _with_stack_table(profile: IndexedProfile, form: IndexFormat, start: int) -> _Body:
+    ids = np.arange(len(profile.stacks), dtype="<u8")
+    offsets, body, end = _with_frame_table(profile, form, byte_rows(ids), start)
+    stacks = build_table(ids, _words(profile.stacks), end, schema.STACK_ITEM)
+    offsets |= {"CallStackPayloadOffset": end, "CallStackTableOffset": stacks.index_offset}
+    return offsets, body + stacks.parts, stacks.end
+
+
+def _with_frame_table(
+    profile: IndexedProfile, form: IndexFormat, references: Ragged, start: int
+) -> _Body:
     records = _record_table(profile, form, references, start)
+    ids = np.arange(len(profile.frames), dtype="<u8")
     frames = build_table(ids, byte_rows(profile.frames), records.end)
     offsets = {
         "RecordTableOffset": records.index_offset,
         "FramePayloadOffset": records.end,
         "FrameTableOffset": frames.index_offset,
     }
-    return offsets, [*records.parts, *frames.parts], frames.end
+    return offsets, records.parts + frames.parts, frames.end
 
 
 def _record_table(
@@ -94,11 +139,19 @@ def _record_table(
     for field in form.fields:
         blocks[field.name] = profile.mibs[field.column]
     allocs, calls = profile.alloc_sites, profile.call_sites
+    call_parts = [references.take(calls.values)]
+    if schema.SECTION_FORMATS[form.version].has_callees:
+        call_parts += counted(profile.callees.lengths), _words(profile.callees)
     lists = [
         _counted_rows(allocs, [references.take(allocs.values), byte_rows(blocks)]),
-        _counted_rows(calls, [references.take(calls.values)]),
+        _counted_rows(calls, call_parts),
     ]
     return build_table(profile.guids, Ragged.side_by_side(lists), start)
+
+
+def _words(rows: Ragged) -> Ragged:
+    """The bytes of each row, with a word for each value."""
+    return Ragged(rows.values.astype("<u8").view(np.uint8), rows.offsets * WORD_BYTES)
 
 
 def _counted_rows(rows: Ragged, parts: Sequence[Ragged]) -> Ragged:

@@ -28,13 +28,18 @@ MAX_YAML_BYTES = 256 << 20
 
 _BITS = {field.name: 8 * field.type.sizeof() for field in MIB_FIELDS}
 _FRAME_KEYS = FRAME_DTYPE.names or ()
-_NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,16}|0|[1-9][0-9]{0,19}")
+_NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,64}|0[bB][01]{1,64}|0o?[0-7]{1,64}|0|[1-9][0-9]{0,19}")
 _TRUTH = {"true": 1, "yes": 1, "on": 1, "y": 1, "false": 0, "no": 0, "off": 0, "n": 0}
 # Most of a file is frames as LLVM prints them. Each becomes one tagged scalar before it is parsed.
 _PRINTED_FRAME = re.compile(
-    rb"(?m)- \{ Function: (0x\w+), LineOffset: (\d+), Column: (\d+), IsInlineFrame: (\w+) \}\r?$"
+    r"(?m)- \{ Function: (0x\w+), LineOffset: (\d+), Column: (\d+), IsInlineFrame: (\w+) \}\r?$"
 )
 _FRAME_TAG = "!frame"
+_NO_ITEMS = ("~", "null", "Null", "NULL")
+# What LLVM's parser passes over, and others refuse: tabs before a comment.
+_INDENTED_COMMENT = re.compile(r"\n *\t[ \t]*#")
+_CONTENT = re.compile(r"(?m)^(?!%|(?:---|\.\.\.)\s)[ \t]*[^\s#]|^--- +[^\s#!]")
+_DOCUMENT_MARK = re.compile(r"\n(---|\.\.\.)(?!\S)")
 
 
 def read_yaml(source: Source) -> IndexedProfile:
@@ -46,7 +51,7 @@ def read_yaml(source: Source) -> IndexedProfile:
             remedy="name the indexed file that it was printed from",
         )
     try:
-        return _Builder(name).profile(_document(data[:]))
+        return _Builder(name).profile(_first_document(name, decode_text(data[:])))
     except BadYamlError as error:
         cause = f"line {error.line}: {error}" if error.line else str(error)
     raise MemprofError(
@@ -56,13 +61,21 @@ def read_yaml(source: Source) -> IndexedProfile:
     )
 
 
-def _document(data: bytes) -> Any:
-    documents = load_yaml(_PRINTED_FRAME.sub(rb"- %s \1 \2 \3 \4" % _FRAME_TAG.encode(), data))
-    was_printed = re.match(r"---\s+# MemProfSummary:", decode_text(data[:64]))
-    if was_printed and not (documents and documents[-1].is_closed):
+def _first_document(name: str, text: str) -> Any:
+    """LLVM reads the first document that is not empty, and does not look at what follows."""
+    content = _CONTENT.search(text)
+    end = _DOCUMENT_MARK.search(text, content.start()) if content else None
+    if re.match(r"---\s+# MemProfSummary:", text) and not (end and end[1] == "..."):
         raise BadYamlError("it was printed by a tool, but lacks the closing `...`")
-    if len(documents) != 1:
-        raise BadYamlError(f"it holds {len(documents)} documents, not one")
+    if end and "HeapProfileRecords" in text[end.end() :]:
+        warn(
+            f"{name}: only its first YAML document is read, as LLVM does; give each profile as a "
+            "file of its own"
+        )
+    text = _INDENTED_COMMENT.sub("\n#", text[: end.start() + 1] if end else text)
+    documents = load_yaml(_PRINTED_FRAME.sub(rf"- {_FRAME_TAG} \1 \2 \3 \4", text))
+    if not documents:
+        raise BadYamlError("it holds no document")
     return documents[0].root
 
 
@@ -75,6 +88,7 @@ class _Builder:
         self._stacks: dict[tuple[int, ...], int] = {}
         self._blocks: list[dict[str, int]] = []
         self._callees: list[list[int]] = []
+        self._names: dict[int, str] = {}
 
     def profile(self, document: Any) -> IndexedProfile:
         top = self._map(document, (), ("HeapProfileRecords", "DataAccessProfiles"))
@@ -85,7 +99,7 @@ class _Builder:
             if (guid := self._guid(record["GUID"])) not in records:
                 records[guid] = (
                     list(map(self._alloc_site, self._list(record, "AllocSites"))),
-                    list(map(self._call_site, self._list(record, "CallSites"))),
+                    self._call_sites(self._list(record, "CallSites")),
                 )
         if repeated := len(nodes) - len(records):
             warn(
@@ -108,6 +122,7 @@ class _Builder:
             Ragged.from_lists([calls for _, calls in records.values()], np.int64),
             Ragged.from_lists(self._callees, np.uint64),
             self._data_access(top.get("DataAccessProfiles") or YamlMap()),
+            names=self._names,
         )
 
     def _alloc_site(self, node: Any) -> int:
@@ -117,11 +132,16 @@ class _Builder:
         self._blocks.append({key: self._number(text, _BITS[key]) for key, text in block.items()})
         return stack
 
-    def _call_site(self, node: Any) -> int:
-        bare = isinstance(node, list)  # LLVM 20's form
-        site = self._map(YamlMap(Frames=node) if bare else node, ("Frames",), ("CalleeGuids",))
-        self._callees.append(list(map(self._guid, self._list(site, "CalleeGuids"))))
-        return self._stack(self._list(site, "Frames"))
+    def _call_sites(self, nodes: list[Any]) -> list[int]:
+        """One that has no frames says nothing."""
+        stacks = []
+        for node in nodes:
+            bare = isinstance(node, list)  # LLVM 20's form
+            site = self._map(YamlMap(Frames=node) if bare else node, ("Frames",), ("CalleeGuids",))
+            if frames := self._list(site, "Frames"):
+                self._callees.append(list(map(self._guid, self._list(site, "CalleeGuids"))))
+                stacks.append(self._stack(frames))
+        return stacks
 
     def _stack(self, nodes: list[Any]) -> int:
         if not 0 < len(nodes) <= MAX_FRAMES:
@@ -151,14 +171,17 @@ class _Builder:
     def _sampled(self, node: Any) -> SampledData:
         record = self._map(node, (), ("Symbol", "Hash", "AccessCount", "Locations"))
         places = [
-            self._map(place, ("FileName", "Line")) for place in self._list(record, "Locations")
+            self._map(place, (), ("FileName", "Line")) for place in self._list(record, "Locations")
         ]
         return SampledData(
             self._text(record["Symbol"])
             if "Symbol" in record
             else self._number(record.get("Hash")),
             self._number(record.get("AccessCount", "0")),
-            tuple((self._text(p["FileName"]), self._number(p["Line"], 32)) for p in places),
+            tuple(
+                (self._text(place.get("FileName", "")), self._number(place.get("Line", "0"), 32))
+                for place in places
+            ),
         )
 
     def _map(self, node: Any, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> YamlMap:
@@ -173,6 +196,8 @@ class _Builder:
 
     def _list(self, parent: YamlMap, key: str) -> list[Any]:
         items = parent.get(key) or []
+        if items in _NO_ITEMS:
+            return []
         if not isinstance(items, list):
             raise self._invalid(f"{key} is no list")
         return items
@@ -183,16 +208,19 @@ class _Builder:
         return node
 
     def _number(self, node: Any, bits: int = 64) -> int:
-        if not _NUMBER.fullmatch(self._text(node)) or int(node, 0) >> bits:
-            raise self._invalid(f"{node!r:.40} is no unsigned number of {bits} bits")
-        return int(node, 0)
+        if _NUMBER.fullmatch(self._text(node)):
+            value = int(node, 8 if node.isdigit() and node.startswith("0") else 0)
+            if not value >> bits:
+                return value
+        raise self._invalid(f"{node!r:.40} is no unsigned number of {bits} bits")
 
     def _guid(self, node: Any) -> int:
         if self._text(node).lower().startswith("0x"):
             return self._number(node)
         if not node or node.isdigit():
             raise self._invalid(f"{node!r:.40} is neither a GUID in hex (0x...) nor a function")
-        return identify(node)[0]
+        guid, self._names[guid] = identify(node)
+        return guid
 
     def _invalid(self, fault: str) -> BadYamlError:
         return BadYamlError(f"near line {self._line}: {fault}")

@@ -10,7 +10,7 @@ from memprof.base.arrays import Mask
 from memprof.base.arrays.interning import hash_rows
 from memprof.base.notices import warn
 from memprof.base.units import human_bytes, human_time, plural, share_of_bytes
-from memprof.formats.indexed.profile import IndexedProfile, hash_tuples
+from memprof.formats.indexed.profile import IndexedProfile, hash_places
 from memprof.llvm.records import RecordSet
 from memprof.model.heap import Heap
 from memprof.model.mibs import Mibs
@@ -28,11 +28,10 @@ def forecast(contexts: Mibs, thresholds: Thresholds, name: str) -> str:
         reason = _why_none_is_cold(contexts, thresholds)
         warn(f"{name}: no context is cold, so clang will give no cold hint: {reason}")
     flags = " ".join(_clang_flags(thresholds))
+    condition = f", if clang is given {flags}" if flags else ""
     return (
         f"{count:,} of {plural(len(contexts), 'context')} {'is' if count == 1 else 'are'} cold, "
-        f"{share_of_bytes(size, contexts.total('total_size'))}"
-        + f", if clang is given {flags}"
-        * bool(flags)
+        f"{share_of_bytes(size, contexts.total('total_size'))}{condition}"
     )
 
 
@@ -69,7 +68,7 @@ def warn_of_rival_copies(profile: IndexedProfile, thresholds: Thresholds, name: 
     cold = classify(profile.mibs, thresholds) == COLD
     if not cold.any():
         return
-    stacks = hash_rows(profile.stacks, hash_tuples(profile.places()))[profile.alloc_sites.values]
+    stacks = hash_rows(profile.stacks, hash_places(profile.frames))[profile.alloc_sites.values]
     if count := len(np.intersect1d(stacks[cold], stacks[~cold])):
         warn(
             f"{name}: {plural(count, 'stack is', 'stacks are')} shared by cold and not-cold "
@@ -88,7 +87,7 @@ def warn_of_lost_hints(heap: Heap, records: RecordSet, thresholds: Thresholds, n
             f"{name}: left out {np.count_nonzero(hidden):,} of {plural(len(heap), 'context')}, "
             f"{share}, as no frame of theirs has debug info in the binaries that were given"
         )
-    pairs = zip(heap.locations.chains, records.chains, strict=True)
+    pairs = zip(heap.locations.chains, records.is_kept.tolist(), strict=True)
     used = [chain for chain, kept in pairs if kept]
     if used and not any(frame.decl_line for chain in used for frame in chain):
         warn(
@@ -109,7 +108,7 @@ def warn_of_lost_hints(heap: Heap, records: RecordSet, thresholds: Thresholds, n
 
 def _calls_new(heap: Heap, records: RecordSet) -> Mask:
     """The contexts whose first frame in the index calls operator new, for all that is known."""
-    is_kept = np.array([bool(chain) for chain in records.chains], bool)
+    is_kept = records.is_kept
     callees = heap.stacks.column(np.maximum(heap.stacks.first_where(is_kept) - 1, 0), -1)
     is_leaf = np.zeros(len(is_kept) + 1, bool)
     is_leaf[heap.stacks.column(0, -1)] = True

@@ -6,29 +6,29 @@ from dataclasses import replace
 import numpy as np
 
 from memprof.base.arrays.ragged import Ragged
-from memprof.formats.indexed.profile import FRAME_DTYPE, IndexedProfile
+from memprof.formats.indexed.profile import IndexedProfile
 from memprof.llvm.records import RecordSet
-from memprof.schemas.mib import MibField
+from memprof.schemas.mib import MEASURED_FIELDS, MibField
 
 
 def index_of_records(records: RecordSet, fields: Sequence[MibField]) -> IndexedProfile:
-    frames, chains, stacks = records.frame_stacks()
-    lists = [record.alloc_sites for record in records.records]
-    contexts = np.concatenate([np.zeros(0, np.int64), *lists])
-    locations = Ragged.from_lists([record.call_sites for record in records.records], np.int64)
-    every_stack = Ragged.stacked([stacks, chains])
+    stacks, contexts = records.stacks.expand(records.chains), records.contexts_by_record()
+    locations = records.locations_by_record()
+    every_stack = Ragged.stacked([stacks, records.chains])
     is_filled = every_stack.lengths > 0
     numbers = np.cumsum(is_filled) - 1
-    mibs = replace(records.mibs, histograms=Ragged.blank(len(records.mibs), np.uint64))
+    blank = Ragged.blank(len(records.mibs), np.uint64)
+    columns = {field.column: records.mibs[field.column] for field in MEASURED_FIELDS}
+    columns["access_histogram_size"] = records.mibs.histograms.lengths.astype(np.uint64)
+    columns["access_histogram"] = np.zeros(len(blank), np.uint64)
+    mibs = replace(records.mibs, columns=columns, histograms=blank)
     return IndexedProfile(
         tuple(fields),
-        np.array(
-            [(f.guid, f.line_offset, f.column % 2**32, f.inline) for f in frames], FRAME_DTYPE
-        ),
+        records.frame_table(),
         Ragged.from_lengths(every_stack.values, every_stack.lengths[is_filled]),
         np.array([record.guid for record in records.records], np.uint64),
-        Ragged.from_lengths(numbers[contexts], np.array(list(map(len, lists)), np.int64)),
-        mibs.take(contexts),
+        contexts.lookup(numbers),
+        mibs.take(contexts.values),
         locations.lookup(numbers[len(stacks) :]),
         Ragged.blank(len(locations.values), np.uint64),
     )

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from memprof.analysis.hotness import Thresholds
 from memprof.base.notices import announce, warn
 from memprof.base.units import number_ranges, share_of_bytes
 from memprof.errors import MemprofError
@@ -13,6 +14,7 @@ from memprof.formats.releases import conversion, newest_reader, release_numbered
 from memprof.llvm.show.folding import NotFoldableError, fold_like_llvm
 from memprof.llvm.show.mirror import Mirror, mirror_dump
 from memprof.llvm.show.view import AddressSet, IndexView, View, view_of_heap
+from memprof.llvm.summary import NEVER_HOT
 from memprof.loading.collect import warn_of_counters
 from memprof.loading.loader import load
 from memprof.loading.reading import Reading
@@ -71,7 +73,9 @@ def showing_release(number: int) -> Release:
     return release
 
 
-def index_view(profile: IndexedProfile, llvm: int | None) -> IndexView:
+def index_view(
+    profile: IndexedProfile, llvm: int | None, thresholds: Thresholds = NEVER_HOT
+) -> IndexView:
     release = release_numbered(llvm or NEWEST_TESTED)
     if release.number < FIRST_TO_SHOW:
         raise MemprofError(
@@ -83,7 +87,7 @@ def index_view(profile: IndexedProfile, llvm: int | None) -> IndexView:
             f"--llvm {llvm}: its YAML has no place for the profile's callees or static data",
             remedy=f"use --llvm {FIRST_WITH_CALLEES} or later, or leave it out",
         )
-    return IndexView(release, profile)
+    return IndexView(release, profile, thresholds)
 
 
 def _view_of_index(file: "IndexFile", llvm: int | None) -> IndexView:
@@ -139,7 +143,7 @@ def _warn_of_omissions(mirror: Mirror, dump: Dump, truth: str) -> None:
     mibs = mirror.view.contents.mibs
     if isinstance(mirror.view.contents, AddressSet):
         build_id = dump.segments[0].build_id.hex() if dump.segments else ""
-        warn(_NO_NAMES + f" (build id {build_id})" * bool(build_id))
+        warn(f"{_NO_NAMES} (build id {build_id})" if build_id else _NO_NAMES)
         return
     total, omissions = mibs.total("total_size"), []
     if mirror.hidden.any():

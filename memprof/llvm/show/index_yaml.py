@@ -10,9 +10,9 @@ import numpy as np
 from memprof.base.arrays import Index
 from memprof.base.arrays.joined_text import JoinedText
 from memprof.base.arrays.ragged import Ragged
-from memprof.formats.indexed.profile import DataAccess, IndexedProfile
-from memprof.llvm.show.raw_yaml import summary_comment, summary_lines
+from memprof.formats.indexed.profile import DataAccess
 from memprof.llvm.show.view import IndexView
+from memprof.llvm.summary import summarize_index, summary_lines
 from memprof.schemas.indexed import FIRST_TO_OMIT_EMPTY, FIRST_WITH_CALLEES
 
 _BATCH = 4096  # sites
@@ -23,14 +23,15 @@ _NOT_TEXT = re.compile(
 )
 
 
-def write_index_yaml(view: IndexView, out: BinaryIO) -> None:
+def write_index_yaml(view: IndexView, out: BinaryIO, with_names: bool = False) -> None:
+    """LLVM prints GUIDs. It reads names too, which `with_names` writes where they are known."""
     profile, is_newest = view.profile, view.release.number >= FIRST_TO_OMIT_EMPTY
     if view.release.shows_summary:
-        out.write(_summary(profile, is_newest))
+        out.write(_summary(view, is_newest))
     out.write(b"---\n")
     if len(profile.guids):
         out.write(b"HeapProfileRecords:\n")
-        _Records(view).write(out)
+        _Records(view, with_names).write(out)
     elif not is_newest:
         out.write(b"HeapProfileRecords: []\n")
     elif not any(profile.data_access):
@@ -39,12 +40,9 @@ def write_index_yaml(view: IndexView, out: BinaryIO) -> None:
     out.write("".join(f"{line}\n" for line in (*lines, "...")).encode("utf-8", "backslashreplace"))
 
 
-def _summary(profile: IndexedProfile, with_data: bool) -> bytes:
-    if profile.summary:
-        text = summary_lines(*profile.summary)
-    else:
-        stacks = profile.stacks.lookup(profile.places()).take(profile.alloc_sites.values)
-        text = summary_comment(stacks, profile.mibs, np.arange(len(stacks)))
+def _summary(view: IndexView, with_data: bool) -> bytes:
+    profile = view.profile
+    text = summary_lines(profile.summary or summarize_index(profile, view.thresholds))
     if with_data and any(profile.data_access):
         labels = (
             "hot symbols and string literals",
@@ -59,13 +57,14 @@ def _summary(profile: IndexedProfile, with_data: bool) -> bytes:
 class _Records:
     """Sites are the unit of writing. What stands between two of them leads the second."""
 
-    def __init__(self, view: IndexView) -> None:
+    def __init__(self, view: IndexView, with_names: bool) -> None:
         self._profile, self._pieces = view.profile, JoinedText()
         self._is_map = view.release.number >= FIRST_WITH_CALLEES
         self._omits_empty = view.release.number >= FIRST_TO_OMIT_EMPTY
         self._hex = "{:#x}" if self._is_map else "{:#018x}"
+        self._names = view.profile.names if with_names else {}
         texts = [
-            f"{{ Function: {self._hex.format(guid)}, LineOffset: {offset}, Column: {column}, "
+            f"{{ Function: {self._function(guid)}, LineOffset: {offset}, Column: {column}, "
             f"IsInlineFrame: {'true' if inline else 'false'} }}\n".encode()
             for guid, offset, column, inline in view.profile.frames.tolist()
         ]
@@ -107,7 +106,7 @@ class _Records:
         leads = [np.full(len(sites.values), self._piece(opening)) for _, sites, opening in kinds]
         between: list[str] = []
         for record, guid in enumerate(profile.guids.tolist()):
-            between.append(f"  - {_key('GUID')}{self._hex.format(guid)}\n")
+            between.append(f"  - {_key('GUID')}{self._function(guid)}\n")
             for (key, sites, opening), pieces in zip(kinds, leads, strict=True):
                 if sites.lengths[record]:
                     text = "".join([*between, f"    {key}:\n", opening])
@@ -129,10 +128,16 @@ class _Records:
         callees = self._profile.callees
         is_listed = (callees.lengths > 0) & self._is_map
         texts = (
-            _flow(f"        {_key('CalleeGuids')}", map(self._hex.format, guids)) + "\n"
+            _flow(f"        {_key('CalleeGuids')}", map(self._function, guids)) + "\n"
             for guids in callees.take(is_listed).to_lists()
         )
         return Ragged.from_lengths(self._pieces.add(map(str.encode, texts)), is_listed)
+
+    def _function(self, guid: int) -> str:
+        if guid not in self._names:
+            return self._hex.format(guid)
+        name = self._names[guid]
+        return json.dumps(name) if "," in name else _scalar(name)  # it may stand in braces
 
     def _piece(self, text: str) -> np.int32:
         return np.int32(self._pieces.add([text.encode()])[0])

@@ -16,7 +16,6 @@ from memprof.model.modules import locate, mappings_of
 from memprof.schemas.mib import MIB_FIELDS
 from memprof.schemas.releases import Release
 from memprof.symbols.binaries import Binaries, Match, WrongBinaryError
-from memprof.symbols.dwarf import symbolize
 
 
 class Mirror(NamedTuple):
@@ -36,7 +35,7 @@ def mirror_dump(dump: Dump, name: str, binaries: Binaries, release: Release) -> 
 
     chains = _symbolize(dump, pcs, name, binaries, release)
     records = build_records(stacks, chains, mibs, release)
-    kept = np.array([bool(chain) for chain in records.chains], bool)
+    kept = records.is_kept
     hidden = records.stacks.lengths == 0
     displaced = ~hidden & (stacks.first_where(kept) > 1)  # a stack starts in the allocator
     live_stacks = np.count_nonzero(every_stack.first_where(kept) < every_stack.lengths)
@@ -80,7 +79,7 @@ def _symbolize(
         )
     distinct, positions = np.unique(addresses, return_inverse=True)
     with dwarf:
-        chains = symbolize(dwarf, distinct.tolist(), folders=binaries.folders_for(match))
+        chains = binaries.symbolize(match, dwarf, distinct.tolist(), as_llvm=True)
     return [chains[position] for position in positions.tolist()]
 
 

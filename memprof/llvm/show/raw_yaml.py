@@ -6,13 +6,12 @@ from typing import BinaryIO
 
 import numpy as np
 
-from memprof.analysis.hotness import COLD, classify
-from memprof.base.arrays import Index, first_positions
-from memprof.base.arrays.interning import number_rows
+from memprof.base.arrays import Array, Index
 from memprof.base.arrays.joined_text import JoinedText
 from memprof.base.arrays.ragged import Ragged
 from memprof.llvm.records import LlvmFrame, RecordSet
 from memprof.llvm.show.view import AddressSet, View
+from memprof.llvm.summary import summarize_records, summary_lines
 from memprof.model.mibs import Mibs
 from memprof.schemas.raw import RAW_FORMATS
 from memprof.schemas.releases import Release
@@ -26,6 +25,7 @@ _FRAME = b"""\
         Column: %d
         Inline: %d
 """
+_SITE_START = b"    -\n      Callstack:\n"
 _NOT_PLAIN = re.compile(r"""^[-?:,\[\]{}#&*!|>'"%@`\s]|:(\s|$)|\s#|\s$|[^\x20-\x7e\w]""")
 
 
@@ -37,60 +37,52 @@ def write_yaml(view: View, out: BinaryIO, quote_names: bool = False) -> None:
         _write_records(view, view.contents, out, quote_names)
 
 
-def summary_comment(stacks: Ragged, mibs: Mibs, printed: Index) -> bytes:
-    """The MemProfSummary of the `printed` contexts. Of equal stacks, the first one counts."""
-    distinct, numbers = number_rows(stacks)
-    firsts = first_positions(numbers[printed], len(distinct))
-    counted = printed[firsts[firsts < len(printed)]]
-    cold = classify(mibs)[counted] == COLD  # `show` never calls a context hot
-    sizes = mibs["total_size"][counted]
-    maxima = sizes[cold].max(initial=0), sizes[~cold].max(initial=0)
-    return summary_lines(len(counted), int(np.count_nonzero(cold)), 0, *maxima, 0)
-
-
-def summary_lines(*figures: int) -> bytes:
-    """Three counts of contexts, then three largest sizes."""
-    names = [f"Total {kind}contexts" for kind in ("", "cold ", "hot ")]
-    names += (f"Maximum {kind} context total size" for kind in ("cold", "warm", "hot"))
-    lines = (f"#   {name}: {figure}\n" for name, figure in zip(names, figures, strict=True))
-    return ("---\n# MemProfSummary:\n" + "".join(lines)).encode()
-
-
 def _write_records(view: View, contents: RecordSet, out: BinaryIO, quote_names: bool) -> None:
-    records = contents.records
-    printed = np.concatenate([np.zeros(0, np.int64), *(record.alloc_sites for record in records)])
+    contexts = contents.contexts_by_record()
     if view.release.shows_summary:
-        out.write(summary_comment(contents.frame_stacks()[2], contents.mibs, printed))
+        out.write(summary_lines(summarize_records(contents, view.thresholds)))
     figures = {
-        "NumMibInfo": len(printed),
-        "NumAllocFunctions": sum(len(record.alloc_sites) > 0 for record in records),
+        "NumMibInfo": len(contexts.values),
+        "NumAllocFunctions": int(np.count_nonzero(contexts.lengths)),
         "NumStackOffsets": int(np.count_nonzero(contents.stacks.lengths)) + view.spare_stacks,
     }
     out.write(_head(view, figures) + b"  Records:\n")
 
     pieces = JoinedText()
-    chains = [[_frame_text(frame, quote_names) for frame in chain] for chain in contents.chains]
+    texts = [_frame_text(frame, quote_names) for frame in contents.frames]
+    chains = [[texts[frame] for frame in chain] for chain in contents.chains.to_lists()]
     frames = pieces.add(map(b"".join, chains))
-    # What stands before an allocation site: for the first of a record, all since the last site.
-    site_start = b"    -\n      Callstack:\n"
-    leads = np.full(len(printed), pieces.add([site_start])[0])
-    between: list[bytes] = []
-    position = 0
-    for record in records:
-        between.append(b"  -\n    FunctionGUID: %d\n" % record.guid)
-        if len(record.alloc_sites):
-            leads[position] = pieces.add([b"".join([*between, b"    AllocSites:\n", site_start])])[
-                0
-            ]
-            position += len(record.alloc_sites)
-            between.clear()
-        if record.call_sites:
-            between.append(b"    CallSites:\n")
-            # LLVM opens a list item for every frame of a call site.
-            between += (b"    -\n" + text for site in record.call_sites for text in chains[site])
+    # LLVM opens a list item for every frame of a call site.
+    call_sites = pieces.add(b"    -\n".join([b"", *chain]) for chain in chains)
+    leads, ending = _leads(pieces, contents, contexts, call_sites)
     blocks = _MibText(pieces, contents.mibs, view.release)
-    _write_sites(pieces, printed, leads, contents.stacks, frames, blocks, out)
-    out.write(b"".join(between))
+    _write_sites(pieces, contexts.values, leads, contents.stacks, frames, blocks, out)
+    pieces.write(ending, out)
+
+
+def _leads(
+    pieces: JoinedText, contents: RecordSet, contexts: Ragged, call_sites: Index
+) -> tuple[Ragged, Index]:
+    """The pieces between each allocation site and the one before it, and those after the last."""
+    calls = contents.locations_by_record().lookup(call_sites)
+    heads = pieces.add(
+        b"  -\n    FunctionGUID: %d\n%s" % (guid, b"    AllocSites:\n" if len(sites) else b"")
+        for guid, sites, _ in contents.records
+    )
+    site_start, calls_start = pieces.add([_SITE_START, b"    CallSites:\n"])
+    parts = [
+        Ragged.from_matrix(heads[:, None]),
+        _repeated(site_start, contexts.lengths),
+        _repeated(calls_start, calls.lengths > 0),
+        calls,
+    ]
+    outline = Ragged.side_by_side(parts).values
+    edges = np.append(0, np.flatnonzero(outline == site_start) + 1)
+    return Ragged(outline[: edges[-1]], edges), outline[edges[-1] :]
+
+
+def _repeated(piece: np.int32, counts: Array) -> Ragged:
+    return Ragged.from_lengths(np.full(counts.sum(), piece), counts)
 
 
 def _write_addresses(view: View, contents: AddressSet, out: BinaryIO) -> None:
@@ -98,7 +90,7 @@ def _write_addresses(view: View, contents: AddressSet, out: BinaryIO) -> None:
     out.write(_head(view, {"NumMibInfo": count, "NumStackOffsets": count}) + b"  Contexts:\n")
     pieces = JoinedText()
     frames = pieces.add(b"      - 0x%X\n" % pc for pc in contents.pcs.tolist())
-    leads = np.full(count, pieces.add([b"    -\n      Callstack:\n"])[0])
+    leads = _repeated(pieces.add([_SITE_START])[0], np.ones(count, np.int64))
     blocks = _MibText(pieces, contents.mibs, view.release)
     _write_sites(pieces, np.arange(count), leads, contents.stacks, frames, blocks, out)
 
@@ -106,7 +98,7 @@ def _write_addresses(view: View, contents: AddressSet, out: BinaryIO) -> None:
 def _write_sites(
     pieces: JoinedText,
     contexts: Index,
-    leads: Index,
+    leads: Ragged,
     stacks: Ragged,
     frames: Index,
     blocks: "_MibText",
@@ -114,7 +106,7 @@ def _write_sites(
 ) -> None:
     for start in range(0, len(contexts), _BATCH):
         batch = contexts[start : start + _BATCH]
-        lead = Ragged.from_matrix(leads[start : start + _BATCH, None])
+        lead = leads.section(start, start + _BATCH)
         parts = [lead, stacks.take(batch).lookup(frames), *blocks.of(batch)]
         pieces.write(Ragged.side_by_side(parts).values, out)
 
@@ -164,7 +156,7 @@ class _MibText:
         if form.cell and len(histograms.values):
             present = histograms.lengths > 0
             label, end = (
-                Ragged.from_lengths(np.full(np.count_nonzero(present), piece), present)
+                _repeated(piece, present)
                 for piece in pieces.add([b"        AccessHistogramValues:", b"\n"])
             )
             cells = Ragged(pieces.add_numbers(b" %d", histograms.values), histograms.offsets)

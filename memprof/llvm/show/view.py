@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from memprof.analysis.hotness import Thresholds
 from memprof.base.arrays import U64
 from memprof.base.arrays.ragged import Ragged
 from memprof.formats.indexed.profile import IndexedProfile
 from memprof.formats.raw.placement import lay_out
 from memprof.llvm.records import RecordSet, build_records
+from memprof.llvm.summary import NEVER_HOT
 from memprof.model.dump import Segment
 from memprof.model.heap import Heap
 from memprof.model.mibs import Mibs
@@ -29,12 +31,14 @@ class View:
     segments: tuple[Segment, ...]
     contents: RecordSet | AddressSet
     spare_stacks: int = 0  # stacks that LLVM keeps and counts, though no MIB names them
+    thresholds: Thresholds = NEVER_HOT  # for the summary
 
 
 @dataclass(frozen=True, eq=False)
 class IndexView:
     release: Release
     profile: IndexedProfile
+    thresholds: Thresholds = NEVER_HOT  # for the summary
 
 
 def view_of_heap(heap: Heap, release: Release, version: int) -> View:
