@@ -11,6 +11,7 @@ import pytest
 
 import memprof as package
 from memprof.cli.main import COMMANDS, build_parser
+from tests.project import command_reference
 from tests.support.cli import memprof
 from tests.support.profiles import SHOP, load
 from tests.support.toolchain import INPUTS, ROOT, call, tool
@@ -105,7 +106,13 @@ def test_every_column_and_name_is_described():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help_and_a_page(command):
     assert build_parser(command).description.split()[0] in memprof(command, "--help").text
-    assert any(f"memprof {command}" in page.read_text() for page in DOCS.glob("*.md"))
+    pages = set(DOCS.glob("*.md")) - {command_reference.PAGE}
+    assert any(f"memprof {command}" in page.read_text() for page in pages)
+
+
+def test_the_command_reference_is_current():
+    current = command_reference.PAGE.read_text() == command_reference.reference()
+    assert current, "run `python -m tests.project.command_reference`"
 
 
 def test_links_lead_somewhere():
