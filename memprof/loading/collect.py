@@ -75,8 +75,8 @@ class _Collector:
     def _add_index(self, item: Input, file: "IndexFile") -> None:
         from memprof.formats.indexed.as_heap import heap_of_index
 
-        self._require_one_kind(item, is_index=True)
         if not self._watcher.take_index(item, file):
+            self._require_one_kind(item, is_index=True)
             warn_of_counters(file)
             self._merger.add_heap(heap_of_index(file.profile), item.weight)
 
