@@ -4,18 +4,20 @@ import logging
 import os
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple
 
-from memprof.base.files.source import Source, read_source
+from memprof.base.files.mapped import watching_inputs
+from memprof.base.files.overwriting import require_not_an_output
+from memprof.base.files.source import Source
 from memprof.base.progress import progress
 from memprof.base.version import VERSION
-from memprof.errors import MemprofError, file_error
-from memprof.formats.readers import is_profile
+from memprof.errors import MemprofError
 from memprof.loading.collect import collect
-from memprof.loading.inputs import Input, no_profiles_in
-from memprof.loading.reading import Reading
+from memprof.loading.inputs import Input
+from memprof.loading.reading import Reading, open_local
 from memprof.loading.reading_log import ReadingLog
+from memprof.loading.remote import expand_url, fetch
 from memprof.model.heap import Heap
 from memprof.model.merge import merge_heaps
 
@@ -70,38 +72,11 @@ def _for_workers(item: Input) -> list[Input]:
         raise MemprofError(
             "a cluster's workers cannot read it", path="standard input", remedy="save it to a file"
         )
-    if not item.is_url:
-        return [item._replace(origin=os.path.abspath(item.name))]
-    import fsspec
-
-    with _remote_errors(item.name):
-        filesystem, path = fsspec.core.url_to_fs(item.name)
-        # A web server's page passes for a folder, so only a closing slash makes it one.
-        is_web_file = item.name.startswith("http") and not item.name.endswith("/")
-        if is_web_file or not filesystem.isdir(path):
-            return [item]
-        entries = [entry for entry in filesystem.ls(path, detail=True) if entry["type"] == "file"]
-    if not entries:
-        raise no_profiles_in(item.name)
-    names = sorted(entry["name"].rpartition("/")[2] for entry in entries)
-    return [Input(f"{item.name.rstrip('/')}/{name}", item.weight, item.name) for name in names]
-
-
-@contextmanager
-def _remote_errors(url: str) -> Iterator[None]:
-    try:
-        yield
-    except MemprofError:
-        raise
-    except OSError as error:
-        raise file_error(url, error) from error
-    except Exception as error:  # each fsspec backend has errors of its own
-        raise MemprofError(
-            f"cannot open it: {error}",
-            path=url,
-            remedy="check the URL, and that fsspec's package for it is installed here and on the "
-            "workers",
-        ) from error
+    if item.is_url:
+        return expand_url(item)
+    with suppress(OSError):  # the worker says so
+        require_not_an_output(os.stat(item.name))
+    return [item._replace(origin=os.path.abspath(item.name))]
 
 
 @contextmanager
@@ -167,18 +142,14 @@ def _read_chunk(chunk: tuple[Input, ...], keep_going: bool, release: str) -> _Pa
         )
     reading = Reading(list(chunk), keep_going, _open_anywhere)
     try:
-        return _Part(collect(reading, reading.log), reading.log)
+        with watching_inputs():
+            return _Part(collect(reading, reading.log), reading.log)
     except MemprofError as error:
         return _portable(error)
 
 
 def _open_anywhere(item: Input) -> Source:
-    if not item.is_url:
-        return read_source(item.origin, is_profile)
-    import fsspec
-
-    with _remote_errors(item.name), fsspec.open(item.name, "rb") as stream:
-        return read_source(stream, is_profile, name=item.name)
+    return fetch(item.name) if item.is_url else open_local(item)
 
 
 def _combine(*parts: _Part | MemprofError) -> _Part | MemprofError:

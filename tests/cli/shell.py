@@ -8,17 +8,21 @@ import sys
 from tests.support.toolchain import ROOT, tool
 
 MEMPROF = (sys.executable, "-m", "memprof")
-ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT)}
+
+
+def environment(**variables):
+    """As it is now, with what the test has set."""
+    added = {"PYTHONPATH": ROOT, **variables}
+    return {**os.environ, **{name: str(value) for name, value in added.items()}}
 
 
 def shell(script, folder, **variables):
     """Run a bash script in `folder`, with pipefail and the command `memprof`."""
     prelude = f'set -o pipefail; memprof() {{ {shlex.join(MEMPROF)} "$@"; }}\n'
-    environment = {**ENVIRONMENT, **{name: str(value) for name, value in variables.items()}}
     done = subprocess.run(
         [tool("bash"), "-c", prelude + script],
         cwd=folder,
-        env=environment,
+        env=environment(**variables),
         capture_output=True,
         text=True,
         errors="replace",
@@ -32,7 +36,7 @@ def start(*words, before="", **options):
     """Start `memprof WORDS`, in a Python that has first run the code `before`."""
     code = f"import sys\n{before}\nfrom memprof.cli.main import main\nsys.exit(main())"
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
-    return subprocess.Popen([sys.executable, "-c", code, *words], env=ENVIRONMENT, **options)
+    return subprocess.Popen([sys.executable, "-c", code, *words], env=environment(), **options)
 
 
 def errors(stderr):

@@ -10,7 +10,7 @@ import pytest
 from memprof.base.files.mapped import watching_inputs
 from memprof.base.files.source import read_source
 from memprof.errors import MemprofError
-from tests.cli.shell import ENVIRONMENT, errors, start
+from tests.cli.shell import environment, errors, start
 from tests.support.profiles import BASIC
 
 LARGE = BASIC.read_bytes() * (1 + (2 << 20) // BASIC.stat().st_size)  # so that it is mapped
@@ -72,5 +72,5 @@ with watching_inputs(), open({str(save(LARGE))!r}, "rb") as file:
     os.truncate(file.name, 0)
     data[0]
 """
-    done = subprocess.run([sys.executable, "-c", code], env=ENVIRONMENT, timeout=60)
+    done = subprocess.run([sys.executable, "-c", code], env=environment(), timeout=60)
     assert done.returncode == -signal.SIGBUS
