@@ -1,16 +1,20 @@
 """memprof beside llvm-profdata, on any profile.
 
-python -m tests.benchmarks.heap BINARY RUN [RUN ...] [--only show,scale,help,merge,files]
+python -m tests.benchmarks.heap BINARY RUN [RUN ...] [--only show,pipe,scale,help,merge,files,budgets]
 """
 
 import argparse
+import itertools
+import json
 import multiprocessing
+import re
+import subprocess
 import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from tests.benchmarks.measure import MEMPROF, compare
+from tests.benchmarks.measure import MEMPROF, Cached, compare, piped
 
 SMALL_RUNS = sorted((Path(__file__).parents[2] / "inputs/shop/runs").iterdir())
 
@@ -24,18 +28,30 @@ def show(args, _):
         "`memprof show`": [*MEMPROF, "show", run, "-b", binary],
         "`memprof info`": [*MEMPROF, "info", run],
         "`memprof top`": [*MEMPROF, "top", run, *everything],
+        "`memprof top`, the second time": Cached([*MEMPROF, "top", run, *everything]),
         "`load(...).contexts()`": [sys.executable, "-c", load, run, binary, *args.libraries],
     }
     compare(commands, args.repeats)
 
 
-def scale(args, folder):
-    # In a process of its own, or the children would inherit this one's peak memory.
-    maker = multiprocessing.Process(
-        target=multiply, args=(args.runs[0], folder / "tenfold.raw", 10)
-    )
+def pipe(args, _):
+    words = ["show", "--memory", args.runs[0], "--profiled-binary", args.binary]
+    commands = {
+        "`llvm-profdata show`, into a pipe": piped([args.peer, *words]),
+        "`memprof show`, into a pipe": piped([*MEMPROF, *words]),
+    }
+    compare(commands, args.repeats)
+
+
+def apart(work, *arguments):
+    """In a process of its own, or the children would inherit this one's peak memory."""
+    maker = multiprocessing.Process(target=work, args=arguments)
     maker.start()
     maker.join()
+
+
+def scale(args, folder):
+    apart(multiply, args.runs[0], folder / "tenfold.raw", 10)
     runs = {"`memprof show`": args.runs[0], "ten times the contexts": folder / "tenfold.raw"}
     commands = {label: [*MEMPROF, "show", run, "-b", args.binary] for label, run in runs.items()}
     compare(commands, args.repeats)
@@ -64,6 +80,21 @@ def multiply(source, target, times):
         )
 
 
+def shuffle(source, target, seed):
+    """Write the contexts in a random order, as runs that are not deterministic have them."""
+    import numpy as np
+
+    from memprof.formats.raw.writer import write_raw
+    from memprof.loading.loader import load
+    from memprof.loading.reading import Reading
+
+    heap = load(Reading.of([str(source)])).heap
+    rows = np.random.default_rng(seed).permutation(len(heap))
+    shuffled = replace(heap, stacks=heap.stacks.take(rows), mibs=heap.mibs.take(rows))
+    with open(target, "wb") as out:
+        write_raw(shuffled, heap.origin.raw_version, out, target)
+
+
 def help(args, _):
     commands = {
         '`python -c "import argparse"`': [sys.executable, "-c", "import argparse"],
@@ -75,9 +106,17 @@ def help(args, _):
 def merge(args, folder):
     few, many = (links(folder, args.runs, count) for count in (16, 160))
     peer = [args.peer, "merge", *sorted(few.iterdir()), "--profiled-binary", args.binary]
+    unlike = folder / "shuffled"
+    unlike.mkdir()
+    for seed in range(16):
+        apart(shuffle, args.runs[0], unlike / f"{seed}.raw", seed)
+    index = folder / "out.profdata"
     commands = {
-        "`llvm-profdata merge`, 16 runs": [*peer, "-o", folder / "out.profdata"],
-        "`memprof merge`, 16 runs": [*MEMPROF, "merge", few, "-o", folder / "out.raw"],
+        "`llvm-profdata merge`, to an index": [*peer, "-o", index],
+        "`memprof merge`, to an index": [*MEMPROF, "merge", few, "-b", args.binary, "-o", index],
+        **merges(
+            {"to a raw file": few, "to a raw file, each run in another order": unlike}, folder
+        ),
     }
     compare(commands, args.repeats)
     compare(merges({"16 runs": few, "160 runs": many}, folder), 1)
@@ -86,6 +125,24 @@ def merge(args, folder):
 def files(args, folder):
     sets = {f"{count:,} small files": links(folder, SMALL_RUNS, count) for count in (500, 5000)}
     compare(merges(sets, folder), args.repeats)
+
+
+def budgets(args, folder):
+    """A budget for each of the largest functions. Every other one counts its callees too."""
+    inputs = [args.runs[0], "-b", args.binary]
+    listing = [*MEMPROF, "top", *inputs, "--json", "--sort", "cumulative_size", "-n", "1000"]
+    rows = json.loads(subprocess.run(listing, capture_output=True, check=True).stdout)["rows"]
+    entries = [
+        {"function": f"^{re.escape(row['name'])}$", "cumulative": n % 2 == 1, "total_size": "1 TB"}
+        for n, row in zip(range(1000), itertools.cycle(rows))
+    ]
+    (folder / "budgets.yaml").write_text(json.dumps({"budgets": entries}))
+    check = [*MEMPROF, "check", *inputs]
+    commands = {
+        "`memprof check`": check,
+        "with 1,000 budgets": [*check, "--budgets", folder / "budgets.yaml"],
+    }
+    compare(commands, args.repeats)
 
 
 def merges(sets, folder):
@@ -105,7 +162,7 @@ def links(folder, runs, count):
 
 
 def main():
-    parts = {part.__name__: part for part in (show, scale, help, merge, files)}
+    parts = {part.__name__: part for part in (show, pipe, scale, help, merge, files, budgets)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
     parser.add_argument("runs", nargs="+")

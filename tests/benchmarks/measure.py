@@ -18,11 +18,25 @@ class Cost(NamedTuple):
     memory: float  # peak resident MB
 
 
+class Cached(list):
+    """A command that may use the symbol cache, which one run beforehand fills."""
+
+
+def piped(command):
+    return ["bash", "-c", 'set -o pipefail; "$@" | cat', "piped", *command]
+
+
 def run_once(command):
     """The cost of one command, whose standard output is discarded."""
+    environment = {**os.environ, "MEMPROF_NO_CACHE": "1"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
+    if isinstance(command, Cached):
+        del environment["MEMPROF_NO_CACHE"]
     with tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
-        child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors)
+        child = subprocess.Popen(
+            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors, env=environment
+        )
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
@@ -34,6 +48,9 @@ def run_once(command):
 
 def compare(commands, repeats=3):
     """Run the {label: command} in turn, and print medians as ratios to the first, the peer."""
+    for command in commands.values():
+        if isinstance(command, Cached):
+            run_once(command)
     rounds = [[run_once(command) for command in commands.values()] for _ in range(repeats)]
     costs = [
         Cost(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)
