@@ -1,9 +1,11 @@
-"""Print the flags that instrument a program, as in: clang++ -O2 $(memprof flags) main.cpp"""
+"""Print the flags that instrument a program, as in: clang++ -O2 $(memprof flags) main.cpp
+
+The same flags serve programs and shared libraries."""
 
 import argparse
 
 from memprof.cli.session import write_text
-from memprof.record.flags import ALL_FLAGS, COMPILE_FLAGS, HISTOGRAM_FLAGS, LINK_FLAGS
+from memprof.record.flags import compile_flags, link_flags
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,12 +15,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--histogram",
         action="store_true",
-        help="also count the accesses to each 8 bytes of a block (clang 19 or later)",
+        help="also count the accesses to each 8 bytes of a block (clang 20 or later)",
+    )
+    parser.add_argument(
+        "--fields", action="store_true", help="for `memprof fields`: --histogram, and types (-g)"
+    )
+    parser.add_argument(
+        "--own-new",
+        action="store_true",
+        help="for a program that replaces operator new: call its own, not the profiler's",
     )
 
 
 def run(args: argparse.Namespace) -> int:
-    flags = LINK_FLAGS if args.link else COMPILE_FLAGS if args.compile else ALL_FLAGS
-    extra = HISTOGRAM_FLAGS if args.histogram and not args.link else ()
-    write_text(" ".join([*flags, *extra]) + "\n")
+    histogram = args.histogram or args.fields
+    flags = [] if args.link else compile_flags(histogram, types=args.fields)
+    if not args.compile:
+        flags += [flag for flag in link_flags(histogram, args.own_new) if flag not in flags]
+    write_text(" ".join(flags) + "\n")
     return 0
