@@ -34,8 +34,8 @@ UNTYPED = {
     "no types": "the binary has no type information",
     "no binary": "the binary was not found",
 }
-# Whether the program's histograms can be trusted, from what is known best to what is not known.
-COUNTS = ("misplaced", "sound", "unchecked")
+# Whether the program's histograms can be trusted. Only "sound" ones can.
+COUNTS = ("clang 19", "misplaced", "sound", "unchecked")
 
 
 class Field(NamedTuple):
@@ -52,6 +52,7 @@ class Field(NamedTuple):
     bit_size: int = 0  # 0: no bit field
     is_library: bool = False  # its type belongs to the standard library or a system header
     is_fixed: bool = False  # its type is packed or has virtual bases, so cannot be laid out anew
+    is_foreign: bool = False  # code that is not instrumented may use it: a mutex, a string
     fields: tuple["Field", ...] = ()  # none where its type is shown as one piece
 
 

@@ -13,12 +13,11 @@ COMPILE_FLAGS = (
     "-mno-omit-leaf-frame-pointer",
     "-fno-optimize-sibling-calls",
 )
-LINK_FLAGS = ("-fmemory-profile", "-Wl,--build-id")
-ALL_FLAGS = tuple(dict.fromkeys(COMPILE_FLAGS + LINK_FLAGS))
-
 # The runtime's operator new and delete are not weak. They are linked first, so they win.
 RUNTIME_NEW = "-Wl,--allow-multiple-definition"
 OWN_NEW = "-fno-sanitize-link-c++-runtime"
+LINK_FLAGS = ("-fmemory-profile", "-Wl,--build-id", RUNTIME_NEW)
+ALL_FLAGS = tuple(dict.fromkeys(COMPILE_FLAGS + LINK_FLAGS))
 
 HISTOGRAM_FLAGS = (
     *("-mllvm", "-memprof-histogram"),
@@ -39,7 +38,7 @@ def compile_flags(histogram: bool = False, types: bool = False) -> list[str]:
 
 
 def link_flags(histogram: bool = False, own_new: bool = False) -> list[str]:
-    flags = [*LINK_FLAGS, OWN_NEW if own_new else RUNTIME_NEW]
+    flags = [OWN_NEW if own_new and flag == RUNTIME_NEW else flag for flag in LINK_FLAGS]
     return [*flags, f"-Wl,--wrap={_RANGE_FUNCTION}", _range_definition()] if histogram else flags
 
 
