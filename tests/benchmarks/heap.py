@@ -1,6 +1,6 @@
 """memprof beside llvm-profdata, on any profile.
 
-python -m tests.benchmarks.heap BINARY RUN [RUN ...] [--only show,pipe,scale,help,merge,files,budgets]
+python -m tests.benchmarks.heap BINARY RUN [RUN ...] [--only PART,PART]
 """
 
 import argparse
@@ -114,9 +114,7 @@ def merge(args, folder):
     commands = {
         "`llvm-profdata merge`, to an index": [*peer, "-o", index],
         "`memprof merge`, to an index": [*MEMPROF, "merge", few, "-b", args.binary, "-o", index],
-        **merges(
-            {"to a raw file": few, "to a raw file, each run in another order": unlike}, folder
-        ),
+        **merges({"to a raw file": few, "the same, with shuffled runs": unlike}, folder),
     }
     compare(commands, args.repeats)
     compare(merges({"16 runs": few, "160 runs": many}, folder), 1)
