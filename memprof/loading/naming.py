@@ -10,6 +10,7 @@ from memprof.base.notices import warn
 from memprof.model.frames import Frame, InlineChain
 from memprof.model.heap import Heap
 from memprof.model.merge import merge_heaps
+from memprof.model.modules import Module
 from memprof.symbols.binaries import Binaries, Match
 from memprof.symbols.elf import ElfFile
 from memprof.symbols.symtab import symbol_names
@@ -20,7 +21,8 @@ def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> 
         from memprof.symbols.index_names import name_index
 
         return name_index(heap, binaries, with_names)
-    matches = binaries.match(heap.modules)
+    hints = [path for process in heap.processes for path in process.module_paths]
+    matches = binaries.find(heap.modules, _lacking_names(heap), hints, download=with_names)
     modules = list(heap.modules)
     addresses = heap.locations.addresses.copy()
     chains = list(heap.locations.chains)
@@ -42,6 +44,13 @@ def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> 
     # A module that had no build id now has another key, and with it other context ids.
     rekeyed = any(new.key != old.key for new, old in zip(modules, heap.modules, strict=True))
     return merge_heaps(named) if rekeyed else named
+
+
+def _lacking_names(heap: Heap) -> list[Module]:
+    """The modules in stacks, but for those that a snapshot has named from DWARF."""
+    owners = heap.locations.modules
+    is_named = np.array([bool(c) and c[0].from_dwarf for c in heap.locations.chains], bool)
+    return [heap.modules[number] for number in np.setdiff1d(owners, owners[is_named]).tolist()]
 
 
 def name_addresses(binaries: Binaries, match: Match, addresses: Sequence[int]) -> list[InlineChain]:

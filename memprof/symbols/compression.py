@@ -33,6 +33,15 @@ def decompress(method: int, size: int, stream: Data) -> bytes:
     return data
 
 
+def unxz(stream: Data, limit: int) -> bytes:
+    import lzma
+
+    data = _frames(lzma.LZMADecompressor, lzma.LZMAError, stream, limit + 1)
+    if len(data) > limit:
+        raise DamageError(f"it decompresses to more than the limit of {limit:,} bytes")
+    return data
+
+
 def _inflate(stream: Data, limit: int) -> bytes:
     return _frames(zlib.decompressobj, zlib.error, stream, limit)
 

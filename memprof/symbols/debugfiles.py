@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from memprof.base.arrays.records import read_c_string
 from memprof.base.notices import warn
 from memprof.errors import MemprofError
+from memprof.symbols.debuginfod import cached_path
 from memprof.symbols.elf import ElfFile, align
+from memprof.symbols.system import DEBUG_FOLDER, under_root
 
-SYSTEM_FOLDER = "/usr/lib/debug"
 _CRC_CHUNK = 1 << 24
 
 
@@ -19,13 +20,14 @@ def find_debug_file(elf: ElfFile, folders: Sequence[str] = ()) -> ElfFile | None
 
 
 def debug_file_by_id(build_id: bytes, folders: Sequence[str] = ()) -> ElfFile | None:
-    """`.build-id/xx/rest.debug` under one of the folders or the system's, if it has that id."""
+    """`.build-id/xx/rest.debug` under one of the folders or the system's, or debuginfod's copy."""
     return first_match(build_id_paths(build_id, folders), lambda file: file.build_id == build_id)
 
 
 def build_id_paths(build_id: bytes, folders: Sequence[str]) -> list[str]:
     name = os.path.join(".build-id", build_id[:1].hex(), f"{build_id[1:].hex()}.debug")
-    return [os.path.join(folder, name) for folder in (*folders, SYSTEM_FOLDER)] if build_id else []
+    paths = [os.path.join(folder, name) for folder in (*folders, under_root(DEBUG_FOLDER))]
+    return [*paths, cached_path(build_id, "debuginfo")] if build_id else []
 
 
 def folders_of(path: str) -> list[str]:
@@ -35,10 +37,11 @@ def folders_of(path: str) -> list[str]:
 
 
 def existing(paths: Iterable[str]) -> Iterator[str]:
-    """Those of the paths that name a file, each file once."""
+    """Those that name a file, each file once. An empty one is how debuginfod notes a miss."""
     seen = set()
     for path in paths:
-        if os.path.isfile(path) and (real := os.path.realpath(path)) not in seen:
+        is_file = os.path.isfile(path) and os.path.getsize(path)
+        if is_file and (real := os.path.realpath(path)) not in seen:
             seen.add(real)
             yield path
 
@@ -85,7 +88,7 @@ def _link_places(binary: str, folders: Sequence[str]) -> Iterator[str]:
     for home in folders_of(binary):
         yield home
         yield os.path.join(home, ".debug")
-        for root in (*folders, SYSTEM_FOLDER):
+        for root in (*folders, under_root(DEBUG_FOLDER)):
             yield os.path.join(root, home.lstrip(os.sep))
     yield from folders
 

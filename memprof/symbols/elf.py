@@ -55,11 +55,17 @@ class _Segment(NamedTuple):
 class ElfFile:
     """A 64-bit little-endian ELF file, mapped into memory. Opening it reads only headers."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], contents: bytes | None = None) -> None:
+        """`contents` are those of a file inside the one at `path`."""
         self.path = os.fspath(path)
-        self._map, status = _map_file(self.path)
-        # It differs after any change, also one that keeps the build id.
-        self.version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        self._map: mmap.mmap | bytes
+        self.version: tuple[int, ...] = ()  # differs after any change, even with the same build id
+        if contents is None:
+            self._map, status = _map_file(self.path)
+            self.version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        else:
+            _check_identity(self.path, contents[: size_of(elf.HEADER)])
+            self._map = contents
         self._data = memoryview(self._map)
         self._decompressed: dict[str, bytes] = {}
         try:
@@ -83,7 +89,8 @@ class ElfFile:
         self._decompressed.clear()
         with suppress(BufferError):
             self._data.release()
-            self._map.close()
+            if isinstance(self._map, mmap.mmap):
+                self._map.close()
 
     @property
     def size(self) -> int:
@@ -131,6 +138,16 @@ class ElfFile:
     def section_address(self, name: str) -> int | None:
         section = self._sections.get(name)
         return section.address if section else None
+
+    def dynamic_strings(self, tag: int) -> list[str]:
+        """The text of each entry of the dynamic section that has this tag."""
+        table = dict(self._dynamic).get(elf.DT_STRTAB, -1)
+        home = next((s for s in self.segments if 0 <= table - s.vaddr < s.file_size), None)
+        if home is None:
+            return []
+        start = home.offset + table - home.vaddr
+        with self.reading("dynamic section"):
+            return [text_at(self._data, start + at) for each, at in self._dynamic if each == tag]
 
     def read(self, offset: int, size: int) -> bytes:
         """Exactly `size` bytes of the file."""
@@ -182,6 +199,7 @@ class ElfFile:
             if s.type == elf.PT_LOAD
         ]
         self.build_id = self._find_build_id(sections, segments)
+        self._dynamic = self._dynamic_entries(segments)
         self.position_independent: bool = header["e_type"] == elf.ET_DYN
         self.is_program: bool = header["e_type"] == elf.ET_EXEC or (
             self.position_independent and self._is_pie(segments)
@@ -229,13 +247,16 @@ class ElfFile:
                 return found
         return b""
 
+    def _dynamic_entries(self, segments: list[_Segment]) -> list[tuple[int, int]]:
+        dynamic = next((s for s in segments if s.type == elf.PT_DYNAMIC), None)
+        if dynamic is None or (self._sections and not self._holds(".dynamic")):
+            return []
+        entries = self._data[dynamic.offset : dynamic.offset + dynamic.file_size]
+        return list(read_table(elf.DYNAMIC_ENTRY, entries).tolist())
+
     def _is_pie(self, segments: list[_Segment]) -> bool:
         """Some libraries (libc) have an interpreter too, but they also have a soname."""
-        tags: dict[int, int] = {}
-        dynamic = next((s for s in segments if s.type == elf.PT_DYNAMIC), None)
-        if dynamic and (self._holds(".dynamic") or not self._sections):
-            entries = self._data[dynamic.offset : dynamic.offset + dynamic.file_size]
-            tags = dict(read_table(elf.DYNAMIC_ENTRY, entries).tolist())
+        tags = dict(self._dynamic)
         if tags.get(elf.DT_FLAGS_1, 0) & elf.DF_1_PIE:
             return True
         if elf.DT_SONAME in tags or ".gnu.version_d" in self._sections:

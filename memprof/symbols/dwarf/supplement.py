@@ -6,11 +6,12 @@ from functools import cached_property
 
 from memprof.base.arrays.records import DamageError, read_c_string, read_record, size_of
 from memprof.schemas import dwarf as dw
-from memprof.symbols.debugfiles import SYSTEM_FOLDER, build_id_paths, first_match, folders_of
+from memprof.symbols.debugfiles import build_id_paths, first_match, folders_of
 from memprof.symbols.dwarf.encoding import read_uleb
 from memprof.symbols.dwarf.sections import Sections, reading_dwarf
 from memprof.symbols.dwarf.units import DebugInfo, MissingSupplementError
 from memprof.symbols.elf import ElfFile
+from memprof.symbols.system import DEBUG_FOLDER, under_root
 
 
 class Supplement:
@@ -18,7 +19,7 @@ class Supplement:
 
     def __init__(self, elf: ElfFile, folders: Sequence[str]) -> None:
         self._elf, self._folders = elf, folders
-        self.name, self._identity = _link_of(elf)
+        self.name, self.identity = _link_of(elf)
 
     def __call__(self) -> DebugInfo:
         if not self.name:
@@ -36,13 +37,13 @@ class Supplement:
 
     def _belongs(self, file: ElfFile) -> bool:
         name, checksum = _link_of(file)
-        return not name and self._identity in (file.build_id, checksum)
+        return not name and self.identity in (file.build_id, checksum)
 
     def _paths(self) -> Iterator[str]:
         homes = folders_of(self._elf.path)
-        yield from (os.path.join(home, self.name) for home in homes)
-        yield from build_id_paths(self._identity, self._folders)
-        inside = self.name.removeprefix(SYSTEM_FOLDER).lstrip("/")
+        yield from (os.path.join(home, under_root(self.name)) for home in homes)
+        yield from build_id_paths(self.identity, self._folders)
+        inside = self.name.removeprefix(DEBUG_FOLDER).lstrip("/")
         # A debug package may be unpacked anywhere: its root is above .build-id/xx.
         for place in (*self._folders, *homes, *(os.path.join(home, "..", "..") for home in homes)):
             for tail in (inside, self.name.lstrip("/"), os.path.basename(self.name)):
