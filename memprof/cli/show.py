@@ -1,9 +1,14 @@
 """Print what `llvm-profdata show --memory` prints, for any raw version or index, with no LLVM."""
 
 import argparse
+import sys
+from contextlib import suppress
+from typing import BinaryIO
 
 from memprof.base.units import shell_word
 from memprof.cli import llvm_flags, options
+
+_PIPE_BYTES = 1 << 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +35,18 @@ def run(args: argparse.Namespace) -> int:
     view, is_mirror = load_view(reading, binaries, args.llvm, arguments)
     view = replace(view, thresholds=llvm_flags.llvm_thresholds(args))
     with open_output(args.output) as out:
+        _widen_pipe(out)
         if isinstance(view, IndexView):
             write_index_yaml(view, out)
         else:
             write_yaml(view, out, quote_names=not is_mirror)
     return 0
+
+
+def _widen_pipe(out: BinaryIO) -> None:
+    """Through a pipe of the usual 64 KiB, a gigabyte costs more in waiting than in making."""
+    if sys.platform == "linux":
+        with suppress(ImportError, OSError):  # it is no pipe, or may not grow
+            import fcntl
+
+            fcntl.fcntl(out, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)

@@ -14,6 +14,8 @@ from memprof.model.frames import InlineChain, SourcePath
 from memprof.model.mibs import Mibs
 from memprof.schemas.releases import RUNTIME_FILES, Release
 
+_BATCH = 1 << 11  # stacks
+
 
 class LlvmFrame(NamedTuple):
     guid: int
@@ -139,11 +141,17 @@ def _as_first_seen(codes: Index, count: int) -> list[int]:
 def _call_sites(stacks: Ragged, chains: list[list[int]]) -> dict[int, dict[int, None]]:
     """Each function's distinct PCs, as first seen. The frame that allocates is no call site."""
     # Sighting 2 * location + 1 is that location as a leaf, and 2 * location is it as a caller.
-    sightings = stacks.values * 2
-    is_filled: Mask = stacks.lengths > 0
-    sightings[stacks.starts[is_filled]] += 1
+    is_seen = np.zeros(2 * len(chains), bool)
+    first_seen: dict[int, None] = {}
+    for start in range(0, len(stacks), _BATCH):
+        batch = stacks.section(start, start + _BATCH)
+        sightings = batch.values * 2
+        sightings[batch.starts[batch.lengths > 0]] += 1
+        new = sightings[~is_seen.take(sightings, mode="clip")]
+        is_seen[new] = True
+        first_seen.update(dict.fromkeys(new.tolist()))
     sites: dict[int, dict[int, None]] = {}
-    for sighting in _as_first_seen(sightings, 2 * len(chains)):
+    for sighting in first_seen:
         location, is_leaf = divmod(sighting, 2)
         for guid in chains[location][is_leaf:]:
             sites.setdefault(guid, {})[location] = None

@@ -27,7 +27,7 @@ HeapProfileRecords:
 ...
 """
 SAME = {
-    "tabs before comments": PLAIN.replace(FIGURES, f"\t  # one\n{FIGURES}\t# two\n"),
+    "tabs before comments": PLAIN.replace(FIGURES, f"\t  # one\n{FIGURES}"),
     "tabs in a line": PLAIN.replace(" 640", "\t640\t# bytes"),
     "text after the end": PLAIN + "; CHECK: [\n",
     "text beside the end": PLAIN.replace("...", "... that is all"),

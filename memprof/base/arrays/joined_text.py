@@ -1,14 +1,14 @@
 """Long text from few distinct pieces: each is rendered once, and the rest is joining."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import BinaryIO
 
 import numpy as np
 
 from memprof.base.arrays import Array, Index
-from memprof.base.arrays.interning import factorize
+from memprof.base.arrays.interning import factorize, position_factors
 
-_JOINED_AT_ONCE = 1 << 12  # pieces; their text stays within the CPU's cache
+_JOINED_AT_ONCE = 1 << 10  # pieces; their text stays within the CPU's cache
 
 
 class JoinedText:
@@ -22,14 +22,25 @@ class JoinedText:
         self._texts += texts
         return np.arange(first, len(self._texts), dtype=np.int32)
 
-    def add_numbers(self, template: bytes, values: Array) -> Index:
-        """The piece of `template % value`, for each value."""
-        distinct, codes = factorize(values)
-        return self.add([template % value for value in distinct.tolist()])[codes]
+    def add_numbers(self, template: bytes, columns: Sequence[Array]) -> Index:
+        """The piece of `template % row`, for each row of these columns."""
+        hashes = np.zeros(len(columns[0]), np.uint64)
+        for column, factor in zip(columns, position_factors(len(columns)), strict=True):
+            hashes += column.astype(np.uint64, copy=False) * factor
+        distinct, codes = factorize(hashes)
+        examples = np.empty(len(distinct), np.intp)
+        examples[codes] = np.arange(len(codes))
+        proposed = examples[codes]
+        differs = np.logical_or.reduce([column[proposed] != column for column in columns])
+        collided = np.flatnonzero(differs)
+        codes[collided] = len(examples) + np.arange(len(collided))
+        examples = np.append(examples, collided)
+        rows = zip(*(column[examples].tolist() for column in columns), strict=True)
+        return self.add(map(template.__mod__, rows))[codes]
 
     def write(self, numbers: Index, out: BinaryIO) -> None:
         if len(self._table) < len(self._texts):
             self._table = np.array(self._texts, object)
         for start in range(0, len(numbers), _JOINED_AT_ONCE):
-            texts = self._table.take(numbers[start : start + _JOINED_AT_ONCE])
+            texts = self._table.take(numbers[start : start + _JOINED_AT_ONCE], mode="clip")
             out.write(b"".join(texts.tolist()))

@@ -117,12 +117,11 @@ class _Records:
         return np.concatenate(leads), "".join(between).encode()
 
     def _blocks(self) -> Ragged:
-        mibs = self._profile.mibs
-        columns = [np.full(len(mibs), self._piece("        MemInfoBlock:\n"))]
-        for field in sorted(self._profile.fields, key=lambda field: field.tag):
-            line = f"          {_key(field.name)}%d\n".encode()
-            columns.append(self._pieces.add_numbers(line, mibs[field.column]))
-        return Ragged.from_matrix(np.column_stack(columns))
+        fields = sorted(self._profile.fields, key=lambda field: field.tag)
+        lines = "".join(f"          {_key(field.name)}%d\n" for field in fields)
+        columns = [self._profile.mibs[field.column] for field in fields]
+        blocks = self._pieces.add_numbers(f"        MemInfoBlock:\n{lines}".encode(), columns)
+        return Ragged.from_matrix(blocks[:, None])
 
     def _callees(self) -> Ragged:
         callees = self._profile.callees

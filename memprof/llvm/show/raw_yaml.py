@@ -2,11 +2,13 @@
 
 import json
 import re
+from itertools import pairwise
 from typing import BinaryIO
 
 import numpy as np
 
 from memprof.base.arrays import Array, Index
+from memprof.base.arrays.interning import factorize
 from memprof.base.arrays.joined_text import JoinedText
 from memprof.base.arrays.ragged import Ragged
 from memprof.llvm.records import LlvmFrame, RecordSet
@@ -16,7 +18,9 @@ from memprof.model.mibs import Mibs
 from memprof.schemas.raw import RAW_FORMATS
 from memprof.schemas.releases import Release
 
-_BATCH = 4096  # contexts
+_BATCH = 1 << 13  # contexts
+# The fields from one of these to the next go together, so many contexts share their text.
+_GROUP_STARTS = ("AllocCount", "AllocTimestamp", "AllocCpuId", "TotalAccessDensity")
 _FRAME = b"""\
       -
         Function: %d
@@ -138,19 +142,18 @@ class _MibText:
 
     def __init__(self, pieces: JoinedText, mibs: Mibs, release: Release) -> None:
         form, histograms = RAW_FORMATS[release.writes], mibs.histograms
-        derived = {"access_histogram_size": histograms.lengths, "access_histogram": np.zeros(1)}
-        columns = []
-        text = b"      MemInfoBlock:\n"  # a field that never varies joins the next one's piece
-        for field in form.fields:
-            values = (derived | mibs.columns)[field.column]
-            line = b"        %s: %%d\n" % field.name.encode()
-            if len(values) and values.min() == values.max():
-                text += line % int(values[0])
-            else:
-                columns.append(pieces.add_numbers(text + line, values))
-                text = b""
-        columns.append(np.full(len(mibs), pieces.add([text])[0]))
-        self._fields = np.column_stack(columns) if len(mibs) else np.zeros((0, 1), np.int32)
+        columns = {
+            "access_histogram_size": histograms.lengths,
+            "access_histogram": np.zeros(len(mibs), np.uint64),
+        } | mibs.columns
+        edges = [n for n, field in enumerate(form.fields) if field.name in _GROUP_STARTS]
+        groups = []
+        for start, stop in pairwise([*edges, len(form.fields)]):
+            fields = form.fields[start:stop]
+            title = b"" if start else b"      MemInfoBlock:\n"
+            lines = b"".join(b"        %s: %%d\n" % field.name.encode() for field in fields)
+            groups.append(pieces.add_numbers(title + lines, [columns[f.column] for f in fields]))
+        self._fields = np.column_stack(groups)
 
         self._histograms: list[Ragged] = []
         if form.cell and len(histograms.values):
@@ -159,7 +162,9 @@ class _MibText:
                 _repeated(piece, present)
                 for piece in pieces.add([b"        AccessHistogramValues:", b"\n"])
             )
-            cells = Ragged(pieces.add_numbers(b" %d", histograms.values), histograms.offsets)
+            counts, codes = factorize(histograms.values)
+            texts = pieces.add(b" %d" % count for count in counts.tolist())
+            cells = Ragged(texts[codes], histograms.offsets)
             self._histograms = [label, cells, end]
 
     def of(self, contexts: Index) -> list[Ragged]:
