@@ -107,8 +107,8 @@ LNCT_directory_index = 2
 
 # Columns of a package's (.dwp) unit index, by the index's version.
 PACKAGE_COLUMNS = {
-    2: {1: "info", 3: "abbrev", 6: "str_offsets"},
-    5: {1: "info", 3: "abbrev", 6: "str_offsets", 8: "rnglists"},
+    2: {1: "info", 2: "types", 3: "abbrev", 5: "loc", 6: "str_offsets"},
+    5: {1: "info", 3: "abbrev", 5: "loclists", 6: "str_offsets", 8: "rnglists"},
 }
 PACKAGE_INDEX_HEADER = Struct(
     "version" / Int16ul,

@@ -118,7 +118,21 @@ class ElfFile:
         stored_name = name if self._holds(name) else name.replace(".debug_", ".zdebug_", 1)
         if not self._holds(stored_name):
             return None
-        section = self._sections[stored_name]
+        contents = self._contents(stored_name, self._sections[stored_name])
+        if isinstance(contents, bytes):
+            self._decompressed[name] = contents
+        return contents
+
+    def sections_named(self, name: str) -> list[Data]:
+        """The contents of each section of that name. A .dwo file has one for each type unit."""
+        return [
+            self._contents(stored_name, section)
+            for stored_name, section in self._every_section
+            if stored_name in (name, name.replace(".debug_", ".zdebug_", 1))
+            and section.type != elf.SHT_NOBITS
+        ]
+
+    def _contents(self, stored_name: str, section: _Section) -> Data:
         stored = self._data[section.offset : section.offset + section.size]
         gnu_style = stored_name.startswith(".zdebug_")
         if not gnu_style and not section.flags & elf.SHF_COMPRESSED:
@@ -132,8 +146,7 @@ class ElfFile:
                     path=self.path,
                     remedy="store it uncompressed with `objcopy --decompress-debug-sections`",
                 )
-            self._decompressed[name] = decompress(method, size, stream)
-        return self._decompressed[name]
+            return decompress(method, size, stream)
 
     def section_address(self, name: str) -> int | None:
         section = self._sections.get(name)
@@ -192,7 +205,9 @@ class ElfFile:
         rows = self._rows(elf.PROGRAM_HEADER, header["e_phoff"], count, header["e_phentsize"])
         segments = [_Segment(*row) for row in rows]
         self._check_extents(sections, segments)
-        self._sections = self._by_name(sections, header["e_shstrndx"])
+        self._every_section = self._named(sections, header["e_shstrndx"])
+        # Of equal names the last wins: in a .dwo, type units precede the compile unit's section.
+        self._sections = dict(self._every_section)
         self.segments = [
             LoadSegment(s.offset, s.vaddr, s.file_size, s.memory_size, bool(s.flags & elf.PF_X))
             for s in segments
@@ -228,16 +243,15 @@ class ElfFile:
             for segment in segments:
                 self._slice(segment.offset, segment.file_size)
 
-    def _by_name(self, sections: list[_Section], names_index: int) -> dict[str, _Section]:
+    def _named(self, sections: list[_Section], names_index: int) -> list[tuple[str, _Section]]:
         if not sections or names_index == elf.SHN_UNDEF:
-            return {}
+            return []
         if names_index == elf.SHN_XINDEX:
             names_index = sections[0].link
         if names_index >= len(sections):
             raise DamageError(f"the section names are in section {names_index}, which is missing")
         names = self._slice(sections[names_index].offset, sections[names_index].size)
-        # Of equal names the last wins: in a .dwo, type units precede the compile unit's section.
-        return {text_at(names, s.name): s for s in sections if s.type != elf.SHT_NULL}
+        return [(text_at(names, s.name), s) for s in sections if s.type != elf.SHT_NULL]
 
     def _find_build_id(self, sections: list[_Section], segments: list[_Segment]) -> bytes:
         notes = [(s.offset, s.size, s.alignment) for s in sections if s.type == elf.SHT_NOTE]

@@ -12,7 +12,16 @@ from memprof.symbols.dwarf.sections import Sections, reading_dwarf
 from memprof.symbols.dwarf.units import DebugInfo, Unit
 from memprof.symbols.elf import ElfFile
 
-_SPLIT_SECTIONS = ("info", "abbrev", "str", "str_offsets", "rnglists", "line_str")
+_SPLIT_SECTIONS = (
+    "info",
+    "abbrev",
+    "str",
+    "str_offsets",
+    "rnglists",
+    "line_str",
+    "loc",
+    "loclists",
+)
 _MOVED_DEPTH = 16  # how many trailing parts of a recorded path are tried under each folder
 
 
@@ -47,7 +56,7 @@ class SplitFiles:
         return f"{paths[0]} is missing"
 
     @cached_property
-    def packages(self) -> list["_Package"]:
+    def packages(self) -> list["Package"]:
         """BINARY.dwp. For a debug file, also the package of the binary that it was cut from."""
         names = [os.path.basename(p) for p in (self._elf.path, os.path.realpath(self._elf.path))]
         names += [os.path.splitext(name)[0] for name in names]
@@ -55,7 +64,7 @@ class SplitFiles:
         for folder in self._folders:  # a debug file named by build id does not say whose it is
             if ".build-id" in self._elf.path.split(os.sep):
                 paths += sorted(glob(os.path.join(escape(folder), "*.dwp")))
-        return [_Package(path) for path in existing(paths)]
+        return [Package(path) for path in existing(paths)]
 
     def _dwo_paths(self, skeleton: Unit) -> Iterator[str]:
         name = dwo_name(skeleton) or ""
@@ -84,16 +93,16 @@ def _split_unit(sections: Sections, skeleton: Unit) -> Unit | None:
         return next((u for u in units if not u.holds_types and u.dwo_id == skeleton.dwo_id), None)
 
 
-class _Package:
+class Package:
     """A .dwp file, whose index gives each unit's slice of each section."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, index: str = ".debug_cu_index") -> None:
         self.path = path
         self._sections = Sections(ElfFile(path), ".dwo")
         self._rows: dict[int | None, int] = {}
-        if index := self._sections.elf.section(".debug_cu_index"):
+        if table := self._sections.elf.section(index):
             with reading_dwarf(path):
-                self._read_index(bytes(index))
+                self._read_index(bytes(table))
 
     def _read_index(self, index: bytes) -> None:
         header = read_record(dw.PACKAGE_INDEX_HEADER, index)

@@ -148,7 +148,7 @@ class Unit:
 
     def string(self, form: int, value: Any) -> str:
         if form in forms.STRING_INDEXES:
-            offset = self.offset_at("str_offsets", self._string_base, value)
+            offset = self.offset_at("str_offsets", self.string_base, value)
             return text_at(self.sections["str"], offset)
         if form == dw.FORM_strp:
             return text_at(self.sections["str"], value)
@@ -212,7 +212,7 @@ class Unit:
         return table[: len(table) - len(table) % ADDRESS_SIZE].cast("Q")
 
     @cached_property
-    def _string_base(self) -> int:
+    def string_base(self) -> int:
         if self.linked is self:
             return self.base(dw.AT_str_offsets_base)
         if self.extent.version < 5:
