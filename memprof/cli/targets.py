@@ -13,8 +13,10 @@ from memprof.errors import MemprofError
 # Arguments by their names in the namespace, over all commands.
 _OUTPUTS = ("output", "junit", "markdown")
 _PROFILES = ("profile", "profiles", "base", "new", "baseline")
-_OTHER_INPUTS = ("binaries", "budgets", "input_files", "command", "log", "instr_map", "bundle")
-_OPTION_FILES = ("option_files",)
+_OTHER_INPUTS = (
+    *("binaries", "budgets", "input_files", "option_files"),
+    *("command", "log", "instr_map", "bundle"),
+)
 
 # For each format of `merge`, the formats whose whole content it holds.
 _HOLDS = {
@@ -41,7 +43,7 @@ def guarding_outputs(command: str, args: argparse.Namespace) -> Iterator[None]:
             cleanup.enter_context(turn_to_replace(args.output))
             may_be_inputs = [args.output] if _merge_holds_old_output(args) else []
         for output in filter(os.path.isfile, outputs):
-            names = _OTHER_INPUTS + _OPTION_FILES + (() if output in may_be_inputs else _PROFILES)
+            names = _OTHER_INPUTS + (() if output in may_be_inputs else _PROFILES)
             files = filter(os.path.isfile, _paths(args, names))
             if any(os.path.samefile(path, output) for path in files):
                 raise would_be_lost(output)
@@ -72,12 +74,14 @@ def _require_no_binary(path: str) -> None:
 def _merge_holds_old_output(args: argparse.Namespace) -> bool:
     """Only then may a merge take the place of a profile that it has read."""
     from memprof.base.files.source import read_source
+    from memprof.cli.merge import wanted_format
     from memprof.formats.readers import format_of
     from memprof.saving import choose_format
 
     with suppress(MemprofError):
         old = format_of(read_source(args.output).data[:_TELLING_BYTES])
-        return old is not None and old.name in _HOLDS[choose_format(args.output, args.format, None)]
+        new = choose_format(args.output, wanted_format(args), None)
+        return old is not None and old.name in _HOLDS[new]
     return False
 
 

@@ -16,6 +16,7 @@ from memprof.formats.raw.reader import DumpReader
 from memprof.formats.readers import RAW, format_of
 
 _URL = re.compile(r"(\w+::)*\w[\w+.-]+://")
+_WEIGHT_COLUMN = re.compile(r"""(["']?[-+]?[\d.]+["']?) *[,;\t]""")
 
 
 class Input(NamedTuple):
@@ -121,12 +122,16 @@ def _listed(text: str, name: str) -> Iterator[Input]:
     for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
         if not line or line.startswith("#"):
             continue
-        whole = unquoted(line)
-        if os.path.exists(whole) or not re.match(r"""["']?[-+]?[\d.]+["']?\s*,""", line):
+        if os.path.exists(whole := unquoted(line)):
             yield Input(whole)
-        else:
+            continue
+        line = line.rstrip(",;\t")  # a spreadsheet fills up its rows, and has three separators
+        if weight := _WEIGHT_COLUMN.match(line):
+            line = f"{weight[1]},{line[weight.end() :]}"
             quoted_apart = line[0] not in QUOTES or line.count(line[0]) > 2
-            yield parse_weighted(line if quoted_apart else whole, f"{name}, line {number}")
+            yield parse_weighted(line if quoted_apart else unquoted(line), f"{name}, line {number}")
+        elif line:
+            yield Input(unquoted(line))
 
 
 def _as_saved_on_windows(item: Input) -> Input:

@@ -11,7 +11,7 @@ from memprof.base.files.mapped import watching_inputs
 from memprof.base.files.source import read_source
 from memprof.errors import MemprofError
 from tests.cli.shell import environment, errors, start
-from tests.support.profiles import BASIC
+from tests.support.profiles import BASIC, TOUR
 
 LARGE = BASIC.read_bytes() * (1 + (2 << 20) // BASIC.stat().st_size)  # so that it is mapped
 
@@ -74,3 +74,21 @@ with watching_inputs(), open({str(save(LARGE))!r}, "rb") as file:
 """
     done = subprocess.run([sys.executable, "-c", code], env=environment(), timeout=60)
     assert done.returncode == -signal.SIGBUS
+
+
+@pytest.mark.parametrize("size", [0, 5000])
+def test_a_binary(save, size):
+    binary = save(TOUR.read_bytes())
+    cutting = once_mapped(binary, f"os.truncate(path, {size})")
+    process = start("top", BASIC, "-b", binary, before=cutting)
+    output, stderr = process.communicate()
+    (line,) = errors(stderr)
+    assert f"{binary}: was cut short" in line and (process.returncode, output) == (2, "")
+
+
+def test_the_api_raises(save):
+    path = save(LARGE)
+    code = f"{once_mapped(path, 'os.truncate(path, 0)')}\nimport memprof; memprof.load(path)"
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, env=environment(), capture_output=True, text=True, timeout=60)
+    assert f"MemprofError: {path}: was cut short" in done.stderr and done.returncode == 1

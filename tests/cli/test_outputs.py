@@ -59,6 +59,7 @@ def run_count(path):
         "merge runs --format snapshot -o runs/run1.raw",
         "merge a.raw -b bin/app --format yaml -o a.raw",
         "merge a.raw -b bin/app --format indexed -o a.raw",
+        "merge a.raw -b bin/app --memprof-version=3 -o a.raw",
         "merge acc.parquet --format raw -o acc.parquet",
         "merge --weighted-input 2,a.raw -b bin/app --format yaml -o a.raw",
         "merge -f list runs -b bin/app --keep-going --format yaml -o a.raw",

@@ -126,3 +126,11 @@ def test_a_list_as_editors_save_it(save, tmp_path, monkeypatch, text, encoding):
     save(RUNS[1].read_bytes(), "dir/b,c.raw")
     merged = memprof("merge", "--input-files", save(text.encode(encoding)), "-o", "-").stdout
     assert merged == memprof("merge", RUNS[0], RUNS[1], RUNS[1], "-o", "-").stdout
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_list_from_a_spreadsheet(save, separator):
+    rows = [(RUNS[0], ""), ("", ""), (2, f'"{RUNS[1]}"', "")]
+    listed = save("\r\n".join(separator.join(map(str, row)) for row in rows))
+    expected = memprof("merge", RUNS[0], RUNS[1], RUNS[1], "-o", "-").stdout
+    assert memprof("merge", "-f", listed, "-o", "-").stdout == expected
