@@ -70,7 +70,9 @@ class _Collector:
         self._watcher.end_file(file)
 
     def result(self) -> Heap:
-        return self._watcher.finish(self._merger.result())
+        heap = self._merger.result()
+        self._log.lacks_probe |= heap.origin.lacks_probe
+        return self._watcher.finish(heap)
 
     def _add_index(self, item: Input, file: "IndexFile") -> None:
         from memprof.formats.indexed.as_heap import heap_of_index
@@ -90,8 +92,8 @@ class _Collector:
             self._log.note_build(item.name, modules, is_merge=bool(dump.note))
             if item.folder:
                 self._log.folder_kinds[item.folder].add(bool(dump.note))
-            if dump.note:
-                self._merger.add_runs(dump.note.runs * item.weight)
+            if dump.note or dump.is_probed:  # either is whole, and repeats nothing
+                self._merger.add_runs((dump.note.runs if dump.note else 1) * item.weight)
                 self._watcher.see_dump(item, None, hashes, dump)
                 self._watcher.end_run(None)
                 continue

@@ -1,7 +1,7 @@
 """The files of one merge, opened and decoded one after the other."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from memprof.base.files.source import BrokenStreamError, Source, read_source
@@ -9,8 +9,11 @@ from memprof.base.progress import progress
 from memprof.errors import MemprofError
 from memprof.formats.raw.reader import DumpReader
 from memprof.formats.readers import RAW, Format, format_of, is_profile, require_format
+from memprof.formats.side.joining import joined
+from memprof.formats.side.reader import SideFile, read_side_file
 from memprof.loading.inputs import Input, describe, expand_folders
 from memprof.loading.reading_log import ReadingLog
+from memprof.loading.side_files import Opener, is_side_input, open_side_file
 from memprof.model.dump import Dump
 from memprof.model.heap import Heap
 
@@ -42,7 +45,7 @@ class Reading:
         self,
         inputs: list[Input],  # whose folders have been expanded
         keep_going: bool = False,
-        opener: Callable[[Input], Source] = open_local,
+        opener: Opener = open_local,
     ) -> None:
         self.inputs, self.keep_going, self.log = inputs, keep_going, ReadingLog()
         self._opener = opener
@@ -71,7 +74,9 @@ class Reading:
                 advance(1)
 
     def decoded(self) -> list[ProfileFile]:
-        """All files at once, for a look before the merge, which then does not read them again."""
+        """All files at once and as LLVM sees them, without side files. It is for a look before
+        the merge, which then does not read them again."""
+        self.log.is_llvm_view = True
         self._decoded = list(map(with_all_dumps, self))
         self.log.require_data()
         return self._decoded
@@ -79,6 +84,9 @@ class Reading:
     def open(self, item: Input) -> Source | None:
         """The bytes of a profile. None if it was passed over, or skipped for a fault."""
         log = self.log
+        if self._is_side_input(item):
+            log.lone_side_file = item.name
+            return None
         if item.folder and not item.is_url and not os.path.isfile(item.name):
             log.passed_over.append((item.folder, item.name))
             return None
@@ -104,17 +112,41 @@ class Reading:
             self.log.skipped += 1
             return None
         if isinstance(contents, DumpReader):
-            return ProfileFile(item, form, source.compression, self._logged(contents, source.name))
+            dumps = self._logged(contents, source.name, self._side_file(item, source))
+            return ProfileFile(item, form, source.compression, dumps)
         self.log.files += 1
         return ProfileFile(item, form, source.compression, contents)
 
-    def _logged(self, reader: DumpReader, name: str) -> Iterator[Dump]:
+    def _is_side_input(self, item: Input) -> bool:
+        try:
+            return is_side_input(item, self._opener)
+        except MemprofError:
+            return False  # it is said when it is opened as a profile
+
+    def _side_file(self, item: Input, raw: Source) -> SideFile | None:
+        try:
+            source = None if self.log.is_llvm_view else open_side_file(item, self._opener)
+            if source is None:
+                return None
+            side = read_side_file(source)
+        except MemprofError as error:
+            self._fault(error.path or item.name, error)
+            return None
+        if not side.belongs_to(raw.data):
+            self.log.probe.stale.append(source.name)
+            return None
+        return side
+
+    def _logged(self, reader: DumpReader, name: str, side: SideFile | None) -> Iterator[Dump]:
         log, before = self.log, self.log.dumps
         for dump in reader:
             log.dumps += 1
             log.versions.add(dump.version)
             if len(dump.stack_ids) > len(dump.stack_of_mib):
                 log.spare_stacks.append(name)
+            if side:
+                dump = joined(dump, side)
+                log.probe.add(name, side, dump)
             yield dump
         log.files += log.dumps > before
         log.skipped += log.dumps == before

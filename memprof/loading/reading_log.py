@@ -9,10 +9,17 @@ from memprof.base.units import human_bytes, plural, share_of_bytes, some_of
 from memprof.errors import MemprofError
 from memprof.loading.double_counting import DoubleCounting
 from memprof.loading.inputs import no_profiles_in
+from memprof.loading.probe_log import ProbeLog
 from memprof.model.modules import Module
 
 # The kinds of notice.
 INPUT, BUILDS, DOUBLE_COUNTING, SKIPPED = "input", "builds", "double counting", "skipped"
+PROBE = "probe"
+
+WITHOUT_PROBE = (
+    "recorded without the probe, so large live blocks are missing and access counts can be far "
+    "too high; `memprof run` mends both"
+)
 
 # A run's program, and the build ids of all its modules.
 Build = tuple[str, frozenset[bytes]]
@@ -31,6 +38,10 @@ class ReadingLog:
     spare_stacks: list[str] = field(default_factory=list)
     builds: dict[Build, str] = field(default_factory=dict)  # and a file of each
     doubt: DoubleCounting = field(default_factory=DoubleCounting)
+    probe: ProbeLog = field(default_factory=ProbeLog)
+    lone_side_file: str = ""  # one that was among the inputs
+    lacks_probe: bool = False
+    is_llvm_view: bool = False  # then side files are not read, nor missed
 
     def note_build(self, name: str, modules: list[Module], is_merge: bool) -> None:
         libraries = frozenset(() if is_merge else (module.build_id for module in modules))
@@ -47,6 +58,9 @@ class ReadingLog:
         self.noisy += other.noisy
         self.spare_stacks += other.spare_stacks
         self.doubt.update(other.doubt)
+        self.probe.update(other.probe)
+        self.lone_side_file = self.lone_side_file or other.lone_side_file
+        self.lacks_probe |= other.lacks_probe
         for folder, kinds in other.folder_kinds.items():
             self.folder_kinds.setdefault(folder, set()).update(kinds)
         for build, name in other.builds.items():
@@ -56,6 +70,12 @@ class ReadingLog:
         for folder, _ in self.passed_over:
             if folder not in self.folder_kinds:
                 raise no_profiles_in(folder)
+        if not self.files and not self.faults:
+            raise MemprofError(
+                "is the probe's side file, and its raw file was not given",
+                path=self.lone_side_file,
+                remedy="name the raw file, and keep this one beside it",
+            )
         if not self.files:
             error = self.faults[0][1]
             if self.skipped > 1:
@@ -66,9 +86,9 @@ class ReadingLog:
     def notices(self, total_size: int) -> list[Notice]:
         """All that there is to say about inputs that hold so many bytes. Faults come last."""
         doubts = {
-            INPUT: self.remarks(),
+            INPUT: self.remarks() + self.probe.remarks(),
             BUILDS: self.mixed_builds(),
-            DOUBLE_COUNTING: self.double_counting(total_size),
+            DOUBLE_COUNTING: self.double_counting(total_size) + self.probe.repeats(),
         }
         said = [Notice(message, kind) for kind, messages in doubts.items() for message in messages]
         said += (Notice(f"skipped: {error}", SKIPPED, name) for name, error in self.faults)

@@ -1,0 +1,70 @@
+"""What the side files of a reading leave in doubt."""
+
+from dataclasses import dataclass, field
+
+from memprof.base.arrays import exact_sum
+from memprof.base.units import share_of_bytes, some_of
+from memprof.formats.side.reader import SideFile
+from memprof.model.dump import Dump
+from memprof.schemas.side_file import MISSED_BLOCKS, REUSED_ADDRESSES
+
+_NOTEWORTHY_PART = 100  # of the peak
+
+_FLAG_REMARKS = {
+    MISSED_BLOCKS: "a signal handler allocated or freed inside another allocation, so the peak "
+    "and the live bytes are off by those blocks",
+    REUSED_ADDRESSES: "something was loaded where an unloaded library had been, so frames in "
+    "either may have the other's names; open libraries with RTLD_NODELETE",
+}
+
+
+@dataclass
+class ProbeLog:
+    stale: list[str] = field(default_factory=list)  # side files of another raw file
+    flagged: list[tuple[int, str]] = field(default_factory=list)  # a flag, and a process
+    peak_size: int = 0
+    stackless_peak_size: int = 0
+    # For each process's token, a file of each of its dumps, by the dump's checksum.
+    dumps: dict[int, dict[int, str]] = field(default_factory=dict)
+
+    def add(self, name: str, side: SideFile, dump: Dump) -> None:
+        self.flagged += (
+            (flag, f"{side.name} (PID {side.pid})") for flag in _FLAG_REMARKS if side.flags & flag
+        )
+        self.peak_size += side.peak_size
+        self.stackless_peak_size += side.peak_size - exact_sum(dump.columns["peak_size"])
+        self.dumps.setdefault(side.token, {})[side.raw_checksum] = name
+
+    def update(self, other: "ProbeLog") -> None:
+        self.stale += other.stale
+        self.flagged += other.flagged
+        self.peak_size += other.peak_size
+        self.stackless_peak_size += other.stackless_peak_size
+        for token, files in other.dumps.items():
+            self.dumps.setdefault(token, {}).update(files)
+
+    def remarks(self) -> list[str]:
+        remarks = [
+            f"{some_of(names)}: {remark}"
+            for flag, remark in _FLAG_REMARKS.items()
+            if (names := [name for each, name in self.flagged if each == flag])
+        ]
+        if self.stale:
+            remarks.append(
+                f"{some_of(self.stale)}: not used, as the raw file beside it is not the one that "
+                "it was written with"
+            )
+        if self.stackless_peak_size * _NOTEWORTHY_PART > self.peak_size:
+            remarks.append(
+                f"{share_of_bytes(self.stackless_peak_size, self.peak_size)} at the peak is in no "
+                "row: the runtime keeps no stack of a block that is freed while libraries load"
+            )
+        return remarks
+
+    def repeats(self) -> list[str]:
+        return [
+            f"{some_of(sorted(files.values()))}: dumps of one process, of which the last holds all "
+            "that the others do; give only that one"
+            for files in self.dumps.values()
+            if len(files) > 1
+        ]

@@ -1,0 +1,54 @@
+"""Find the probe's side file beside a raw file."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+
+from memprof.base.files.source import Source
+from memprof.errors import MemprofError
+from memprof.formats.side.reader import is_side_file
+from memprof.loading.inputs import Input
+from memprof.schemas.side_file import SUFFIX
+
+Opener = Callable[[Input], Source]
+
+_PACKED = r"\.(?:gz|xz|bz2|zst)"
+_SIDE_NAME = re.compile(f"{re.escape(SUFFIX)}(?:{_PACKED})?$")
+_PACKED_NAME = re.compile(f"(?s)(.*)({_PACKED})")
+
+
+def is_side_input(item: Input, opener: Opener) -> bool:
+    """A folder or a shell's pattern gives side files too. Each is read with its raw file."""
+    if not _SIDE_NAME.search(item.name):
+        return False
+    if item.folder:
+        return True
+    source = _open_if_there(item.name, opener)
+    return source is not None and is_side_file(source.data)
+
+
+def open_side_file(raw: Input, opener: Opener) -> Source | None:
+    if raw.origin == "-" or not isinstance(raw.origin, str | os.PathLike):
+        return None
+    return next(filter(None, (_open_if_there(name, opener) for name in _names(raw.name))), None)
+
+
+def _names(raw: str) -> Iterator[str]:
+    """Either file may have been compressed, or both."""
+    yield raw + SUFFIX
+    if packed := _PACKED_NAME.fullmatch(raw):
+        yield packed[1] + SUFFIX + packed[2]
+        yield packed[1] + SUFFIX
+
+
+def _open_if_there(name: str, opener: Opener) -> Source | None:
+    item = Input(name, folder=os.path.dirname(name) or os.curdir)  # so it need not be a profile
+    if not item.is_url:
+        return opener(item) if os.path.isfile(name) else None
+    try:
+        return opener(item)
+    except MemprofError as error:
+        # A server that does not let its files be listed refuses a missing one too.
+        if isinstance(error.__cause__, FileNotFoundError | PermissionError):
+            return None
+        raise
