@@ -5,15 +5,18 @@ import numpy as np
 from memprof.analysis.sites import module_labels
 from memprof.analysis.table import Labels, Numbers, Table
 from memprof.base.arrays import Array, Index, sum_by, sum_type
-from memprof.base.arrays.ragged import Ragged
+from memprof.base.arrays.ragged import by_length, read_spans
 from memprof.model.heap import Heap
 
 
-def cumulative(stacks: Ragged, groups: Index, count: int, *columns: Array) -> list[Array]:
-    """For each group, the sum of each column over the stacks that pass through it, once each."""
+def cumulative(
+    values: Array, starts: Index, lengths: Index, groups: Index, count: int, *columns: Array
+) -> list[Array]:
+    """For each group, the sum of each column over the stacks that pass through it, once each.
+    The stacks are spans of `values`, which are never copied whole."""
     sums: list[Array] = [np.zeros(count, sum_type(column)) for column in columns]
-    for rows, matrix in stacks.blocks():
-        members = np.sort(groups.take(matrix), axis=1)
+    for length, rows in by_length(lengths):
+        members = np.sort(groups.take(read_spans(values, starts[rows], length)), axis=1)
         is_first = np.ones(members.shape, bool)
         is_first[:, 1:] = members[:, 1:] != members[:, :-1]
         distinct, repeats = members[is_first], np.count_nonzero(is_first, axis=1)
@@ -22,13 +25,20 @@ def cumulative(stacks: Ragged, groups: Index, count: int, *columns: Array) -> li
     return sums
 
 
+def calling_modules(heap: Heap) -> Index:
+    """The module that called the allocator in each context; one past the last if none did."""
+    owners = np.append(heap.locations.modules, len(heap.modules))
+    callers: Index = owners[heap.stacks.column(np.clip(heap.stacks.lengths - 1, 0, 1), -1)]
+    return callers
+
+
 def module_table(heap: Heap) -> Table:
     """A row for each module, in the heap's order. It needs no names: a context is the module's
     own if that module called the allocator."""
     modules, sizes, count = heap.modules, heap.mibs["total_size"], len(heap.modules)
-    owners = np.append(heap.locations.modules, count)
-    callers = owners[heap.stacks.column(np.clip(heap.stacks.lengths - 1, 0, 1), -1)]
-    (through,) = cumulative(heap.stacks, heap.locations.modules, count, sizes)
+    callers = calling_modules(heap)
+    spans = (heap.stacks.values, heap.stacks.starts, heap.stacks.lengths)
+    (through,) = cumulative(*spans, heap.locations.modules, count, sizes)
     return Table(
         {
             "module": Labels.of(module_labels(heap)),

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.analysis.coverage import module_table
-from memprof.analysis.names import is_system_library
+from memprof.analysis.coverage import calling_modules
+from memprof.analysis.reserve import reserve_contexts
 from memprof.analysis.sites import Attribution
-from memprof.base.arrays import Mask
+from memprof.base.arrays import Mask, sum_by
 from memprof.base.notices import warn
-from memprof.base.units import human_bytes, plural, share_of_bytes, some_of
+from memprof.base.units import percent, share_of_bytes, some_of
 from memprof.model.heap import Heap
+from memprof.symbols.provenance import is_system_library
 
 LOST = "lost stacks"
 DEFAULT_DEPTH = 30  # the runtime's malloc_context_size
@@ -33,80 +34,91 @@ def blind_spots(attribution: Attribution) -> list[BlindSpot]:
     heap = attribution.heap
     if heap.origin.is_index:  # it has no modules, and its stacks were filtered
         return []
-    lost = _lost(heap)
-    cut = _cut_off(heap) & ~lost
+    is_reserve = reserve_contexts(heap)
+    lost = _lost(heap) & ~is_reserve
+    cut = _cut_off(heap) & ~lost & ~is_reserve
     depth = int(heap.stacks.lengths[cut].max(initial=0))
     deeper = (
-        f"record with MEMPROF_OPTIONS=malloc_context_size={DEEPEST}, or with `memprof run`"
+        f"use `memprof run`, or MEMPROF_OPTIONS=malloc_context_size={DEEPEST}"
         if depth < DEEPEST
         else "the runtime can record no more"
     )
-    site_owners = np.array([frame.module_number for frame in attribution.frames])[attribution.sites]
+    frames, sites = attribution.frames, attribution.sites
+    site_owners = np.array([frame.module_number for frame in frames])[sites]
     lacks_binary = np.array(
         [module.is_real and not module.name for module in heap.modules] + [True]
     )
     is_stray = np.array([not module.is_real for module in heap.modules] + [False])[site_owners]
-    nameless = ~attribution.flags("named")[attribution.sites] & ~lacks_binary[site_owners] & ~lost
+    nameless = ~attribution.flags("named")[sites] & ~lacks_binary[site_owners] & ~lost
     stripped = [heap.modules[n].label for n in np.unique(site_owners[nameless & ~is_stray])]
     found = {
-        "cut-off stacks": (
-            cut,
-            f"lie in stacks cut off at the runtime's limit of {depth} frames, so their outer "
-            f"callers are missing; {deeper}",
-        ),
+        "cut-off stacks": (cut, f"lie in stacks cut off at {depth} frames; {deeper}"),
         LOST: (
             lost,
-            "lie in stacks that end inside a system library, which has no frame pointers; record "
-            "with MEMPROF_OPTIONS=fast_unwind_on_malloc=0, or with `memprof run`",
+            "lie in stacks that end inside a system library; use `memprof run`, or "
+            "MEMPROF_OPTIONS=fast_unwind_on_malloc=0",
         ),
         "unnamed bytes": (
             nameless & ~is_stray,
-            f"have a site with no name, in stripped code of {some_of(stripped)}; install the debug "
-            "symbols, or give the debug file with --profiled-binary too",
+            f"have a site with no name, in stripped code of {some_of(stripped, 1)}; give its "
+            "debug file with -b",
         ),
         "unloaded code": (
             nameless & is_stray,
-            "were allocated by code that was no longer loaded at the dump, so it has no name and "
-            "matches in no other run; keep plug-ins loaded, as dlopen's RTLD_NODELETE does",
+            "were allocated by code that was no longer loaded, and has no name; record with "
+            "`memprof run`",
+        ),
+        "folded functions": (
+            attribution.flags("folded_with")[sites],
+            "come from identical functions that the linker folded into one; link with "
+            "-Wl,--icf=none to tell which",
         ),
     }
     spots = missing_binaries(heap)
     for kind, (contexts, advice) in found.items():
         if size := heap.mibs.total("total_size", contexts):
-            spots.append(BlindSpot(kind, size, f"{share_of_bytes(size, heap.total_size)} {advice}"))
+            message = f"{share_of_bytes(size, heap.total_size)} {advice}"
+            spots.append(BlindSpot(kind, size, message, _is_minor(heap, contexts)))
     return spots
 
 
 def warn_of_blind_spots(attribution: Attribution, prefix: str = "") -> None:
     for spot in blind_spots(attribution):
-        warn(prefix + spot.message)
+        warn(prefix + spot.message, spot.kind, is_minor=spot.is_minor)
 
 
 def missing_binaries(heap: Heap) -> list[BlindSpot]:
     """The modules that stacks pass through, and whose binary was not given."""
-    table = module_table(heap)
-    own, through = table.numbers("total_size").tolist(), table.numbers("cumulative_size").tolist()
-    missing = [
-        number
-        for number in table.order_by("total_size", "cumulative_size").tolist()
-        if through[number] and heap.modules[number].is_real and not heap.modules[number].name
-    ]
-    if not missing:
-        return []
-    wanted = [
-        f"{'the program, ' * heap.modules[n].program}"
-        f"{'build id' if heap.modules[n].build_id else 'code at'} {heap.modules[n].identity} "
-        f"(allocates {human_bytes(own[n])}, in the stacks of {human_bytes(through[n])})"
-        for n in missing
-    ]
-    size = sum(own[number] for number in missing)
-    share = share_of_bytes(size, heap.total_size)
-    message = (
-        f"no binary for {plural(len(missing), 'module')}, so {share} have no name: "
-        f"{some_of(wanted, 4)}; give each, or its folder, with --profiled-binary"
-        + (" (`memprof info` lists all)" if len(missing) > 4 else "")
+    modules, count = heap.modules, len(heap.modules)
+    is_used = np.bincount(heap.locations.modules, minlength=count) > 0
+    is_missing = is_used & np.array(
+        [module.is_real and not module.name for module in modules], bool
     )
-    return [BlindSpot("missing binaries", size, message)]
+    if not is_missing.any():
+        return []
+    owners = calling_modules(heap)
+    contexts = np.append(is_missing, False)[owners] & ~reserve_contexts(heap)
+    own = sum_by(owners[contexts], heap.mibs["total_size"][contexts], count).tolist()
+    missing = np.flatnonzero(is_missing).tolist()
+    first = modules[max(missing, key=lambda number: (modules[number].program, own[number]))]
+    which = f"{'build id' if first.build_id else 'code at'} {first.identity}"
+    if len(missing) > 1:
+        which += f" and {len(missing) - 1:,} more"
+    message = (
+        f"no binary for {'the program, ' if first.program else ''}{which}: "
+        f"{percent(sum(own), heap.total_size)} of the bytes have no name; use --profiled-binary"
+    )
+    is_minor = not first.program and _is_minor(heap, contexts)
+    return [BlindSpot("missing binaries", sum(own), message, is_minor)]
+
+
+def _is_minor(heap: Heap, contexts: Mask) -> bool:
+    """Under 1% of the bytes, and of those at the peak."""
+    mibs = heap.mibs
+    return all(
+        100 * mibs.total(name, contexts) < max(mibs.total(name), 1)
+        for name in ("total_size", "peak_size")
+    )
 
 
 def _own_code(heap: Heap) -> Mask:

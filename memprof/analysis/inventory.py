@@ -55,5 +55,21 @@ def _contents(heap: Heap) -> dict[str, Any]:
         "alloc_count": heap.mibs.total("alloc_count"),
         "total_size": heap.total_size,
         "has_histograms": bool(len(heap.mibs.histograms.values)),
+        "has_probe": _has_probe(heap),
+        "processes": [
+            {
+                "pid": process.pid,
+                "name": process.name,
+                "ending": process.ending.kind,
+                "description": process.ending.description,
+                "peak_size": process.peak_size,
+            }
+            for process in heap.processes
+        ],
         "memory_bytes": heap.nbytes,
     }
+
+
+def _has_probe(heap: Heap) -> bool | None:
+    """Whether the probe recorded all of it. An index does not say."""
+    return None if heap.origin.is_index else not heap.origin.lacks_probe

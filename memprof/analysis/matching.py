@@ -1,18 +1,21 @@
 """Pair up the functions, lines, files and modules of two builds, by name and never by address."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 import numpy as np
 
 from memprof.analysis.grouping import BY_FRAME
+from memprof.analysis.names import without_numbers
+from memprof.analysis.pairing import Place, pair_lines, pair_namesakes
 from memprof.analysis.sites import Attribution, NamedFrame, attribute
 from memprof.analysis.table import number_distinct
 from memprof.analysis.type_names import type_labels
-from memprof.base.arrays import Index, sum_by
+from memprof.base.arrays import Index, Mask, sum_by
 from memprof.base.arrays.interning import number_rows
 from memprof.base.arrays.ragged import Ragged
+from memprof.base.notices import warn
 
 UNNAMED = "[unnamed code]"
 
@@ -23,7 +26,7 @@ Keys = list[list[Hashable]]  # for each side, a key for each frame
 def aligned(base: Attribution, new: Attribution) -> Pair:
     """Make the names of two sides comparable, where one or both lack a binary."""
     base, new = _with_names_of(base, new), _with_names_of(new, base)
-    return _pooled(base, new), _pooled(new, base)
+    return _pooled(base, new, "new profile"), _pooled(new, base, "baseline")
 
 
 def _with_names_of(side: Attribution, other: Attribution) -> Attribution:
@@ -45,20 +48,47 @@ def _with_names_of(side: Attribution, other: Attribution) -> Attribution:
     return attribute(replace(heap, modules=tuple(modules), locations=locations))
 
 
-def _pooled(side: Attribution, other: Attribution) -> Attribution:
+def _pooled(side: Attribution, other: Attribution, other_name: str) -> Attribution:
     """An address means nothing in another build, so such frames become one function. Otherwise a
-    rebuilt system library would show as sites gone and sites new. A GUID holds in every build."""
+    rebuilt system library would show as sites gone and sites new. A GUID holds in every build.
+
+    Names go the same way where the other side has none to match them with.
+    """
     if side.heap.origin.is_index:
         return side
     shared = {module.key for module in other.heap.modules if module.is_real}
-    is_shared = [module.key in shared for module in side.heap.modules] + [True]
-    frames = [
-        frame
-        if frame.named or is_shared[frame.module_number]
-        else frame._replace(function=UNNAMED, home=UNNAMED)
-        for frame in side.frames
-    ]
-    return replace(side, frames=frames)
+    is_shared = np.array([module.key in shared for module in side.heap.modules] + [True])
+    owners = np.array([frame.module_number for frame in side.frames])
+    is_named = side.flags("named")
+    is_unmatched = is_named & _without_counterpart(side, other)[owners]
+    if size := side.heap.mibs.total("total_size", is_unmatched[side.sites]):
+        warn(
+            f"a binary of the {other_name} is missing, so its sites match none, and both sides' "
+            f"count as {UNNAMED}; give it with --profiled-binary",
+            "unmatched",
+            is_minor=size * 100 < side.heap.total_size,
+        )
+    frames = list(side.frames)
+    for number in np.flatnonzero((is_unmatched | ~is_named) & ~is_shared[owners]).tolist():
+        frames[number] = frames[number]._replace(
+            function=UNNAMED, home=UNNAMED, file="", line=0, column=0, named=False
+        )
+    return side.renamed(frames)
+
+
+def _without_counterpart(side: Attribution, other: Attribution) -> Mask:
+    """The modules whose other build, if the other side has one, has sites and no binary."""
+    ours, theirs = side.heap.modules, other.heap.modules
+    keys = {module.key for module in ours}
+    with_sites = {other.frames[site].module_number for site in np.unique(other.sites).tolist()}
+    nameless = {
+        module.program
+        for number, module in enumerate(theirs)
+        if number in with_sites and module.is_real and not module.name and module.key not in keys
+    }
+    known = {part for module in theirs for part in (module.key, module.name)}
+    lacks = [m.program in nameless and m.key not in known and m.name not in known for m in ours]
+    return np.array([*lacks, False])
 
 
 def match_frames(sides: Pair, by: str) -> tuple[int, Index, Index]:
@@ -102,7 +132,32 @@ def _files(sides: Pair) -> Keys:
 
 
 def _functions(sides: Pair) -> Keys:
-    return _by_name_and_path(sides, lambda frame: frame.identity)
+    """A lambda's number changes with every lambda above it. So the functions whose names differ
+    in such numbers alone are paired up by what they are like."""
+    names = {frame.function for side in sides for frame in side.frames if frame.named}
+    stems = {name: stem for name in names if (stem := without_numbers(name))}
+    keys = _by_name_and_path(sides, lambda f: (stems.get(f.function, f.function), f.identity[1]))
+    namesakes: dict[Hashable, tuple[dict[str, Place], ...]] = defaultdict(lambda: ({}, {}))
+    found = []
+    for number, side in enumerate(sides):
+        sizes = _sizes_of_sites(side)
+        for at, frame in enumerate(side.frames):
+            if frame.function in stems:
+                places = namesakes[keys[number][at]][number]
+                place = places.setdefault(frame.function, Place(frame))
+                place.size += sizes[at]
+                found.append((number, at, place))
+    for old, new in namesakes.values():
+        pair_namesakes(list(old.values()), list(new.values()))
+    for number, at, place in found:
+        keys[number][at] = place.key
+    return keys
+
+
+def _sizes_of_sites(side: Attribution) -> list[float]:
+    """For each frame, the bytes that are charged to it in a run."""
+    sizes = sum_by(side.sites, side.heap.mibs["total_size"], len(side.frames))
+    return [size / side.heap.runs for size in sizes.tolist()]
 
 
 def _by_name_and_path(sides: Pair, identity: Callable[[NamedFrame], tuple[str, str]]) -> Keys:
@@ -128,30 +183,17 @@ def _distinguishing_depth(paths: set[str]) -> int:
     return depth
 
 
-class _Line:
-    """An allocating line of one function on one side."""
-
-    def __init__(self, frame: NamedFrame) -> None:
-        self.number, self.offset, self.column = (
-            frame.line,
-            frame.line - frame.decl_line,
-            frame.column,
-        )
-        self.size = 0.0  # per run
-        self.key: Hashable = self
-
-
 def _lines(sides: Pair) -> Keys:
     functions = _functions(sides)
-    lines: dict[Hashable, tuple[dict[int, _Line], dict[int, _Line]]] = defaultdict(lambda: ({}, {}))
+    lines: dict[Hashable, tuple[dict[int, Place], dict[int, Place]]] = defaultdict(lambda: ({}, {}))
     for number, side in enumerate(sides):
-        sizes = sum_by(side.sites, side.heap.mibs["total_size"], len(side.frames))
+        sizes = _sizes_of_sites(side)
         for site in np.unique(side.sites).tolist():
             frame = side.frames[site]
-            line = lines[functions[number][site]][number].setdefault(frame.line, _Line(frame))
-            line.size += int(sizes[site]) / side.heap.runs
+            line = lines[functions[number][site]][number].setdefault(frame.line, Place(frame))
+            line.size += sizes[site]
     for both in lines.values():
-        _pair_lines(*([side[line] for line in sorted(side)] for side in both))
+        pair_lines(*([side[line] for line in sorted(side)] for side in both))
 
     def key(number: int, function: Hashable, frame: NamedFrame) -> Hashable:
         line = lines[function][number].get(frame.line)
@@ -161,28 +203,3 @@ def _lines(sides: Pair) -> Keys:
         [key(number, *pair) for pair in zip(functions[number], side.frames, strict=True)]
         for number, side in enumerate(sides)
     ]
-
-
-def _pair_lines(old: Sequence[_Line], new: Sequence[_Line]) -> None:
-    """Edits move a function's lines but seldom reorder them. So equally many lines pair up in
-    order, and otherwise those go first that look most alike."""
-    likenesses: Iterable[Callable[[_Line], Hashable]] = (
-        lambda line: (line.column, line.size),
-        lambda line: (line.column, line.offset),
-        lambda line: line.column,
-        lambda line: line.offset,
-    )
-    for likeness in likenesses:
-        if len(old) == len(new):
-            break
-        waiting: dict[Hashable, list[_Line]] = defaultdict(list)
-        for line in reversed(old):
-            waiting[likeness(line)].append(line)
-        for line in new:
-            if alike := waiting[likeness(line)]:
-                line.key = alike.pop()
-        taken = {line.key for line in new}
-        old, new = [x for x in old if x not in taken], [x for x in new if x.key is x]
-    if len(old) == len(new):
-        for before, after in zip(old, new, strict=True):
-            after.key = before

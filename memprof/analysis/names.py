@@ -1,23 +1,23 @@
-"""Names that people can read, and which frames are the allocator or the standard library."""
+"""Names that people can read."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import cache
 
-from memprof.model.frames import Frame
-from memprof.schemas.releases import RUNTIME_FILES
-from memprof.symbols.demangle import demangle
+from memprof.symbols.demangle import demangle, demangle_all
 
-_ALLOCATOR = re.compile(
-    r"(__libc_|__)?(malloc|calloc|realloc|reallocarray|memalign|aligned_alloc|posix_memalign"
-    r"|p?valloc|strn?dup)$|_Zn[wa][mj]|operator new|_+interceptor_|_ZN(9__memprof|11__sanitizer)"
-    r"|__rust_(re)?alloc|__rdl_"
+_CLONES = (
+    "llvm|part|isra|constprop|lto_priv|__uniq|__part|cold|localalias|specialized|memprof|argprom"
 )
-_STANDARD_SYMBOL = re.compile(r"_ZZ?(N[KVRO]*)?(S[tabsiod]|9__gnu_cxx|10__cxxabiv1)|__cxa_alloc")
-_STANDARD_FILE = re.compile(r"(^|/)(include/([\w-]+/)?c\+\+|libstdc\+\+-v3|libcxx/src)/|^/rustc/")
-_STANDARD_LIBRARY = re.compile(r"lib(stdc|c)\+\+(abi)?\.so")
-_SYSTEM_LIBRARY = re.compile(r"(lib(c|m|dl|rt|pthread|resolv|gcc_s|unwind)\.so|ld-linux|ld-musl)")
+_COROUTINE_PARTS = "resume|destroy|cleanup|noalloc|actor"
 _DECORATION = re.compile(
-    r"^_+interceptor_(trampoline_)?|(\.(llvm|part|isra|constprop|lto_priv|__uniq|cold)(\.\d+)?)+$"
+    rf"^_+interceptor_(trampoline_)?|(\.({_CLONES}|{_COROUTINE_PARTS})(\.\d+)*)+$"
+)
+_GCC_COROUTINE = re.compile(r"_Z\w+E\d+(_Z\w+)\.[Ff]rame")  # its parts take the frame, so named
+# What a compiler numbers in the order of the source: lambdas, unnamed types, outlined code.
+_NUMBERED = re.compile(
+    r"\$_\d+|'(lambda|unnamed)\d*'|(?<=\{lambda)(\([^#]*\))?#\d+|(?<=[a-z])#\d+(?=\})"
+    r"|(?<=_block_invoke)(_\d+)?|((?<=_init)|(?<=outlined))(\.\d+)?$| \((\.\d+)+\)$|(\.\d+)+$"
 )
 _STRING = re.compile(
     r"std::(__cxx11::|__1::)?basic_string<char, std::(__1::)?char_traits<char>, "
@@ -28,30 +28,32 @@ _BRACKETS = re.compile(
     r"operator ?(\(\)|<=>|<<=?|>>=?|->\*?|[<>]=?)|\(anonymous namespace\)|->|[<>()]"
 )
 _SCOPES = re.compile(rf"{_BRACKETS.pattern}|operator [^(]*| (const|volatile|&|\(x\d+\))|::| ")
+# The call of a lambda has no name but that of the function around it.
+_NAMELESS = re.compile(r"\$_\d|'lambda|\{+(lambda|closure)")
 _LONGEST_ARGUMENTS = 24
-
-
-def is_allocator(frame: Frame) -> bool:
-    return bool(_ALLOCATOR.match(frame.function)) or frame.file.endswith(RUNTIME_FILES)
-
-
-def is_standard(frame: Frame, module_name: str) -> bool:
-    """Whether the frame belongs to the C++ (or Rust) standard library."""
-    return bool(
-        _STANDARD_SYMBOL.match(frame.function)
-        or _STANDARD_FILE.search(frame.decl_file or frame.file)
-        or _STANDARD_LIBRARY.match(module_name)
-    )
-
-
-def is_system_library(module_name: str) -> bool:
-    return bool(_SYSTEM_LIBRARY.match(module_name) or _STANDARD_LIBRARY.match(module_name))
 
 
 @cache
 def readable(linkage_name: str) -> str:
-    """Demangled, without the runtime's prefix or the suffixes that compilers give to clones."""
-    return valid_text(demangle(_DECORATION.sub("", linkage_name) or linkage_name))
+    """Demangled, without the runtime's prefix or the suffixes of clones and coroutines' parts."""
+    return valid_text(demangle(_undecorated(linkage_name)))
+
+
+def prepare_readable(linkage_names: Iterable[str]) -> None:
+    """Demangle many names at once, which is quicker than one by one."""
+    demangle_all(map(_undecorated, linkage_names))
+
+
+def _undecorated(name: str) -> str:
+    if ".Frame" in name and (coroutine := _GCC_COROUTINE.match(name)):
+        return coroutine[1]
+    return (_DECORATION.sub("", name) or name) if "." in name or "interceptor" in name else name
+
+
+def without_numbers(name: str) -> str | None:
+    """The name without the numbers that a compiler made up for it; None if it can have none."""
+    stem, count = _NUMBERED.subn("#", name)
+    return stem if count else None
 
 
 def valid_text(text: str) -> str:
@@ -61,21 +63,24 @@ def valid_text(text: str) -> str:
 
 def tails(name: str) -> list[str]:
     """A function's name without its return type, and then without one scope after another."""
-    depth, starts = 0, []
-    for token in _SCOPES.finditer(name):
-        if token.group() in ("<", "("):
-            depth += 1
-        elif token.group() in (">", ")"):
-            depth = max(depth - 1, 0)
-        elif token.group() in ("::", " ") and not depth:
-            starts.append(token.end())
-    return [name[start:] for start in starts]
+    found = []
+    for separator in _separators(name):
+        if _NAMELESS.match(name, separator.end()):
+            break
+        found.append(name[separator.end() :])
+    return found
+
+
+def own_name(name: str) -> str:
+    """`grow` for `void ns::List<int>::grow<char>(int) const`."""
+    tail = [name, *tails(_without_return_type(name))][-1]
+    return re.split(r"[(<\[]", tail)[0]
 
 
 @cache
 def shortened(name: str) -> str:
-    """Long template arguments and parameter lists become `<...>` and `(...)`."""
-    name = _STRING.sub("std::string", name).replace("[abi:cxx11]", "")
+    """No return type. Long template arguments and parameter lists become `<...>` and `(...)`."""
+    name = _STRING.sub("std::string", _without_return_type(name)).replace("[abi:cxx11]", "")
     parts: list[str] = []
     copied = depth = opened = 0
     for token in _BRACKETS.finditer(name):
@@ -85,6 +90,33 @@ def shortened(name: str) -> str:
         elif token.group() in (">", ")") and depth:
             depth -= 1
             if not depth and token.start() - opened > _LONGEST_ARGUMENTS:
-                parts += (name[copied:opened], "...")
+                parts += (name[copied:opened], _abridged(name[opened : token.start()], opened))
                 copied = token.start()
     return "".join([*parts, name[copied:]])
+
+
+def _abridged(arguments: str, position: int) -> str:
+    """Rust's `<Type as Trait>::method` starts with its brackets, and the type is its name."""
+    return shortened(arguments.partition(" as ")[0]) if position == 1 else "..."
+
+
+def _without_return_type(name: str) -> str:
+    """Only a template's name has one. It ends at the last space before the parameters."""
+    if ">(" not in name and ">[abi:" not in name:
+        return name
+    spaces = [each.end() for each in _separators(name) if each.group() == " "]
+    starts = [at for at in spaces if "(" in name[at + 1 :] and not name.startswith(("<", "("), at)]
+    anonymous = [at for at in spaces if name.startswith("(anonymous", at)]
+    return name[max([0, *starts, *anonymous]) :]
+
+
+def _separators(name: str) -> Iterator[re.Match[str]]:
+    """Each `::` and each space that is in no brackets."""
+    depth = 0
+    for token in _SCOPES.finditer(name):
+        if token.group() in ("<", "("):
+            depth += 1
+        elif token.group() in (">", ")"):
+            depth = max(depth - 1, 0)
+        elif token.group() in ("::", " ") and not depth:
+            yield token

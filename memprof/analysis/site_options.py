@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memprof.analysis.matching import Pair, aligned, match_frames
-from memprof.analysis.patterns import name_matcher
+from memprof.analysis.patterns import compile_pattern
 from memprof.analysis.sites import Attribution
 from memprof.analysis.wrappers import wrapper_frames
 from memprof.base.arrays import Mask
@@ -65,10 +65,13 @@ class SiteOptions(NamedTuple):
         return attribution.without(frames)
 
 
+NO_OPTIONS = SiteOptions()
+
+
 def _checked(patterns: Patterns) -> tuple[str, ...]:
     listed = (patterns,) if isinstance(patterns, str) else tuple(patterns or ())
     for pattern in listed:
-        name_matcher(pattern)
+        compile_pattern(pattern)
     return listed
 
 

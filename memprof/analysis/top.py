@@ -5,22 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.analysis.columns import (
-    HEAP_COLUMNS,
-    heap_columns,
-    is_recorded,
-    mib_columns,
-    place_columns,
-)
+from memprof.analysis.columns import HEAP_COLUMNS, heap_columns, is_recorded, mib_columns
 from memprof.analysis.coverage import cumulative
-from memprof.analysis.findings import Criteria, caveats, select
-from memprof.analysis.grouping import BY_FRAME, GROUPINGS, group_frames
-from memprof.analysis.hotness import COLD, HOTNESS, classify
+from memprof.analysis.findings import HEAP_FINDINGS, Criteria, caveats, require_probe, select
+from memprof.analysis.grouping import GROUPINGS, group_frames
+from memprof.analysis.growth import gained_sizes
+from memprof.analysis.headings import column_named
+from memprof.analysis.hotness import COLD, HOTNESS, UNKNOWN, classify
 from memprof.analysis.offsets import offset_table
-from memprof.analysis.site_options import SiteOptions
-from memprof.analysis.sites import Attribution, site_stacks
+from memprof.analysis.rows import Rows, folded_column, rows_of
+from memprof.analysis.site_options import NO_OPTIONS, SiteOptions
+from memprof.analysis.sites import Attribution
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, require_choice
-from memprof.base.arrays import Index, Mask, sum_by
+from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
 from memprof.errors import MemprofError
@@ -31,11 +28,18 @@ _TOTALS = ("alloc_count", "total_size", "total_access_count", "total_lifetime", 
 
 class Query(NamedTuple):
     by: str = "function"
-    sort: str | None = None  # by default total_size, or alloc_count for churn
+    sort: str | None = None  # a column or its heading; by default `measure`, or churn's alloc_count
     limit: int = 0  # 0: every row
     only: str | None = None  # a finding
     criteria: Criteria = Criteria()
-    options: SiteOptions = SiteOptions()
+    options: SiteOptions = NO_OPTIONS
+    with_empty_rows: bool = True  # of 0 B, as callers are. A cumulative sort always has them
+    with_cumulative: bool = True
+
+    @property
+    def measure(self) -> str:
+        """The bytes that the question is about."""
+        return HEAP_FINDINGS.get(self.only or "", "total_size")
 
 
 class Top(NamedTuple):
@@ -44,40 +48,61 @@ class Top(NamedTuple):
     total: dict[str, Any]  # of all rows
     groups: Index  # each row's id: its number in `group_frames`, or by context its row in the heap
     members: Index  # for each context, the id of the row that sums it, or -1
+    sort: str  # the column
 
 
 def top(attribution: Attribution, query: Query) -> Top:
     require_choice(query.by, GROUPINGS, "grouping")
     attribution, chosen = _filtered(attribution, query)
-    contexts = np.flatnonzero(chosen)
-    mibs = attribution.heap.mibs
-    mibs = replace(mibs, histograms=Ragged.blank(len(mibs), np.uint64))
+    heap, contexts = attribution.heap, np.flatnonzero(chosen)
+    mibs = replace(heap.mibs, histograms=Ragged.blank(len(heap), np.uint64))
     mibs = mibs if chosen.all() else mibs.take(contexts)
+    total = totals(mibs, heap.mibs)
+    gains = {"gained_size": gained_sizes(attribution)[contexts]} if query.only == "growing" else {}
+    total |= {name: exact_sum(values) for name, values in gains.items()}
+
+    sizes = gains[query.measure] if gains else mibs[query.measure]
+    rows = rows_of(attribution, query.by, contexts, sizes)
     hotness = classify(mibs, query.criteria.thresholds)
-    members = np.full(len(chosen), -1)
     if query.by == "context":
-        table, groups = _by_context(attribution, contexts, mibs, hotness), contexts
-        members[contexts] = contexts
+        table, groups = _by_context(attribution, rows, mibs, hotness, gains), contexts
     else:
-        table, groups, members[contexts] = _by_group(attribution, query.by, contexts, mibs, hotness)
-    sort = query.sort or ("alloc_count" if query.only == "churn" else "total_size")
+        through = {}
+        if query.by == "function" and query.with_cumulative:
+            through = _cumulative_columns(attribution, contexts, mibs)
+        table = _by_group(rows, mibs, hotness, through, gains)
+        groups = np.flatnonzero(_is_listed(attribution, rows, table))
+        table = table.take(groups)
+
+    default = "alloc_count" if query.only == "churn" else query.measure
+    sort = column_named(query.sort, table) if query.sort else default
     ties = [name for name in ("total_size", "cumulative_size", "name") if name in table.columns]
-    rows = first_rows(table.order_by(sort, *ties), query.limit)
-    return Top(table.take(rows), len(table), totals(mibs), groups[rows], members)
+    order = table.order_by(sort, *ties)
+    if not query.with_empty_rows and not sort.startswith("cumulative"):
+        order = order[table.numbers(query.measure)[order] > 0]
+    shown, members = first_rows(order, query.limit), np.full(len(heap), -1)
+    members[contexts] = rows.members
+    table = table.take(shown)
+    if rows.frames is not None and query.by in ("context", "function", "line"):
+        table = Table(table.columns | folded_column(attribution, rows.frames[groups[shown]]))
+    if query.by == "context":
+        table = _with_stacks(table, attribution, groups[shown])
+    return Top(table, len(order), total, groups[shown], members, sort)
 
 
 def top_offsets(attribution: Attribution, query: Query) -> Top:
     attribution, chosen = _filtered(attribution, query)
     table, mibs = offset_table(attribution, chosen), attribution.heap.mibs
-    rows = first_rows(table.order_by(query.sort or "untouched_size"), query.limit)
-    listed = chosen & (mibs.histograms.lengths > 0) & bool(len(table))
-    return Top(
-        table.take(rows), len(table), totals(mibs.take(listed)), rows, np.full(len(mibs), -1)
-    )
+    sort = column_named(query.sort or "untouched_size", table)
+    rows = first_rows(table.order_by(sort), query.limit)
+    total = totals(mibs.take(chosen & (mibs.histograms.lengths > 0) & bool(len(table))), mibs)
+    return Top(table.take(rows), len(table), total, rows, np.full(len(mibs), -1), sort)
 
 
-def totals(mibs: Mibs) -> dict[str, Any]:
-    sums = {name: mibs.total(name) if is_recorded(mibs, name) else None for name in _TOTALS}
+def totals(mibs: Mibs, whole: Mibs | None = None) -> dict[str, Any]:
+    """None for what was not recorded. Of no contexts at all, the `whole` profile tells that."""
+    judge = mibs if len(mibs) or whole is None else whole
+    sums = {name: mibs.total(name) if is_recorded(judge, name) else None for name in _TOTALS}
     return {"contexts": len(mibs), **sums}
 
 
@@ -88,9 +113,10 @@ def first_rows(order: Index, limit: int) -> Index:
 
 
 def _filtered(attribution: Attribution, query: Query) -> tuple[Attribution, Mask]:
-    options = query.options
-    (chosen,) = options.in_focus(attribution)
-    attribution = options.without_hidden(attribution)
+    if query.only in HEAP_FINDINGS:
+        require_probe(attribution.heap)
+    (chosen,) = query.options.in_focus(attribution)
+    attribution = query.options.without_hidden(attribution)
     if query.only is not None:
         chosen &= select(attribution, query.only, query.criteria)
         for caveat in caveats(attribution, query.only, query.criteria):
@@ -98,75 +124,67 @@ def _filtered(attribution: Attribution, query: Query) -> tuple[Attribution, Mask
     return attribution, chosen
 
 
-def _by_context(attribution: Attribution, contexts: Index, mibs: Mibs, hotness: Index) -> Table:
-    sites = attribution.sites[contexts]
-    functions = [frame.function for frame in attribution.frames]
+def _by_context(
+    attribution: Attribution, rows: Rows, mibs: Mibs, hotness: Index, gains: dict[str, Array]
+) -> Table:
+    """Its stacks are only lengths to sort by. Those of the rows that are shown come later."""
+    depths = attribution.allocator_depths()[rows.members]
     return Table(
         {
-            "name": attribution.labels("function").take(sites),
-            **place_columns(attribution, sites),
-            "context": Numbers(attribution.heap.ids[contexts]),
+            **rows.names.take(rows.members).columns,
             **mib_columns(mibs),
             "hotness": Labels(hotness, HOTNESS),
-            "stack": Lists(attribution.without_allocator().take(contexts), functions),
+            "stack": Numbers(attribution.stacks.lengths[rows.members] - depths),
             **heap_columns(mibs),
+            **{name: Numbers(values) for name, values in gains.items()},
         }
     )
+
+
+def _with_stacks(table: Table, attribution: Attribution, contexts: Index) -> Table:
+    functions = [frame.function for frame in attribution.frames]
+    stacks = Lists(attribution.without_allocator(contexts), functions)
+    return Table({**table.columns, "stack": stacks})
 
 
 def _by_group(
-    attribution: Attribution, by: str, contexts: Index, mibs: Mibs, hotness: Index
-) -> tuple[Table, Index, Index]:
-    """The rows, the group of each row, and the group of each context."""
-    count, group_of_frame = group_frames(attribution, by)
-    sites, sizes = attribution.sites[contexts], mibs["total_size"]
-    groups = group_of_frame[sites]
+    rows: Rows, mibs: Mibs, hotness: Index, through: dict[str, Column], gains: dict[str, Array]
+) -> Table:
+    groups, count = rows.members, len(rows.names)
     members = np.bincount(groups, minlength=count)
-    frames = _representatives(attribution, group_of_frame, sites, sizes)
-
-    extra: dict[str, Column] = {}
-    listed = members > 0
-    if by == "function":
-        stacks = site_stacks(attribution).take(contexts)
-        size_through, count_through = cumulative(
-            stacks, group_of_frame, count, sizes, mibs["alloc_count"]
-        )
-        extra = {
-            "cumulative_size": Numbers(size_through),
-            "cumulative_count": Numbers(count_through),
-        }
-        is_library = attribution.flags("standard") | attribution.flags("allocator")
-        listed |= (count_through > 0) & ~is_library[frames]
-
-    places = place_columns(attribution, frames)
-    if by == "line":
-        places = {"function": attribution.labels("function").take(frames), **places}
-    elif by != "function":
-        places = {"module": places["module"]} if by == "file" else {}
     cold, summed = hotness == COLD, _summed(mibs, groups, members)
-    table = Table(
+    is_judged = np.bincount(groups[hotness == UNKNOWN], minlength=count) == 0
+    return Table(
         {
-            "name": Labels.of(BY_FRAME[by].name(attribution.frames[f]) for f in frames.tolist()),
-            **places,
+            **rows.names.columns,
             "contexts": Numbers(members),
             **mib_columns(summed),
-            "cold_size": Numbers(sum_by(groups[cold], sizes[cold], count)),
-            **extra,
+            "cold_size": Numbers(sum_by(groups[cold], mibs["total_size"][cold], count), is_judged),
+            **through,
             **heap_columns(summed),
+            **{name: Numbers(sum_by(groups, values, count)) for name, values in gains.items()},
         }
     )
-    return table.take(np.flatnonzero(listed)), np.flatnonzero(listed), groups
 
 
-def _representatives(
-    attribution: Attribution, group_of_frame: Index, sites: Index, sizes: Index
-) -> Index:
-    """For each group, a frame on the line that allocates most; if none does, the first."""
-    line_count, lines = group_frames(attribution, "line")
-    is_site = np.bincount(sites, minlength=len(lines)) > 0
-    weights = np.bincount(lines[sites], sizes.astype(float), line_count)[lines] * is_site
-    order = np.lexsort((-weights, ~is_site, group_of_frame))
-    return order[np.flatnonzero(np.diff(group_of_frame[order], prepend=-1))]
+def _cumulative_columns(attribution: Attribution, contexts: Index, mibs: Mibs) -> dict[str, Column]:
+    count, functions = group_frames(attribution, "function")
+    sizes, counts = mibs["total_size"], mibs["alloc_count"]
+    stacks, depths = attribution.stacks, attribution.site_depths[contexts]
+    spans = (stacks.starts[contexts] + depths, stacks.lengths[contexts] - depths)
+    sums = cumulative(stacks.values, *spans, functions, count, sizes, counts)
+    for total, column in zip(sums, (sizes, counts), strict=True):
+        total[functions[0]] += exact_sum(column[spans[1] == 0])  # the row of "no frames"
+    return {"cumulative_size": Numbers(sums[0]), "cumulative_count": Numbers(sums[1])}
+
+
+def _is_listed(attribution: Attribution, rows: Rows, table: Table) -> Mask:
+    """The sites, and with cumulative figures their callers too."""
+    listed: Mask = table.numbers("contexts") > 0
+    if "cumulative_count" in table.columns:
+        is_library = attribution.flags("standard") | attribution.flags("allocator")
+        listed |= (table.numbers("cumulative_count") > 0) & ~is_library[rows.frames]
+    return listed
 
 
 def _summed(mibs: Mibs, groups: Index, members: Index) -> Mibs:

@@ -1,24 +1,153 @@
-"""Allocation wrappers: functions that only pass on their callers' requests."""
+"""Allocation wrappers: functions that only pass on their callers' requests.
+
+A wrapper gets its blocks from the allocator or from another wrapper, hands them on unused, and
+leaves their size to its callers. Its machine code tells the second, and the profile the rest.
+"""
+
+import re
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from memprof.analysis.grouping import group_frames
-from memprof.analysis.sites import Attribution
-from memprof.base.arrays import Mask
+from memprof.analysis.names import own_name
+from memprof.analysis.sites import Attribution, NamedFrame
+from memprof.base.arrays import Array, Index, Mask
+from memprof.base.arrays.interning import factorize
+from memprof.model.frames import BlockUse
+
+_MOST_FRAMES = 64  # of wrappers in a row, inlined ones included
+_MANY_CALLERS = 8
+
+# Where the code does not settle it, a word of the name may: `xmalloc`, `sqlite3MallocZero`.
+_LIKE_MALLOC = re.compile(r"(?i:(m|c|re|z)alloc|memalign)(?![a-z])|^operator new")
+_LIKE_ALLOCATE = re.compile(rf"{_LIKE_MALLOC.pattern}|(?i:alloc(ate)?)(?![a-z])")
+_ANY_SUCH_WORD = re.compile("lloc|LLOC|emalign|operator new")  # spares most names their parsing
+
+_FOUND: "WeakKeyDictionary[Attribution, Mask]" = WeakKeyDictionary()
 
 
 def wrapper_frames(attribution: Attribution) -> Mask:
-    """The frames of the functions whose sizes depend on who calls them."""
+    """The frames of the functions that are wrappers."""
+    if attribution not in _FOUND:
+        _FOUND[attribution] = _find_wrappers(attribution)
+    return _FOUND[attribution]
+
+
+def _find_wrappers(attribution: Attribution) -> Mask:
     count, functions = group_frames(attribution, "function")
-    callers = attribution.stacks.column(attribution.site_depths + 1, 0)
-    sizes = attribution.heap.mibs["min_size"].astype(np.int64)
-    requests = np.unique(np.column_stack((functions[attribution.sites], callers, sizes)), axis=0)
-    distinct = [np.unique(requests[:, [0, n]], axis=0)[:, 0] for n in (1, 2)]
-    is_wrapper: Mask = np.minimum(*(np.bincount(d, minlength=count) for d in distinct)) >= 4
-    return is_wrapper[functions]
+    line_count, lines = _lines_of_functions(attribution, functions)
+    hands_on = _hands_on(attribution, lines, line_count)
+
+    # The least and the most that the contexts through each line have as their bounds of size.
+    mibs, is_reached = attribution.heap.mibs, np.zeros(len(lines), bool)
+    bounds = [mibs["min_size"], mibs["max_size"]]
+    if not mibs.has("min_size", "max_size").all():
+        bounds = [mibs["total_size"] // np.maximum(mibs["alloc_count"], 1)]
+    least = np.full((len(bounds), line_count), np.iinfo(np.uint64).max, np.uint64)
+    most = np.zeros_like(least)
+    for contexts, frames in _outwards(attribution, hands_on):
+        is_reached[frames] = True
+        for low, high, sizes in zip(least, most, bounds, strict=True):
+            some = sizes[contexts].astype(np.uint64, copy=False)
+            np.minimum.at(low, lines[frames], some)
+            np.maximum.at(high, lines[frames], some)
+
+    takes_sizes = (least < most).any(axis=0)[lines]
+    is_like_malloc = np.zeros(len(lines), bool)
+    for frame in np.flatnonzero(is_reached).tolist():
+        is_like_malloc[frame] = _is_named(attribution.frames[frame], _LIKE_MALLOC)
+    # Such a name makes up for too few requests to judge by, or for a realloc that also copies.
+    is_wrapper = np.zeros(count, bool)
+    is_wrapper[functions[is_reached & hands_on & (takes_sizes | is_like_malloc)]] = True
+    is_wrapper[functions[is_reached & ~hands_on & ~is_like_malloc]] = False
+
+    # One whose blocks come through a function that is no wrapper is none either.
+    is_linked = np.zeros(count, bool)
+    for _, frames in _outwards(attribution, is_wrapper[functions]):
+        is_linked[functions[frames]] = True
+    wrappers: Mask = (is_wrapper & is_linked)[functions]
+    return wrappers
 
 
 def wrapper_names(attribution: Attribution) -> list[str]:
     """The wrappers, as `top` names them."""
     frames = np.flatnonzero(wrapper_frames(attribution)).tolist()
     return sorted({attribution.frames[frame].function for frame in frames})
+
+
+def _outwards(attribution: Attribution, passes: Mask) -> Iterator[tuple[Index, Index]]:
+    """Contexts and a frame of each: the site, and then the caller of each frame that passes.
+    An outermost frame has no caller to pass anything to, and a container is no allocator."""
+    stacks, depths = attribution.stacks, attribution.site_depths
+    contexts = np.flatnonzero(_calls_allocator(attribution))
+    at = stacks.starts[contexts] + depths[contexts]
+    for _ in range(_MOST_FRAMES):
+        has_caller = at + 1 < stacks.offsets[contexts + 1]
+        contexts, at = contexts[has_caller], at[has_caller]
+        if not len(contexts):
+            return
+        frames = stacks.values[at]
+        yield contexts, frames
+        onward = passes[frames]
+        contexts, at = contexts[onward], at[onward] + 1
+
+
+def _calls_allocator(attribution: Attribution) -> Mask:
+    """The contexts whose site calls the allocator itself, and not through the standard library."""
+    callees = attribution.stacks.column(np.maximum(attribution.site_depths - 1, 0), 0)
+    direct: Mask = ~attribution.flags("standard")[callees]
+    return direct
+
+
+def _lines_of_functions(attribution: Attribution, functions: Index) -> tuple[int, Index]:
+    """Numbers the calls in the source: all inlined copies of one are the same."""
+    places = [
+        (frame.line - frame.decl_line) % 2**22 << 10 | frame.column % 2**10
+        for frame in attribution.frames
+    ]
+    distinct, lines = factorize(functions.astype(np.int64) << 32 | np.array(places))
+    return len(distinct), lines
+
+
+def _hands_on(attribution: Attribution, lines: Index, line_count: int) -> Mask:
+    """The frames that hand a block on. The copies of a line vote, as optimised code may blur
+    where an inlined function ends."""
+    uses = np.array([frame.block_use for frame in attribution.frames])
+    votes = [np.bincount(lines[uses == use], minlength=line_count) for use in list(BlockUse)[1:]]
+    worst_of_most = len(votes) - np.argmax(votes[::-1], axis=0)
+    uses = np.where(np.any(votes, axis=0), worst_of_most, BlockUse.UNKNOWN)[lines]
+
+    hands_on: Mask = uses == BlockUse.RETURNED
+    for number in np.flatnonzero(~hands_on & (uses != BlockUse.USED)).tolist():
+        names = _LIKE_MALLOC if uses[number] == BlockUse.LENT else _LIKE_ALLOCATE
+        hands_on[number] = _is_named(attribution.frames[number], names)
+    in_program = np.array([module.program for module in attribution.heap.modules] + [False])
+    is_own = attribution.flags("named") | in_program[[f.module_number for f in attribution.frames]]
+    if (is_unread := (is_own & (uses == BlockUse.UNKNOWN))[attribution.sites]).any():
+        hands_on |= _serves_many(attribution, is_unread, lines, line_count)[lines]
+    is_library = attribution.flags("standard") | attribution.flags("system")
+    return hands_on & ~is_library
+
+
+def _is_named(frame: NamedFrame, like: re.Pattern[str]) -> bool:
+    return bool(_ANY_SUCH_WORD.search(frame.function) and like.search(own_name(frame.function)))
+
+
+def _serves_many(attribution: Attribution, chosen: Mask, lines: Index, line_count: int) -> Array:
+    """For code that could not be read: the lines that call the allocator itself, for many callers
+    that each ask for one size of their own."""
+    stacks, mibs, depths = attribution.stacks, attribution.heap.mibs, attribution.site_depths
+    chosen = chosen & _calls_allocator(attribution) & (mibs["min_size"] == mibs["max_size"])
+    owners = lines[attribution.sites[chosen]].astype(np.uint64) << np.uint64(32)
+    callers = lines[stacks.column(depths + 1, 0)[chosen]]
+    counts = [
+        np.bincount(
+            (factorize(owners | part.astype(np.uint32))[0] >> np.uint64(32)).astype(np.int64),
+            minlength=line_count,
+        )
+        for part in (callers, mibs["min_size"][chosen])
+    ]
+    many: Array = np.minimum(*counts) >= _MANY_CALLERS
+    return many

@@ -21,10 +21,11 @@ def run(args: argparse.Namespace) -> int:
 
     from memprof.analysis.diff import diff
     from memprof.analysis.top import first_rows
-    from memprof.output.terminal.tables import diff_text
+    from memprof.output.terminal.changes import diff_text
 
     sites = options.sites_of(args)
-    base, new = sites.apply_to_both(*options.open_sides(args, [args.base], [args.new]).profiles)
+    opened = options.open_sides(args, [args.base], [args.new], with_types=args.by == "type")
+    base, new = sites.apply_to_both(*opened.profiles)
     result = diff(base, new, args.by)
     changes = result.changes
     shown = changes.take(first_rows(np.arange(len(changes)), args.n))

@@ -12,28 +12,42 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", required=True, choices=("pprof", "folded", "csv"), help="what to write"
     )
+    parser.add_argument(
+        "--weight",
+        choices=("total_size", "alloc_count", "peak_size", "peak_count", "live_size", "live_count"),
+        default="total_size",
+        metavar="COLUMN",
+        help="the figure of folded stacks, and pprof's default: total_size (the default), "
+        "alloc_count, peak_size, peak_count, live_size or live_count",
+    )
     options.add_sites(parser)
     options.add_thresholds(parser)
     options.add_output(parser, required=True)
 
 
 def run(args: argparse.Namespace) -> int:
+    from memprof.analysis.columns import HEAP_COLUMNS, context_table
+    from memprof.analysis.findings import Criteria, caveats, require_probe
     from memprof.base.files.atomic import open_output
+    from memprof.base.notices import warn
 
     sites = options.sites_of(args)
     attribution = sites.apply(*options.open_sides(args, args.profiles).profiles)
     thresholds = options.thresholds_of(args)
+    if args.weight in HEAP_COLUMNS:
+        require_probe(attribution.heap)
+        for caveat in caveats(attribution, "live", Criteria()):
+            warn(caveat)
     with open_output(args.output) as out:
         if args.format == "pprof":
             from memprof.output.export.pprof import write_pprof
 
-            write_pprof(attribution, thresholds, out)
+            write_pprof(attribution, thresholds, out, args.weight)
         elif args.format == "folded":
             from memprof.output.export.folded import write_folded
 
-            write_folded(attribution, out)
+            write_folded(attribution, out, args.weight)
         else:
-            from memprof.analysis.columns import context_table
             from memprof.output.export.csv_table import write_csv
 
             write_csv(context_table(attribution, thresholds), out)

@@ -73,7 +73,7 @@ def add_llvm(parser: argparse.ArgumentParser, meaning: str) -> None:
 def add_listing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--by",
-        choices=("context", "function", "line", "file", "module"),
+        choices=("context", "function", "line", "file", "module", "type"),
         default="function",
         help="what a row is (default: function)",
     )

@@ -11,10 +11,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_profiles(parser)
     options.add_reading(parser)
     options.add_listing(parser)
-    parser.add_argument("--sort", metavar="COLUMN", help="any key of --json (default: total_size)")
+    parser.add_argument(
+        "--sort",
+        metavar="COLUMN",
+        help="a heading of the table, or a key of --json (default: bytes)",
+    )
     options.add_sites(parser)
     findings = parser.add_argument_group("findings").add_mutually_exclusive_group()
     for name, meaning in (
+        ("peak", "what was live when the heap was largest"),
+        ("live", "what was live at exit"),
+        ("growing", "the sites whose live bytes keep rising"),
         ("cold", "only what clang will call cold"),
         ("untouched", "only memory that was allocated and never accessed"),
         ("churn", "only lines that make many short-lived blocks"),
@@ -28,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--churn-lifetime",
         type=options.not_negative(float),
         metavar="MS",
-        help="churn lives at most this long on average (default: 10)",
+        help="churn lives at most this long on average (default: 1%% of the run, from 10 to 1000)",
     )
     parser.add_argument(
         "--churn-count",
@@ -42,22 +49,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from memprof.analysis.findings import Criteria
     from memprof.analysis.top import Query, top, top_offsets
+    from memprof.analysis.wrappers import wrapper_names
     from memprof.output.terminal.summary import summary
     from memprof.output.terminal.tables import offsets_text
 
     churn = options.given(args, "churn_lifetime", "churn_count")
-    criteria = Criteria(options.thresholds_of(args), **churn)
+    criteria = Criteria(
+        options.thresholds_of(args), **churn, churn_scales=args.churn_lifetime is None
+    )
     wants_offsets = args.only == "offsets"
     only = None if wants_offsets else args.only
-    query = Query(
-        args.by, args.sort, args.n, only=only, criteria=criteria, options=options.sites_of(args)
-    )
-    (attribution,) = options.open_sides(args, args.profiles).profiles
+    query = Query(args.by, args.sort, args.n, only, criteria, options.sites_of(args))
+    with_types = wants_offsets or args.by == "type"
+    (attribution,) = options.open_sides(args, args.profiles, with_types=with_types).profiles
     heap, style = attribution.heap, options.style_of(args)
     if args.json:
         result = (top_offsets if wants_offsets else top)(attribution, query)
         document = {"total": result.total, "runs": heap.runs, "rows": result.rows.records()}
-        write_json(document, args.output)
+        write_json({**document, "wrappers": wrapper_names(attribution)}, args.output)
     elif wants_offsets:
         write_text(offsets_text(heap, top_offsets(attribution, query), style), args.output)
     else:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from memprof.base.notices import warn
+from memprof.loading.block_uses import with_block_uses
 from memprof.model.frames import Frame, InlineChain
 from memprof.model.heap import Heap
 from memprof.model.merge import merge_heaps
@@ -41,6 +42,8 @@ def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> 
 
     locations = replace(heap.locations, addresses=addresses, chains=tuple(chains))
     named = replace(heap, modules=tuple(modules), locations=locations)
+    if with_names:
+        named = with_block_uses(named, binaries, matches)
     # A module that had no build id now has another key, and with it other context ids.
     rekeyed = any(new.key != old.key for new, old in zip(modules, heap.modules, strict=True))
     return merge_heaps(named) if rekeyed else named

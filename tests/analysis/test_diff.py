@@ -2,7 +2,7 @@
 
 import pytest
 
-from memprof.analysis.matching import _Line, _pair_lines
+from memprof.analysis.pairing import Place, pair_lines
 from memprof.analysis.sites import NamedFrame
 from tests.support.cli import memprof
 from tests.support.dumps import context, dump
@@ -79,11 +79,11 @@ def test_empty_sides(save, by):
 
 def test_an_inserted_line_does_not_shift_the_others():
     def lines(*rows):
-        made = [_Line(NamedFrame("f", line=line, column=9, decl_line=1)) for line, _ in rows]
+        made = [Place(NamedFrame("f", line=line, column=9, decl_line=1)) for line, _ in rows]
         for line, (_, size) in zip(made, rows, strict=True):
             line.size = size
         return made
 
     old, new = lines((2, 10), (3, 20)), lines((2, 5), (3, 10), (4, 20))
-    _pair_lines(old, new)
+    pair_lines(old, new)
     assert [line.key for line in new] == [new[0], *old]

@@ -93,7 +93,7 @@ def test_focus_and_hide():
 
 
 def test_bad_choices_are_listed():
-    assert "total_size" in refusal("top", *RUN, "--sort", "bytes")
+    assert "total_size" in refusal("top", *RUN, "--sort", "weight")
     assert "no regular expression" in refusal("top", *RUN, "--focus", "f(")
     assert "-n" in refusal("top", *RUN, "-n", "-1")
 
@@ -212,7 +212,7 @@ def test_names():
     long = "std::map<std::pair<int, long>, std::vector<int>>::at(int) const"
     assert shortened(long) == "std::map<...>::at(int) const"
     for name in (
-        "void fill<int, 100>()",
+        "fill<int, 100>()",
         "A::operator<(B)",
         "(anonymous namespace)::A::operator->()",
     ):
@@ -222,7 +222,9 @@ def test_names():
 def test_a_site_in_stripped_code_names_its_module(save):
     data = (SHOP / "libstore.so").read_bytes().replace(b".debug_", b".nodbg_")
     library = save(data.replace(b"\0scratch\0", b"\0\0cratch\0"), "libstore.so")
-    warnings = memprof("top", RUNS[0], "-b", SHOP / "shop", "-b", library).stderr
+    words = ("top", RUNS[0], "-b", SHOP / "shop", "-b", library)
+    assert "stripped" not in memprof(*words).stderr
+    warnings = memprof(*words, "--verbose").stderr
     assert (
         "222 B (<0.1% of the bytes) have a site with no name, in stripped code of libstore"
         in warnings

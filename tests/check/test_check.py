@@ -72,7 +72,7 @@ def test_health(save):
 
 
 def test_warnings_do_not_fail(save):
-    deep = save(dump([context(*range(0x1100, 0x1100 + 30), total_size=1)]))
+    deep = save(dump([context(*range(0x1100, 0x1100 + 30), total_size=10**6)]))
     result = memprof("check", deep, INPUTS / "v5/dumps.raw", "--json")
     warned = {check["name"] for check in result.json()["checks"] if check["status"] == "warn"}
     assert warned >= {"cut-off stacks", "missing binaries", "double counting"}

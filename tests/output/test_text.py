@@ -7,10 +7,10 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-import memprof
 from tests.report import profiles
 from tests.report.profiles import BASE, ODD_FILE, ODD_NAMES, SHOP, UNNAMED, snapshot, top, tour
 from tests.support import cli
+from tests.support.profiles import load
 
 
 def export(profile, kind):
@@ -55,8 +55,7 @@ def test_folded_without_frames_or_contexts(tmp_path):
 
 
 def test_csv_is_the_contexts_table():
-    with pytest.warns(memprof.MemprofWarning):
-        expected = memprof.load(BASE).contexts()
+    expected = load(BASE).contexts()
     table = pd.read_csv(io.StringIO(export([BASE], "csv").text), dtype=expected.dtypes.to_dict())
     pd.testing.assert_frame_equal(table, expected)
 

@@ -28,7 +28,7 @@ def test_every_run_and_module_counts(tmp_path):
 def test_a_snapshot_needs_no_binary(tmp_path):
     result = memprof("merge", *RUNS, "-b", SHOP / "shop", "-o", tmp_path / "partly.parquet")
     modules = load(RUNS, SHOP).modules().set_index("module")
-    assert f"{modules.build_id['libstore.so']} (allocates 1.7 MiB" in result.stderr
+    assert f"{modules.build_id['libstore.so']} and" in result.stderr
     assert "load_orders()" in sites(top(tmp_path / "partly.parquet"))
     assert top(tmp_path / "partly.parquet", "-b", SHOP) == top(*RUNS, "-b", SHOP)
 

@@ -18,10 +18,12 @@ from memprof.base.units import plural, printable
 _SYNTAX = re.compile(r";|^[#\s]|\s(?=[\d.]*$)")
 
 
-def write_folded(attribution: Attribution, out: BinaryIO) -> None:
+def write_folded(attribution: Attribution, out: BinaryIO, weight: str = "total_size") -> None:
     names, name_of_frame = number_distinct(frame.function for frame in attribution.frames)
     distinct, numbers = number_rows(site_stacks(attribution).lookup(name_of_frame))
-    sizes = sum_by(numbers, attribution.heap.mibs["total_size"], len(distinct))
+    sizes = sum_by(numbers, attribution.heap.mibs[weight], len(distinct))
+    if weight != "total_size":  # most stacks have nothing live
+        distinct, sizes = distinct.take(sizes > 0), sizes[sizes > 0]
     texts = [_escaped(name) for name in names]
     if changed := sum(text != name for text, name in zip(texts, names, strict=True)):
         warn(rf"{plural(changed, 'name')} would break the folded format; escaped, as ; is by \x3b")

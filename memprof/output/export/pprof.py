@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from memprof.analysis.columns import HEAP_COLUMNS
 from memprof.analysis.hotness import HOTNESS, Thresholds, classify
 from memprof.analysis.sites import Attribution, NamedFrame, site_stacks
 from memprof.analysis.table import number_distinct
@@ -22,6 +23,10 @@ _SAMPLE_TYPES = {
     "alloc_count": ("alloc_objects", "count"),
     "total_size": ("alloc_space", "bytes"),
     "total_access_count": ("accesses", "count"),
+    "live_count": ("inuse_objects", "count"),
+    "live_size": ("inuse_space", "bytes"),
+    "peak_count": ("peak_objects", "count"),
+    "peak_size": ("peak_space", "bytes"),
 }
 
 
@@ -33,7 +38,9 @@ class _Strings:
         return [self.numbers.setdefault(text, len(self.numbers)) for text in texts]
 
 
-def write_pprof(attribution: Attribution, thresholds: Thresholds, out: BinaryIO) -> None:
+def write_pprof(
+    attribution: Attribution, thresholds: Thresholds, out: BinaryIO, weight: str = "total_size"
+) -> None:
     heap, text = attribution.heap, _Strings()
     columns = _known_columns(heap.mibs)
     types, units = ([_SAMPLE_TYPES[column][part] for column in columns] for part in (0, 1))
@@ -48,7 +55,7 @@ def write_pprof(attribution: Attribution, thresholds: Thresholds, out: BinaryIO)
         "location": _locations(attribution, used, mapping_ids, function_ids),
         "function": functions,
     }
-    default = text(["alloc_space"] if "total_size" in columns else [])
+    default = text([_SAMPLE_TYPES[weight][0]] if weight in columns else [])
     parts["string_table"] = wire.strings(list(text.numbers))
     with gzip.GzipFile("", "wb", compresslevel=4, fileobj=out, mtime=0) as packed:
         for name, bodies in parts.items():
@@ -60,6 +67,8 @@ def _known_columns(mibs: Mibs) -> list[str]:
     """pprof has no missing value, so a field that any context lacks is left out."""
     known = []
     for column, (name, _) in _SAMPLE_TYPES.items():
+        if column in HEAP_COLUMNS and not mibs.has(column).any():
+            continue  # recorded without the probe, which has been said
         if not mibs.has(column).all():
             warn(f"not every context has a {column}, so the sample type {name} is left out")
         elif mibs.total(column) >= 2**63:

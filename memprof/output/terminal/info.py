@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memprof.base.units import human_bytes, number_ranges, printable
+from memprof.base.units import human_bytes, number_ranges, printable, some_of
 from memprof.output.terminal.layout import BOLD, Style, TextColumn, render_table
 
 
@@ -16,15 +16,17 @@ def _file(file: dict[str, Any], style: Style) -> str:
     is_raw, is_index = file["format"] == "raw", file["format"].startswith("indexed")
     facts = {
         "format": _format(file),
-        "written by": f"clang {number_ranges(file['written_by'])}" * is_raw,
+        "written by": f"clang {number_ranges(file['written_by'])}" if is_raw else "",
         "read by": _readers(file),
-        "dumps": f"{file['dumps']:,}" * is_raw,
-        "runs": f"{file['runs']:,}" * (not is_index),
+        "dumps": f"{file['dumps']:,}" if is_raw else "",
+        "runs": "" if is_index else f"{file['runs']:,}",
         "contexts": f"{file['contexts']:,}",
         "allocations": f"{file['alloc_count']:,}",
         "bytes": f"{file['total_size']:,} ({human_bytes(file['total_size'])})",
         "histograms": "yes" if file["has_histograms"] else "no",
-        "modules": str(len(file["modules"])) * (not is_index),
+        "probe": "" if is_index else _probe(file),
+        "processes": printable(some_of(list(map(_process, file["processes"])))),
+        "modules": "" if is_index else str(len(file["modules"])),
     }
     modules = file["modules"]
     columns = [
@@ -41,6 +43,16 @@ def _format(file: dict[str, Any]) -> str:
     of = {"raw": "version ", "snapshot": "of raw version ", "indexed": "MemProf V"}
     form: str = file["format"]
     return f"{form}, {of[form]}{number_ranges(file['versions'])}" if form in of else form
+
+
+def _probe(file: dict[str, Any]) -> str:
+    if file["has_probe"]:
+        return "yes"
+    return "for some runs only" if file["processes"] else "no"
+
+
+def _process(process: dict[str, Any]) -> str:
+    return f"{process['name']} ({process['pid']}) {process['description']}"
 
 
 def _readers(file: dict[str, Any]) -> str:

@@ -1,0 +1,227 @@
+"""What x86-64 code does with the pointer that a call has just returned to it.
+
+Every path from the return address is followed, with the registers and stack slots that hold the
+pointer. The code is only read, never run.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+import capstone
+
+from memprof.model.frames import BlockUse
+
+_MOST_STEPS = 400  # instructions, over all paths from one call
+_STEPS_AFTER_USE = 48  # in which a write can still turn out to be to a header
+_CHUNK_BYTES = 96
+_LOOK_AHEAD = 8
+
+_REGISTERS = {
+    **{part: f"r{x}x" for x in "abcd" for part in (f"r{x}x", f"e{x}x", f"{x}x", f"{x}l", f"{x}h")},
+    **{part: f"r{x}" for x in ("si", "di", "bp") for part in (f"r{x}", f"e{x}", x, f"{x}l")},
+    **{f"r{n}{size}": f"r{n}" for n in range(8, 16) for size in ("", "d", "w", "b")},
+}
+_ARGUMENTS = frozenset(("rdi", "rsi", "rdx", "rcx", "r8", "r9"))
+_CLOBBERED = _ARGUMENTS | {"rax", "r10", "r11"}
+_ADDRESS = re.compile(r"\[(\w+)?(?: ?\+? ?([a-z]\w+)(?:\*\d)?)?(?: ([-+]) (\w+))?\]")
+_NUMBER = re.compile(r"-?(0x[0-9a-f]+|\d+)")
+# Padding, or the next function: the call before it does not return.
+_DEAD_ENDS = ("int3", "ud2", "hlt", "endbr64")
+_READ_ONLY = ("cmp", "test", "bt", "push")
+
+
+class Instruction(NamedTuple):
+    mnemonic: str
+    operands: list[str]
+    following: int
+
+
+class Pointer(NamedTuple):
+    offset: int = 0
+    base: int = 0  # 0: the block's start. Else the instruction that moved it by an unknown amount
+
+
+class Flow(NamedTuple):
+    is_returned: bool
+    uses: list[tuple[int, BlockUse]]  # the instructions that lend or use the block
+
+
+class _Path(NamedTuple):
+    address: int
+    pointers: dict[str, Pointer]  # by register or stack slot
+    arguments: dict[str, bool]  # those set since the last call, and whether to zero
+    steps_left: int = _MOST_STEPS
+    tested: str = ""  # the place that the flags compare with null
+
+
+class MachineCode:
+    def __init__(self, read: Callable[[int, int], bytes]) -> None:
+        """`read(address, size)` gives the bytes of code there; fewer or none at its end."""
+        self._read = read
+        self._decoder = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+        self._instructions: dict[int, Instruction] = {}
+
+    def at(self, address: int) -> Instruction | None:
+        if address not in self._instructions:
+            chunk = self._read(address, _CHUNK_BYTES)
+            for start, size, mnemonic, text in self._decoder.disasm_lite(chunk, address):
+                self._instructions[start] = Instruction(mnemonic, text.split(", "), start + size)
+        return self._instructions.get(address)
+
+    def follow_result(self, return_address: int) -> Flow:
+        return _Walk(self).run(return_address)
+
+
+class _Walk:
+    def __init__(self, code: MachineCode) -> None:
+        self._code = code
+        self._returned: set[Pointer] = set()
+        self._touches: list[tuple[int, Pointer]] = []
+        self._stores: list[tuple[int, Pointer]] = []
+        self._loans: list[int] = []
+
+    def run(self, start: int) -> Flow:
+        pending, seen = [_Path(start, {"rax": Pointer()}, {})], set()
+        while pending and len(seen) < _MOST_STEPS:
+            path = pending.pop()
+            key = (path.address, frozenset(path.pointers))
+            if path.pointers and path.steps_left and key not in seen:
+                seen.add(key)
+                if instruction := self._code.at(path.address):
+                    pending += self._step(path, instruction)
+
+        def outside_header(events: list[tuple[int, Pointer]]) -> list[int]:
+            return [
+                address
+                for address, at in events
+                if not any(at.base == end.base and at.offset < end.offset for end in self._returned)
+            ]
+
+        stored = BlockUse.LENT if self._returned else BlockUse.USED
+        uses = [(address, BlockUse.USED) for address in outside_header(self._touches)]
+        uses += [(address, stored) for address in outside_header(self._stores)]
+        return Flow(bool(self._returned), uses + [(each, BlockUse.LENT) for each in self._loans])
+
+    def _step(self, path: _Path, instruction: Instruction) -> list[_Path]:
+        """The paths that lead on from the instruction."""
+        name, operands, following = instruction
+        if name in _DEAD_ENDS or (name, operands) == ("push", ["rbp"]):
+            return []
+        if name.endswith("ret"):
+            self._returned.update([path.pointers["rax"]] if "rax" in path.pointers else [])
+            return []
+        onward = path._replace(address=following, steps_left=path.steps_left - 1)
+        if name.startswith(("nop", "prefetch")):
+            return [onward]
+        if name.startswith("j"):
+            return _branches(onward, name, operands[0])
+        if name == "call":
+            return [self._call(path, onward)]
+        return [self._compute(path.address, onward, name, operands)]
+
+    def _call(self, path: _Path, onward: _Path) -> _Path:
+        given, arguments = _ARGUMENTS & path.pointers.keys(), path.arguments
+        if "rdi" in given and "rsi" in arguments and "rdx" in arguments:
+            if not arguments["rsi"]:  # as memcpy(p, from, n); memset(p, 0, n) is what calloc does
+                self._touches.append((path.address, path.pointers["rdi"]))
+        elif given and (
+            given != {"rdi"} or "rsi" in arguments or not self._takes_number(onward.address)
+        ):
+            self._loans.append(path.address)
+        kept = {place: at for place, at in path.pointers.items() if place not in _CLOBBERED}
+        return _Path(onward.address, kept, {}, onward.steps_left)
+
+    def _takes_number(self, address: int) -> bool:
+        """Whether a call's result is kept or added up, as that of malloc_usable_size is. A status
+        is tested."""
+        for _ in range(_LOOK_AHEAD):
+            instruction = self._code.at(address)
+            if not instruction or instruction.mnemonic.startswith(("j", "call", "ret")):
+                break
+            name, operands, address = instruction
+            registers = [_REGISTERS.get(operand) for operand in operands]
+            if name == "cdqe" or "rax" in registers:
+                only_writes = name.startswith(("mov", "lea", "pop")) and "rax" not in registers[1:]
+                return not only_writes and name not in ("test", "cmp", "xor")
+        return False
+
+    def _compute(self, address: int, path: _Path, name: str, operands: list[str]) -> _Path:
+        pointers, steps_left = path.pointers, path.steps_left
+        places = list(map(_place, operands))
+        target, source = places[0], pointers.get(places[-1]) if len(places) > 1 else None
+        aims = [_aim(operand, pointers, address) for operand in operands if "[" in operand]
+        aim = next(filter(None, aims), None)
+        if aim and name != "lea":
+            self._touches.append((address, aim))
+            steps_left = min(steps_left, _STEPS_AFTER_USE)
+        elif source and not target and name not in _READ_ONLY:
+            self._stores.append((address, source))
+            steps_left = min(steps_left, _STEPS_AFTER_USE)
+
+        if name in _READ_ONLY or not target:
+            is_null_test = operands[1:] == (operands[:1] if name == "test" else ["0"])
+            tested = target if is_null_test and target in pointers else ""
+            keeps_flags = name.startswith("mov")
+            return path._replace(
+                steps_left=steps_left, tested=path.tested if keeps_flags else tested
+            )
+
+        result = (
+            aim if name == "lea" else _result(name, pointers.get(target), source, operands, address)
+        )
+        pointers = {place: at for place, at in pointers.items() if place != target}
+        if result:
+            pointers[target] = result
+        arguments = path.arguments
+        if target in _ARGUMENTS:
+            is_zero = operands[-1] == (operands[0] if name == "xor" else "0")
+            arguments = {**arguments, target: is_zero}
+        tested = path.tested if name.startswith(("mov", "lea")) else ""
+        return _Path(path.address, pointers, arguments, steps_left, tested)
+
+
+def _branches(path: _Path, name: str, operand: str) -> list[_Path]:
+    """Where there is no block, as the pointer is null, there is nothing to follow."""
+    if not _NUMBER.fullmatch(operand):
+        return []
+    taken = path._replace(address=int(operand, 0))
+    if name == "jmp" or (path.tested and name == "jne"):
+        return [taken]
+    return [path] if path.tested and name == "je" else [taken, path]
+
+
+def _place(operand: str) -> str:
+    """The register or the stack slot that an operand is; else empty."""
+    if "[" not in operand:
+        return _REGISTERS.get(operand, "")
+    slot = operand[operand.index("[") :]
+    return slot if slot.startswith(("[rbp -", "[rsp")) else ""
+
+
+def _aim(operand: str, pointers: dict[str, Pointer], address: int) -> Pointer | None:
+    """Where in the block a memory operand points, if it does."""
+    if not (match := _ADDRESS.search(operand)):
+        return None
+    base, index, sign, number = match.groups()
+    if index:
+        return Pointer(base=address) if base in pointers or index in pointers else None
+    if base not in pointers:
+        return None
+    at = pointers[base]
+    return at._replace(offset=at.offset + (int(sign + number, 0) if number else 0))
+
+
+def _result(
+    name: str, old: Pointer | None, source: Pointer | None, operands: list[str], address: int
+) -> Pointer | None:
+    """The pointer in an instruction's first operand afterwards."""
+    if name == "mov":
+        return source
+    if name.startswith("cmov"):
+        return source or old
+    if name in ("add", "sub") and old and _NUMBER.fullmatch(operands[1]):
+        step = int(operands[1], 0)
+        return old._replace(offset=old.offset + (step if name == "add" else -step))
+    moves = name in ("add", "and", "or", "inc") or (name == "sub" and not source)
+    return Pointer(base=address) if moves and (old or source) else None
