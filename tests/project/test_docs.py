@@ -53,7 +53,9 @@ def assert_session(page, **commands):
         assert matches, f"$ {command}\n{output}"
 
 
-@pytest.mark.parametrize("page", ["../README", "answers", "ci", "inputs", "merging", "show"])
+@pytest.mark.parametrize(
+    "page", ["../README", "answers", "ci", "inputs", "merging", "scripts", "show"]
+)
 def test_commands(checkout, page):
     assert_session(DOCS / f"{page}.md")
 
