@@ -2,7 +2,7 @@
 
 Back-references let a name of 300 bytes expand to terabytes, and deep nesting overflows the
 demangler's stack. So only names that can do neither are demangled in this process; the others go
-to a child process whose time and memory are limited.
+to a child process whose time and memory are limited. So do those that LLVM refuses.
 """
 
 import atexit
@@ -12,16 +12,18 @@ import sys
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
+_KNOWN_NAMES = 1 << 17
+_PIPE_BYTES = 4096
 _HARMLESS_LENGTH = 1024
 _HARMLESS_REFERENCES = 8  # each can at most double the text
-_REFERENCE = re.compile(r"(?=[ST][0-9A-Z]*_|TL)")
-_RUST_REFERENCE = re.compile(r"(?=B[0-9A-Za-z]*_)")
+_REFERENCE = re.compile(r"[ST][0-9A-Z]*_")
+_RUST_REFERENCE = re.compile(r"B[0-9A-Za-z]*_")
 _PACK_EXPANSION = re.compile(r"Dp|sp|sZ|f[lLrR]")  # multiplies the text by the pack's length
 
 _LEGACY_RUST = re.compile(r"_ZN(.+)17h[0-9a-f]{16}E(\..*)?")
@@ -39,27 +41,43 @@ _RUST_SIGNS = {
 }
 
 
-@lru_cache(maxsize=1 << 16)
+_known: dict[str, str] = {}
+
+
 def demangle(name: str) -> str:
     """The name as it is written in the source; itself if it is not soundly mangled."""
+    return _known.get(name) or (name and _demangled([name])[name])
+
+
+def demangle_all(names: Iterable[str]) -> None:
+    """Prepare for `demangle` to be asked about these names: together is much quicker."""
+    _demangled([name for name in dict.fromkeys(names) if name and name not in _known])
+
+
+def _demangled(names: list[str]) -> dict[str, str]:
+    found = {name: _in_this_process(name) for name in names}
+    if hard := [name for name, text in found.items() if not text]:
+        found.update(
+            (name, text or name) for name, text in zip(hard, _CHILD.ask(hard), strict=True)
+        )
+    if len(_known) > _KNOWN_NAMES:
+        _known.clear()
+    _known.update(found)
+    return found
+
+
+def _in_this_process(name: str) -> str:
+    """Empty if the name is for the child."""
     if not name.startswith(("_Z", "_R")) or not name.isprintable():
         return name
     if rust := _legacy_rust(name):
         return rust
-    if not _is_harmless(name):
-        return _CHILD.demangle(name) or name
-    import pycxxfilt
+    if _is_harmless(name):
+        import pycxxfilt
 
-    try:
-        return pycxxfilt.demangle(name) or name
-    except ValueError:
-        return name
-
-
-def demangle_all(names: Iterable[str]) -> None:
-    """Prepare for `demangle` to be asked about these names."""
-    for name in names:
-        demangle(name)
+        with suppress(ValueError):
+            return pycxxfilt.demangle(name) or ""
+    return ""
 
 
 def _is_harmless(name: str) -> bool:
@@ -99,32 +117,43 @@ class _Child:
     def __init__(self) -> None:
         self._forget()
         atexit.register(self._stop)
-        os.register_at_fork(after_in_child=self._forget)
+        if hasattr(os, "register_at_fork"):  # where there is no fork, nothing is inherited
+            os.register_at_fork(after_in_child=self._forget)
 
-    def demangle(self, name: str) -> str:
+    def ask(self, names: list[str]) -> list[str]:
+        """An answer for each name, which is empty if the child could not give one."""
+        answers: list[str] = []
         with self._lock:
-            answer = b""
-            try:
-                with suppress(OSError):
-                    process = self._process = self._process or self._start()
-                    assert process.stdin and process.stdout
-                    process.stdin.write(name.encode() + b"\n")
-                    process.stdin.flush()
-                    answer = process.stdout.readline()
-            finally:  # an interrupted exchange must not leave its answer for the next name
-                if not answer.endswith(b"\n"):
-                    answer = b""
-                    self._stop()
-            return answer[:-1].decode(errors="replace")
+            while len(answers) < len(names):
+                answers += self._exchange(_first_request(names, len(answers)))
+        return answers
+
+    def _exchange(self, request: list[bytes]) -> list[str]:
+        """The answers up to the name that kills the child."""
+        lines: list[bytes] = []
+        is_complete = False
+        try:
+            with suppress(OSError):
+                process = self._process = self._process or self._start()
+                assert process.stdin and process.stdout
+                process.stdin.write(b"".join(request))
+                process.stdin.flush()
+                lines = [
+                    line for line in islice(process.stdout, len(request)) if line.endswith(b"\n")
+                ]
+            is_complete = len(lines) == len(request)
+        finally:  # an interrupted exchange must not leave its answers for the next names
+            if not is_complete:
+                self._stop()
+        answers = [line[:-1].decode(errors="replace") for line in lines]
+        return answers if is_complete else [*answers, ""]
 
     def _start(self) -> "Popen[bytes]":
         from subprocess import DEVNULL, PIPE, Popen
 
-        import pycxxfilt
-
         script = os.path.join(os.path.dirname(__file__), "demangle_child.py")
-        packages = os.path.dirname(os.path.dirname(pycxxfilt.__file__))
-        command = [sys.executable, "-I", "-S", script, packages]
+        folders = [os.path.abspath(folder) for folder in sys.path if folder]
+        command = [sys.executable, "-I", "-S", script, *folders]
         return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
 
     def _stop(self) -> None:
@@ -136,6 +165,19 @@ class _Child:
     def _forget(self) -> None:
         self._lock = threading.Lock()
         self._process = None
+
+
+def _first_request(names: list[str], start: int) -> list[bytes]:
+    """One line, or as many as any pipe holds: writing must not wait for the answers to be read."""
+    lines: list[bytes] = []
+    size = 0
+    for index in range(start, len(names)):
+        line = names[index].encode() + b"\n"
+        size += len(line)
+        if lines and size > _PIPE_BYTES:
+            break
+        lines.append(line)
+    return lines
 
 
 _CHILD = _Child()
