@@ -19,7 +19,7 @@ MAX_RESPELLINGS = 500
 
 # What follows the function that holds it, in the name of a generic lambda of clang's.
 _GENERIC_LAMBDA = re.compile(r"E(N[rVKROH]*)[0-9]+(\$_[0-9]+)(?=clI|8__invokeI)")
-_RESPELLED_END = re.compile(r", @(\$_[0-9]+)\)\)")
+_RESPELLED_END = re.compile(r", #(\$_[0-9]+)\)\)")
 
 
 def demangled(name: str) -> str:
@@ -29,7 +29,7 @@ def demangled(name: str) -> str:
         name = re.sub(r"SaI[cw]E", r"N\g<0>E", name)
     for spelling in islice(_respellings(name), MAX_RESPELLINGS):
         if text := _by_llvm(spelling):
-            return _RESPELLED_END.sub(r"::\1", text.replace("decltype(@(", ""))
+            return _RESPELLED_END.sub(r"::\1", text.replace("decltype(#(", ""))
     return ""
 
 
@@ -44,7 +44,7 @@ def _by_llvm(name: str) -> str:
 def _respellings(name: str) -> Iterator[str]:
     """LLVM's demangler forgets the template arguments of a local name, so it cannot read the
     parameters of `main::$_0::operator()<int>`. It can if the scope is spelled
-    `decltype(@(main, @$_0))`, which keeps the numbers of the back-references.
+    `decltype(#(main, #$_0))`, which keeps the numbers of the back-references.
 
     Only a parser knows which Z opens the local name, so each is proposed.
     """
@@ -55,7 +55,7 @@ def _respellings(name: str) -> Iterator[str]:
     for start in reversed(range(len("_Z"), found.start())):
         if name[start] == "Z":
             function = name[start + 1 : found.start()]
-            scope = f"{nested}DTcl1@L_Z{function}E{len(closure) + 1}@{closure}EE"
+            scope = f"{nested}DTcl1#L_Z{function}E{len(closure) + 1}#{closure}EE"
             yield from _respellings(name[:start] + scope + name[found.end() :])
 
 
