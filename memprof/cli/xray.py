@@ -27,7 +27,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         epilog="Long options also take one dash, as in llvm-xray: -sort=sum.",
         allow_abbrev=False,
     )
-    account.add_argument("log", metavar="LOG", help="a basic, FDR or YAML log, or - for standard input")
+    account.add_argument(
+        "log", metavar="LOG", help="a basic, FDR or YAML log, or - for standard input"
+    )
     _option(
         account,
         "instr_map",
