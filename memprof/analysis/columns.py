@@ -6,6 +6,7 @@ from memprof.analysis.hotness import HOTNESS, Thresholds, classify
 from memprof.analysis.sites import Attribution
 from memprof.analysis.table import Column, Labels, Numbers, Table, ratio
 from memprof.base.arrays import Index
+from memprof.base.arrays.ragged import Ragged
 from memprof.model.heap import Heap
 from memprof.model.measures import OWN_MEASURES
 from memprof.model.mibs import Mibs
@@ -68,26 +69,55 @@ def context_table(attribution: Attribution, thresholds: Thresholds) -> Table:
 
 
 def frame_table(attribution: Attribution) -> Table:
-    stacks, frames = attribution.stacks, attribution.frames
-    rows, depths = stacks.row_of_values(), stacks.position_of_values().astype(np.int32)
-    # Below the site, a frame is a wrapper unless it is the allocator.
-    roles = (np.sign(depths - attribution.site_depths[rows]) + ROLES.index("site")).astype(np.int8)
-    is_below = roles == ROLES.index("wrapper")
-    roles[is_below & attribution.flags("allocator")[stacks.values]] = ROLES.index("allocator")
-    columns = np.array([frame.column for frame in frames], np.int64)[stacks.values]
-    addresses = np.array([frame.address for frame in frames], np.uint64)
-    return Table(
-        {
-            "context": Numbers(attribution.heap.ids[rows]),
-            "depth": Numbers(depths),
-            "function": attribution.labels("function").take(stacks.values),
-            **place_columns(attribution, stacks.values),
-            "column": Numbers(columns, columns > 0),
-            "address": Numbers(addresses[stacks.values]),
-            "inline": Numbers(attribution.flags("inline")[stacks.values]),
-            "role": Labels(roles, ROLES),
-        }
+    """There may be a hundred million rows, so each column is made once, in the type it keeps."""
+    heap, frames = attribution.heap, attribution.frames
+    stacks = heap.stacks.expand(attribution.chains)
+    is_used = np.zeros(len(frames), bool)
+    is_used[attribution.chains.values] = True
+
+    def labels(attribute: str) -> Labels:
+        codes, names = attribution.labels(attribute).sorted_among(is_used)
+        return Labels(stacks.lookup(codes).values, names)
+
+    def positions(attribute: str) -> Numbers:
+        numbers = np.array([getattr(frame, attribute) for frame in frames], np.int64)
+        values = stacks.lookup(
+            numbers.astype(np.int32) if numbers.max() < 2**31 else numbers
+        ).values
+        return Numbers(values, values > 0)
+
+    columns: dict[str, Column] = {
+        "function": labels("function"),
+        "file": labels("file"),
+        "line": positions("line"),
+        "module": labels("module"),
+        "column": positions("column"),
+        "address": Numbers(stacks.lookup(np.array([f.address for f in frames], np.uint64)).values),
+        "inline": Numbers(stacks.lookup(attribution.flags("inline")).values),
+        "role": Labels(_roles(attribution, stacks), ROLES),
+    }
+    # The stacks are done with, and their memory takes the depths: steps of 1, and back at a leaf.
+    depths, lengths = stacks.values, stacks.lengths[stacks.lengths > 0]
+    depths[:] = 1
+    depths[np.cumsum(lengths) - lengths] = np.append(0, 1 - lengths[:-1])[: len(lengths)]
+    np.cumsum(depths, dtype=depths.dtype, out=depths)
+    contexts = np.repeat(heap.ids, stacks.lengths)
+    return Table({"context": Numbers(contexts), "depth": Numbers(depths), **columns}, is_fresh=True)
+
+
+def _roles(attribution: Attribution, stacks: Ragged) -> Index:
+    """Below the site, a frame is a wrapper unless it is the allocator."""
+    roles = np.full(len(stacks.values), ROLES.index("caller"), np.int8)
+    contexts = np.flatnonzero(stacks.lengths)
+    starts, depths = stacks.starts[contexts], attribution.site_depths[contexts]
+    roles[starts + depths] = ROLES.index("site")
+    of_frames = np.where(
+        attribution.flags("allocator"), *map(ROLES.index, ("allocator", "wrapper"))
     )
+    for depth in range(int(depths.max(initial=0))):
+        starts, depths = starts[depths > depth], depths[depths > depth]
+        roles[starts + depth] = of_frames[stacks.values[starts + depth]]
+    return roles
 
 
 def histogram_table(heap: Heap) -> Table:

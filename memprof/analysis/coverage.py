@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from memprof.analysis.sites import module_labels
+from memprof.analysis.named_frames import module_labels
 from memprof.analysis.table import Labels, Numbers, Table
 from memprof.base.arrays import Array, Index, sum_by, sum_type
 from memprof.base.arrays.ragged import by_length, read_spans

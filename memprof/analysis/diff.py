@@ -129,7 +129,7 @@ def _names(sides: Pair, groups: list[Index], count: int, by: str) -> dict[str, C
     base, new = sides
     if by == "type":
         return {"name": type_labels(base.heap, new.heap)[0]}
-    both = Attribution(new.heap, base.frames + new.frames, new.stacks)
+    both = Attribution(new.heap, base.frames + new.frames, new.chains)
     old_frames, new_frames = (
         largest_frames(side, members, count, side.sites, side.heap.mibs["total_size"])
         for side, members in zip(sides, groups, strict=True)

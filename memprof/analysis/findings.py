@@ -89,7 +89,7 @@ def _churn(attribution: Attribution, limit: float, least_count: int) -> Mask:
 def for_library_use(attribution: Attribution) -> Mask:
     """The contexts whose blocks a library that was not instrumented takes for itself, as for a
     stream's buffer. A string's characters are the program's, whoever allocates them."""
-    modules, stacks = attribution.heap.modules, attribution.stacks
+    modules = attribution.heap.modules
     takes_own = np.array(
         [
             (frame.system or not (frame.file or modules[frame.module_number].program))
@@ -100,7 +100,7 @@ def for_library_use(attribution: Attribution) -> Mask:
     )
     if attribution.heap.origin.is_index:  # it has neither modules nor, by itself, files
         takes_own[:] = False
-    callers = stacks.column(attribution.allocator_depths(), 0)
+    _, callers = attribution.below_sites()
     own: Mask = np.append(False, takes_own)[callers]
     return own
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from memprof.analysis.sites import Attribution, NamedFrame
-from memprof.analysis.table import number_distinct
 from memprof.base.arrays import Array, Index
 from memprof.base.arrays.interning import factorize
 
@@ -40,7 +39,7 @@ BY_FRAME = {
 
 def group_frames(attribution: Attribution, by: str) -> tuple[int, Index]:
     """How many groups there are, and the group of each frame."""
-    keys, groups = number_distinct(map(BY_FRAME[by].key, attribution.frames))
+    keys, groups = attribution.numbered(f"by {by}", BY_FRAME[by].key)
     return len(keys), groups
 
 

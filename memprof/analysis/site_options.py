@@ -86,5 +86,4 @@ def _wrappers_of_either(sides: Pair) -> list[Mask]:
 def _only(attribution: Attribution, chosen: Mask) -> Attribution:
     if chosen.all():
         return attribution
-    heap, stacks = attribution.heap.only(chosen), attribution.stacks.take(chosen)
-    return replace(attribution, heap=heap, stacks=stacks)
+    return replace(attribution, heap=attribution.heap.only(chosen))

@@ -1,114 +1,110 @@
 """Stacks of readable frames, and the site that each context is charged to."""
 
-import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from memprof.analysis.names import prepare_readable, readable, valid_text
+from memprof.analysis.named_frames import NO_FRAME, NamedFrame, named_frames
 from memprof.analysis.patterns import NameList
-from memprof.analysis.reserve import RESERVE, reserve_contexts
 from memprof.analysis.table import Labels, number_distinct
 from memprof.base.arrays import Index, Mask
 from memprof.base.arrays.ragged import Ragged
-from memprof.model.frames import Frame
 from memprof.model.heap import Heap
-from memprof.symbols import provenance
+
+__all__ = ["Attribution", "NamedFrame", "attribute", "from_depths", "site_stacks"]
 
 
-class NamedFrame(NamedTuple):
-    function: str  # demangled; `module+0xADDRESS` or a GUID where there is no name
-    file: str = ""
-    line: int = 0
-    column: int = 0
-    module: str = ""
-    address: int = 0
-    inline: bool = False
-    home: str = ""  # the file that declares the function, which tells two static ones apart
-    decl_line: int = 0
-    named: bool = False
-    allocator: bool = False
-    standard: bool = False  # of the standard library
-    module_number: int = -1
-    replaceable: bool = False  # an allocator that the program may have its own version of
-    system: bool = False  # in the C library, the C++ library or the loader
-    block_use: int = 0
-    folded_with: tuple[str, ...] = ()
-
-    @property
-    def identity(self) -> tuple[str, str]:
-        """Equal for the frames of one function."""
-        return self.function, self.home or self.module
-
-
-# The site of a context that has no frame, or none that is left. It is always frame 0.
-NO_FRAME = NamedFrame("[no frames]")
+class _Sites(NamedTuple):
+    depths: Index
+    frames: Index
+    callees: Index
+    reach: Index  # how many of a stack's locations had to be looked at
 
 
 @dataclass(frozen=True, eq=False)
 class Attribution:
+    """The heap's stacks hold locations. Most questions need only their first few frames, so they
+    are spelled out no further than asked."""
+
     heap: Heap
     frames: list[NamedFrame]
-    stacks: Ragged  # of frames, for each context: leaf first, with the allocator's
+    chains: Ragged  # of frames, for each location: innermost first, without the hidden ones
 
     @cached_property
+    def stacks(self) -> Ragged:
+        """Of frames, for each context: leaf first, with the allocator's."""
+        return self.heap.stacks.expand(self.chains)
+
+    @property
     def site_depths(self) -> Index:
         """Where in its stack each site is: the first frame that is neither the allocator nor the
         standard library. A stack of nothing else is charged to its outermost frame."""
-        stacks, is_standard = self.stacks, self.flags("standard")
-        is_site = ~self.flags("allocator") & ~is_standard
-        depths = stacks.first_where(is_site)
-        if (is_replaced := self._replaced_allocators()).any():
-            # The helpers of a program's own `operator new` lie below it, and are no sites.
-            found = stacks.first_where(is_replaced)
-            rows = np.flatnonzero((found < stacks.lengths) & (found > depths))
-            depths[rows] = found[rows] + self._from(found[rows], rows).first_where(is_site)
-        depths = np.maximum(np.minimum(depths, stacks.lengths - 1), 0)
-        # What the loader or the C library has the C++ library allocate is that library's own.
-        is_system_call = (self.flags("system") & ~is_standard)[stacks.column(depths, 0)]
-        depths -= is_system_call & is_standard[stacks.column(np.maximum(depths - 1, 0), 0)]
-        return depths
+        return self._sites.depths
 
-    @cached_property
+    @property
     def sites(self) -> Index:
         """The frame that each context is charged to."""
-        return self.stacks.column(self.site_depths, 0)
+        return self._sites.frames
+
+    @property
+    def site_callees(self) -> Index:
+        """The frame that each site calls; the site itself if it is the leaf."""
+        return self._sites.callees
 
     def flags(self, attribute: str) -> Mask:
-        return np.fromiter(map(bool, map(attrgetter(attribute), self.frames)), bool)
+        values, numbers = self.numbered(attribute, attrgetter(attribute))
+        flags: Mask = np.array(list(map(bool, values)))[numbers]
+        return flags
 
     def labels(self, attribute: str) -> Labels:
-        return Labels.of(getattr(frame, attribute) for frame in self.frames)
+        texts, numbers = self.numbered(attribute, attrgetter(attribute))
+        return Labels.of(map(str, texts)).take(numbers)
+
+    def numbered(
+        self, name: str, key: Callable[[NamedFrame], Hashable]
+    ) -> tuple[list[Hashable], Index]:
+        """The frames' distinct keys, and each frame's number among them. Kept under `name`."""
+        if name not in self._numberings:
+            self._numberings[name] = number_distinct(map(key, self.frames))
+        return self._numberings[name]
+
+    def stacks_of(self, contexts: Index) -> Ragged:
+        return self.heap.stacks.take(contexts).expand(self.chains)
+
+    def heads(self, last: Mask) -> Ragged:
+        """The stacks at least up to the site, the first of these frames, and one more location."""
+        return self._first_locations(np.maximum(self._reach(last), self._sites.reach) + 1)
 
     def from_sites(self) -> Ragged:
-        """The stacks without the allocator and the wrappers below the site."""
-        return self._from(self.site_depths)
+        """The stacks without the allocator and the standard library below the site."""
+        return from_depths(self.heap.stacks.expand(self.chains), self.site_depths)
 
-    def allocator_depths(self) -> Index:
-        """How many frames of each stack are the allocator's."""
-        return np.minimum(self.stacks.first_where(~self.flags("allocator")), self.site_depths)
-
-    def without_allocator(self, contexts: Index) -> Ragged:
-        return self._from(self.allocator_depths()[contexts], contexts)
+    def below_sites(self) -> tuple[Index, Index]:
+        """How many frames of each stack are the allocator's, and the frame that follows them."""
+        heads = self._first_locations(self._sites.reach)
+        depths = np.minimum(heads.first_where(~self.flags("allocator")), self.site_depths)
+        return depths, heads.column(depths, 0)
 
     def passing_through(self, frames: Mask) -> Mask:
         """The contexts that have one of these frames."""
-        return self.stacks.first_where(frames) < self.stacks.lengths
+        return self._reach(frames) <= self.heap.stacks.lengths
 
     def without(self, frames: Mask) -> "Attribution":
         """With these frames out of every stack, so that their callers become sites."""
         if not frames.any():
             return self
-        return replace(self, stacks=self.stacks.keep(self.stacks.lookup(~frames).values))
+        other = replace(self, chains=self.chains.keep(~frames[self.chains.values]))
+        vars(other).update(_numberings=self._numberings)
+        return other
 
     def renamed(self, frames: list[NamedFrame]) -> "Attribution":
         """With other names for the same frames. The sites stay, and are not looked for again."""
         other = replace(self, frames=frames)
-        vars(other).update(site_depths=self.site_depths, sites=self.sites)
+        vars(other).update(_sites=self._sites)
         return other
 
     def hiding(self, pattern: str) -> "Attribution":
@@ -126,17 +122,45 @@ class Attribution:
         frames: Mask = found[numbers].reshape(-1, 3).any(axis=1)
         return frames
 
-    def _from(self, depths: Index, rows: Index | slice = slice(None)) -> Ragged:
-        stacks = self.stacks
-        return Ragged.gather(
-            stacks.values, stacks.starts[rows] + depths, stacks.lengths[rows] - depths
-        )
+    @cached_property
+    def _numberings(self) -> dict[str, tuple[list[Hashable], Index]]:
+        return {}
 
-    def _replaced_allocators(self) -> Mask:
-        """The runtime's own versions are where stacks start. Only the others need a search."""
-        replaced = self.flags("replaceable")
-        replaced[self.stacks.column(0, 0)] = False
-        return replaced
+    @cached_property
+    def _sites(self) -> _Sites:
+        is_standard, is_replaced = self.flags("standard"), self.flags("replaced")
+        is_site = ~self.flags("allocator") & ~is_standard
+        reach = self._reach(is_site)
+        # The helpers of a program's own `operator new` lie below it, and are no sites.
+        replaced = np.flatnonzero(self.passing_through(is_replaced) if is_replaced.any() else [])
+        reach[replaced] = self.heap.stacks.lengths[replaced]
+        heads = self._first_locations(reach)
+        depths = heads.first_where(is_site)
+        some = heads.take(replaced)
+        below = some.first_where(is_replaced)
+        depths[replaced] = below + from_depths(some, below).first_where(is_site)
+
+        depths = np.maximum(np.minimum(depths, heads.lengths - 1), 0)
+        # What the loader or the C library has the C++ library allocate is that library's own.
+        is_system_call = (self.flags("system") & ~is_standard)[heads.column(depths, 0)]
+        depths -= is_system_call & is_standard[heads.column(np.maximum(depths - 1, 0), 0)]
+        callees = heads.column(np.maximum(depths - 1, 0), 0)
+        return _Sites(depths.astype(np.int32), heads.column(depths, 0), callees, reach)
+
+    def _reach(self, frames: Mask) -> Index:
+        """How many locations of each stack it takes to get one of these frames. If it has none,
+        one more than it has."""
+        has_one = self.chains.lookup(frames).reduce(np.logical_or, False)
+        return (self.heap.stacks.first_where(has_one) + 1).astype(np.int32)
+
+    def _first_locations(self, counts: Index) -> Ragged:
+        stacks = self.heap.stacks
+        firsts = Ragged.gather(stacks.values, stacks.starts, np.minimum(counts, stacks.lengths))
+        return firsts.expand(self.chains)
+
+
+def from_depths(stacks: Ragged, depths: Index) -> Ragged:
+    return Ragged.gather(stacks.values, stacks.starts + depths, stacks.lengths - depths)
 
 
 def site_stacks(attribution: Attribution) -> Ragged:
@@ -149,58 +173,7 @@ def site_stacks(attribution: Attribution) -> Ragged:
 
 
 def attribute(heap: Heap) -> Attribution:
-    frames = [NO_FRAME, *_named_frames(heap)]
+    frames = [NO_FRAME, *named_frames(heap)]
     lengths = np.array([len(chain) or 1 for chain in heap.locations.chains], np.int64)
     chains = Ragged.from_lengths(np.arange(1, len(frames), dtype=np.int32), lengths)
-    for location in np.unique(heap.stacks.column(1, 0)[reserve_contexts(heap)]).tolist():
-        for number in chains[location].tolist():
-            frames[number] = frames[number]._replace(
-                function=RESERVE, home=RESERVE, named=True, standard=False, system=True
-            )
-    return Attribution(heap, frames, heap.stacks.expand(chains))
-
-
-def _named_frames(heap: Heap) -> Iterator[NamedFrame]:
-    table = heap.locations
-    is_leaf = np.zeros(len(table), bool)
-    is_leaf[heap.stacks.values[heap.stacks.starts[heap.stacks.lengths > 0]]] = True
-    labels = module_labels(heap)
-    in_system = [provenance.is_system_library(module.name) for module in heap.modules]
-    prepare_readable({frame.function for chain in table.chains for frame in chain})
-    rows = zip(table.modules.tolist(), table.addresses.tolist(), table.chains, strict=True)
-    for leaf, (module, address, chain) in zip(is_leaf.tolist(), rows, strict=True):
-        for depth, frame in enumerate(chain or (Frame(""),), start=1):
-            is_allocator = provenance.is_allocator(frame)
-            yield NamedFrame(
-                readable(frame.function) or _stand_in(frame, labels[module], address),
-                _tidy(frame.file),
-                frame.line,
-                frame.column,
-                labels[module],
-                address,
-                inline=depth < len(chain),
-                home=_tidy(frame.decl_file or frame.file),
-                decl_line=frame.decl_line,
-                named=bool(frame.function),
-                # The runtime takes every stack from inside its own allocation function.
-                allocator=is_allocator or (leaf and not frame.from_dwarf),
-                standard=provenance.is_standard(frame, heap.modules[module].name),
-                module_number=module,
-                replaceable=is_allocator and provenance.is_replaceable_allocator(frame),
-                system=in_system[module],
-                block_use=frame.block_use,
-                folded_with=chain[-1].folded_with if chain else (),
-            )
-
-
-def _stand_in(frame: Frame, module: str, address: int) -> str:
-    return f"{frame.guid:#x}" if frame.guid else f"{module}+{address:#x}"
-
-
-def module_labels(heap: Heap) -> list[str]:
-    return [valid_text(module.label) for module in heap.modules]
-
-
-@cache
-def _tidy(path: str) -> str:
-    return valid_text(posixpath.normpath(path)) if path else ""
+    return Attribution(heap, frames, chains)

@@ -68,6 +68,13 @@ class Labels:
     def to_list(self) -> list[Any]:
         return list(np.array([*self.names, None], object)[self.codes].tolist())
 
+    def sorted_among(self, rows: Mask) -> tuple[Index, tuple[str, ...]]:
+        """The names that these rows have, by alphabet, and the narrowest codes for them."""
+        used = sorted(set(self.codes[rows].tolist()) - {-1}, key=self.names.__getitem__)
+        codes = np.full(len(self.names) + 1, -1, np.min_scalar_type(-len(used) - 2))
+        codes[used] = np.arange(len(used))
+        return codes[self.codes], tuple(self.names[code] for code in used)
+
     def order(self) -> Index:
         """Alphabetical, and missing values last."""
         ranks = np.argsort(np.argsort(np.array(self.names, object)))
@@ -103,6 +110,7 @@ Column = Numbers | Labels | Lists
 @dataclass(frozen=True, eq=False)
 class Table:
     columns: dict[str, Column]
+    is_fresh: bool = False  # nothing else holds its arrays, so a user may have them uncopied
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

@@ -15,15 +15,16 @@ from memprof.analysis.hotness import COLD, HOTNESS, UNKNOWN, classify
 from memprof.analysis.offsets import offset_table
 from memprof.analysis.rows import Rows, folded_column, rows_of
 from memprof.analysis.site_options import NO_OPTIONS, SiteOptions
-from memprof.analysis.sites import Attribution
+from memprof.analysis.sites import Attribution, from_depths
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, require_choice
-from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by
+from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by, sum_type
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
 from memprof.errors import MemprofError
 from memprof.model.mibs import SUMMED_MEASURES, Mibs, MibSums
 
 _TOTALS = ("alloc_count", "total_size", "total_access_count", "total_lifetime", *HEAP_COLUMNS)
+_CONTEXTS_AT_ONCE = 1 << 15
 
 
 class Query(NamedTuple):
@@ -128,13 +129,14 @@ def _by_context(
     attribution: Attribution, rows: Rows, mibs: Mibs, hotness: Index, gains: dict[str, Array]
 ) -> Table:
     """Its stacks are only lengths to sort by. Those of the rows that are shown come later."""
-    depths = attribution.allocator_depths()[rows.members]
+    lengths = attribution.heap.stacks.lookup(attribution.chains.lengths.astype(np.uint16))
+    lengths_shown = lengths.reduce(np.add, 0, np.int64) - attribution.below_sites()[0]
     return Table(
         {
             **rows.names.take(rows.members).columns,
             **mib_columns(mibs),
             "hotness": Labels(hotness, HOTNESS),
-            "stack": Numbers(attribution.stacks.lengths[rows.members] - depths),
+            "stack": Numbers(lengths_shown[rows.members]),
             **heap_columns(mibs),
             **{name: Numbers(values) for name, values in gains.items()},
         }
@@ -143,8 +145,8 @@ def _by_context(
 
 def _with_stacks(table: Table, attribution: Attribution, contexts: Index) -> Table:
     functions = [frame.function for frame in attribution.frames]
-    stacks = Lists(attribution.without_allocator(contexts), functions)
-    return Table({**table.columns, "stack": stacks})
+    stacks = from_depths(attribution.stacks_of(contexts), attribution.below_sites()[0][contexts])
+    return Table({**table.columns, "stack": Lists(stacks, functions)})
 
 
 def _by_group(
@@ -169,12 +171,19 @@ def _by_group(
 
 def _cumulative_columns(attribution: Attribution, contexts: Index, mibs: Mibs) -> dict[str, Column]:
     count, functions = group_frames(attribution, "function")
-    sizes, counts = mibs["total_size"], mibs["alloc_count"]
-    stacks, depths = attribution.stacks, attribution.site_depths[contexts]
-    spans = (stacks.starts[contexts] + depths, stacks.lengths[contexts] - depths)
-    sums = cumulative(stacks.values, *spans, functions, count, sizes, counts)
-    for total, column in zip(sums, (sizes, counts), strict=True):
-        total[functions[0]] += exact_sum(column[spans[1] == 0])  # the row of "no frames"
+    columns = (mibs["total_size"], mibs["alloc_count"])
+    sums = [np.zeros(count, sum_type(column)) for column in columns]
+    for start in range(0, len(contexts), _CONTEXTS_AT_ONCE):
+        part = slice(start, start + _CONTEXTS_AT_ONCE)
+        stacks = attribution.stacks_of(contexts[part])
+        depths = attribution.site_depths[contexts[part]]
+        spans = (stacks.values, stacks.starts + depths, stacks.lengths - depths)
+        parts = [column[part] for column in columns]
+        for total, more, column in zip(
+            sums, cumulative(*spans, functions, count, *parts), parts, strict=True
+        ):
+            total += more.astype(total.dtype)
+            total[functions[0]] += exact_sum(column[stacks.lengths == 0])  # the row of no frames
     return {"cumulative_size": Numbers(sums[0]), "cumulative_count": Numbers(sums[1])}
 
 

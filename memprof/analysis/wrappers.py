@@ -15,6 +15,7 @@ from memprof.analysis.names import own_name
 from memprof.analysis.sites import Attribution, NamedFrame
 from memprof.base.arrays import Array, Index, Mask
 from memprof.base.arrays.interning import factorize
+from memprof.base.arrays.ragged import Ragged
 from memprof.model.frames import BlockUse
 
 _MOST_FRAMES = 64  # of wrappers in a row, inlined ones included
@@ -23,7 +24,9 @@ _MANY_CALLERS = 8
 # Where the code does not settle it, a word of the name may: `xmalloc`, `sqlite3MallocZero`.
 _LIKE_MALLOC = re.compile(r"(?i:(m|c|re|z)alloc|memalign)(?![a-z])|^operator new")
 _LIKE_ALLOCATE = re.compile(rf"{_LIKE_MALLOC.pattern}|(?i:alloc(ate)?)(?![a-z])")
-_ANY_SUCH_WORD = re.compile("lloc|LLOC|emalign|operator new")  # spares most names their parsing
+_ANY_SUCH_WORD = re.compile(
+    "lloc(?!ator)|LLOC|emalign|operator new"
+)  # spares most names their parsing
 
 _FOUND: "WeakKeyDictionary[Attribution, Mask]" = WeakKeyDictionary()
 
@@ -39,6 +42,9 @@ def _find_wrappers(attribution: Attribution) -> Mask:
     count, functions = group_frames(attribution, "function")
     line_count, lines = _lines_of_functions(attribution, functions)
     hands_on = _hands_on(attribution, lines, line_count)
+    heads = attribution.heads(
+        ~(hands_on | attribution.flags("allocator") | attribution.flags("standard"))
+    )
 
     # The least and the most that the contexts through each line have as their bounds of size.
     mibs, is_reached = attribution.heap.mibs, np.zeros(len(lines), bool)
@@ -47,7 +53,7 @@ def _find_wrappers(attribution: Attribution) -> Mask:
         bounds = [mibs["total_size"] // np.maximum(mibs["alloc_count"], 1)]
     least = np.full((len(bounds), line_count), np.iinfo(np.uint64).max, np.uint64)
     most = np.zeros_like(least)
-    for contexts, frames in _outwards(attribution, hands_on):
+    for contexts, frames in _outwards(attribution, heads, hands_on):
         is_reached[frames] = True
         for low, high, sizes in zip(least, most, bounds, strict=True):
             some = sizes[contexts].astype(np.uint64, copy=False)
@@ -65,7 +71,7 @@ def _find_wrappers(attribution: Attribution) -> Mask:
 
     # One whose blocks come through a function that is no wrapper is none either.
     is_linked = np.zeros(count, bool)
-    for _, frames in _outwards(attribution, is_wrapper[functions]):
+    for _, frames in _outwards(attribution, heads, is_wrapper[functions]):
         is_linked[functions[frames]] = True
     wrappers: Mask = (is_wrapper & is_linked)[functions]
     return wrappers
@@ -77,12 +83,13 @@ def wrapper_names(attribution: Attribution) -> list[str]:
     return sorted({attribution.frames[frame].function for frame in frames})
 
 
-def _outwards(attribution: Attribution, passes: Mask) -> Iterator[tuple[Index, Index]]:
+def _outwards(
+    attribution: Attribution, stacks: Ragged, passes: Mask
+) -> Iterator[tuple[Index, Index]]:
     """Contexts and a frame of each: the site, and then the caller of each frame that passes.
     An outermost frame has no caller to pass anything to, and a container is no allocator."""
-    stacks, depths = attribution.stacks, attribution.site_depths
     contexts = np.flatnonzero(_calls_allocator(attribution))
-    at = stacks.starts[contexts] + depths[contexts]
+    at = stacks.starts[contexts] + attribution.site_depths[contexts]
     for _ in range(_MOST_FRAMES):
         has_caller = at + 1 < stacks.offsets[contexts + 1]
         contexts, at = contexts[has_caller], at[has_caller]
@@ -96,8 +103,7 @@ def _outwards(attribution: Attribution, passes: Mask) -> Iterator[tuple[Index, I
 
 def _calls_allocator(attribution: Attribution) -> Mask:
     """The contexts whose site calls the allocator itself, and not through the standard library."""
-    callees = attribution.stacks.column(np.maximum(attribution.site_depths - 1, 0), 0)
-    direct: Mask = ~attribution.flags("standard")[callees]
+    direct: Mask = ~attribution.flags("standard")[attribution.site_callees]
     return direct
 
 
@@ -120,14 +126,15 @@ def _hands_on(attribution: Attribution, lines: Index, line_count: int) -> Mask:
     uses = np.where(np.any(votes, axis=0), worst_of_most, BlockUse.UNKNOWN)[lines]
 
     hands_on: Mask = uses == BlockUse.RETURNED
-    for number in np.flatnonzero(~hands_on & (uses != BlockUse.USED)).tolist():
+    is_library = attribution.flags("standard") | attribution.flags("system")
+    for number in np.flatnonzero(~hands_on & ~is_library & (uses != BlockUse.USED)).tolist():
         names = _LIKE_MALLOC if uses[number] == BlockUse.LENT else _LIKE_ALLOCATE
         hands_on[number] = _is_named(attribution.frames[number], names)
     in_program = np.array([module.program for module in attribution.heap.modules] + [False])
     is_own = attribution.flags("named") | in_program[[f.module_number for f in attribution.frames]]
-    if (is_unread := (is_own & (uses == BlockUse.UNKNOWN))[attribution.sites]).any():
-        hands_on |= _serves_many(attribution, is_unread, lines, line_count)[lines]
-    is_library = attribution.flags("standard") | attribution.flags("system")
+    is_unread = (is_own & (uses == BlockUse.UNKNOWN))[attribution.sites]
+    if (chosen := is_unread & _calls_allocator(attribution)).any():
+        hands_on |= _serves_many(attribution, chosen, lines, line_count)[lines]
     return hands_on & ~is_library
 
 
@@ -138,8 +145,9 @@ def _is_named(frame: NamedFrame, like: re.Pattern[str]) -> bool:
 def _serves_many(attribution: Attribution, chosen: Mask, lines: Index, line_count: int) -> Array:
     """For code that could not be read: the lines that call the allocator itself, for many callers
     that each ask for one size of their own."""
-    stacks, mibs, depths = attribution.stacks, attribution.heap.mibs, attribution.site_depths
-    chosen = chosen & _calls_allocator(attribution) & (mibs["min_size"] == mibs["max_size"])
+    mibs, depths = attribution.heap.mibs, attribution.site_depths
+    stacks = attribution.heads(np.ones(len(lines), bool))
+    chosen = chosen & (mibs["min_size"] == mibs["max_size"])
     owners = lines[attribution.sites[chosen]].astype(np.uint64) << np.uint64(32)
     callers = lines[stacks.column(depths + 1, 0)[chosen]]
     counts = [

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from memprof.analysis.findings import Criteria
     from memprof.analysis.hotness import Thresholds
     from memprof.analysis.site_options import SiteOptions
     from memprof.api.opening import Opened
@@ -111,6 +112,23 @@ def add_thresholds(parser: argparse.ArgumentParser, only_cold: bool = False) -> 
             group.add_argument(f"--{name}", type=not_negative(float), metavar=unit, help=meaning)
 
 
+def add_criteria(parser: argparse.ArgumentParser) -> None:
+    """What makes memory cold, hot or churn."""
+    add_thresholds(parser)
+    parser.add_argument(
+        "--churn-lifetime",
+        type=not_negative(float),
+        metavar="MS",
+        help="churn lives at most this long on average (default: 1%% of the run, from 10 to 1000)",
+    )
+    parser.add_argument(
+        "--churn-count",
+        type=not_negative(int),
+        metavar="N",
+        help="and its line makes at least so many blocks in a run (default: 100)",
+    )
+
+
 def not_negative(kind: Callable[[str], float]) -> Callable[[str], float]:
     def number(text: str) -> float:
         value = kind(text)
@@ -130,6 +148,13 @@ def thresholds_of(args: argparse.Namespace) -> "Thresholds":
     from memprof.analysis.hotness import Thresholds
 
     return Thresholds(**given(args, *Thresholds._fields))
+
+
+def criteria_of(args: argparse.Namespace) -> "Criteria":
+    from memprof.analysis.findings import Criteria
+
+    churn = given(args, "churn_lifetime", "churn_count")
+    return Criteria(thresholds_of(args), **churn, churn_scales=args.churn_lifetime is None)
 
 
 def sites_of(args: argparse.Namespace) -> "SiteOptions":

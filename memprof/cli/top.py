@@ -30,36 +30,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
         findings.add_argument(
             f"--{name}", dest="only", action="store_const", const=name, help=meaning
         )
-    options.add_thresholds(parser)
-    parser.add_argument(
-        "--churn-lifetime",
-        type=options.not_negative(float),
-        metavar="MS",
-        help="churn lives at most this long on average (default: 1%% of the run, from 10 to 1000)",
-    )
-    parser.add_argument(
-        "--churn-count",
-        type=options.not_negative(int),
-        metavar="N",
-        help="and its line makes at least so many blocks in a run (default: 100)",
-    )
+    options.add_criteria(parser)
     options.add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.analysis.findings import Criteria
     from memprof.analysis.top import Query, top, top_offsets
     from memprof.analysis.wrappers import wrapper_names
     from memprof.output.terminal.summary import summary
     from memprof.output.terminal.tables import offsets_text
 
-    churn = options.given(args, "churn_lifetime", "churn_count")
-    criteria = Criteria(
-        options.thresholds_of(args), **churn, churn_scales=args.churn_lifetime is None
-    )
     wants_offsets = args.only == "offsets"
     only = None if wants_offsets else args.only
-    query = Query(args.by, args.sort, args.n, only, criteria, options.sites_of(args))
+    query = Query(
+        args.by, args.sort, args.n, only, options.criteria_of(args), options.sites_of(args)
+    )
     with_types = wants_offsets or args.by == "type"
     (attribution,) = options.open_sides(args, args.profiles, with_types=with_types).profiles
     heap, style = attribution.heap, options.style_of(args)

@@ -54,7 +54,7 @@ def _flows(heap: Heap, matches: Sequence[Match | None]) -> "dict[int, Flow]":
             match, name = matches[module], heap.modules[module].name
             if chain and is_allocator(chain[-1]):
                 hands_on[row] = True
-            elif match and chain and not (is_system_library(name) or is_standard(chain[0], name)):
+            elif match and chain and not (is_system_library(name) or is_standard(chain[0])):
                 if module not in codes:
                     codes[module] = _code_of(match)
                 # A location is the last byte of its call.

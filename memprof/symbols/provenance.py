@@ -49,7 +49,7 @@ def is_allocator(frame: Frame) -> bool:
     return bool(_ALLOCATOR.match(frame.function)) or frame.file.endswith(RUNTIME_FILES)
 
 
-def is_replaceable_allocator(frame: Frame) -> bool:
+def is_replaceable(frame: Frame) -> bool:
     """Whether it is the global `operator new`, or the entry to Rust's global allocator."""
     return bool(_REPLACEABLE.match(frame.function))
 
@@ -62,11 +62,9 @@ def is_system_library(module_name: str) -> bool:
     return bool(_C_LIBRARY.match(module_name)) or is_cxx_library(module_name)
 
 
-def is_standard(frame: Frame, module_name: str) -> bool:
+def is_standard(frame: Frame) -> bool:
     """Whether the frame belongs to the standard library of C++ or Rust."""
-    return is_cxx_library(module_name) or _is_standard(
-        frame.function, frame.decl_file or frame.file
-    )
+    return _is_standard(frame.function, frame.decl_file or frame.file)
 
 
 @cache
