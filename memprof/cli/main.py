@@ -1,6 +1,7 @@
 """The entry point: pick a command, import only that one, and turn failures into exit codes."""
 
 import argparse
+import gc
 import os
 import sys
 
@@ -33,6 +34,7 @@ COMMANDS = {
 }
 # These make a file, of which a part is no use. The reader of any other may well stop early.
 _WRITING_WHOLE_FILES = ("merge", "report", "probe")
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more would leave large arrays in cycles for too long
 _ONE_LINE = {ord("\n"): "\\n"}
 _HELP_WORDS = ("-h", "-help", "--help", "help")
 
@@ -83,17 +85,25 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
 
 
 def main(argv: "Sequence[str] | None" = None) -> int:
-    """Run a command. Returns 0 when done, 1 for a failed check and 2 for bad usage or input."""
+    """Run a command. Returns 0 when done, 1 for a failed check and 2 for bad usage or input.
+
+    Without `argv` the process is taken to be ours, and to end afterwards.
+    """
     words = list(sys.argv[1:] if argv is None else argv)
     with SafeStreams():
         if not words or not (words[0] in (*COMMANDS, "--verbose") or words[0].startswith("@")):
             return _without_command(words[0] if words else None)
         # No linear algebra is done here, and idle BLAS threads burn CPU time while numpy loads.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if argv is None:
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from memprof.cli.session import NoticePrinter, run_guarded
 
         printer = NoticePrinter()
-        return run_guarded(lambda: _run(words, printer), printer)
+        status = run_guarded(lambda: _run(words, printer), printer)
+    if argv is None:
+        gc.freeze()  # or the interpreter's exit would look through all objects once more
+    return status
 
 
 def _run(words: list[str], printer: "NoticePrinter") -> int:
