@@ -16,6 +16,7 @@ from memprof.formats.raw.reader import DumpReader
 from memprof.formats.readers import RAW, format_of
 
 _URL = re.compile(r"(\w+::)*\w[\w+.-]+://")
+_URL_TAIL = re.compile(r"(?:(https?://[^?]*)|((?!http).*?://.*?(?=::\w+://)))(.*)")
 _WEIGHT_COLUMN = re.compile(r"""(["']?[-+]?[\d.]+["']?) *[,;\t]""")
 
 
@@ -32,6 +33,12 @@ class Input(NamedTuple):
     def is_url(self) -> bool:
         origin = self.origin
         return isinstance(origin, str) and bool(_URL.match(origin)) and not os.path.exists(origin)
+
+    @property
+    def name_and_tail(self) -> tuple[str, str]:
+        """In a URL, a query or the archive that holds the file may follow the file's name."""
+        match = _URL_TAIL.fullmatch(self.name) if self.is_url else None
+        return (match[1] or match[2], match[3]) if match else (self.name, "")
 
 
 def describe(inputs: list[Input]) -> str:

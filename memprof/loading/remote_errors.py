@@ -22,10 +22,6 @@ _CHECK_ACCESS = "check the credentials and permissions, here and on the workers"
 _CHECK_THE_SERVER = "check the server and the network, and try again"
 
 
-class UnavailableError(MemprofError):
-    """The file is not there, or not for us; stores do not always say which."""
-
-
 class _Diagnosis(NamedTuple):
     cause: str
     remedy: str
@@ -39,6 +35,7 @@ def shown(url: str) -> str:
 
 
 def with_retries(url: str, work: Callable[[], Result]) -> Result:
+    """The error's `__cause__` is a FileNotFoundError or a PermissionError where that applies."""
     attempts = 0
     while True:
         attempts += 1
@@ -51,9 +48,10 @@ def with_retries(url: str, work: Callable[[], Result]) -> Result:
             if is_passing and attempts <= len(PAUSES) and not _was_retried(error):
                 time.sleep(max(PAUSES[attempts - 1], _retry_after(error)))
                 continue
-            kind = UnavailableError if remedy in (_CHECK_THE_URL, _CHECK_ACCESS) else MemprofError
             tries = f" in {plural(attempts, 'attempt')}" if attempts > 1 else ""
-            raise kind(f"cannot read it{tries}: {cause}", path=shown(url), remedy=remedy) from error
+            raise MemprofError(
+                f"cannot read it{tries}: {cause}", path=shown(url), remedy=remedy
+            ) from (PermissionError(cause) if remedy == _CHECK_ACCESS else error)
 
 
 def _diagnose(error: Exception, url: str) -> _Diagnosis:

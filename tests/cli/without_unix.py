@@ -53,6 +53,7 @@ class Child(subprocess.Popen):
 
 
 def main():
+    os.environ["NUMPY_MADVISE_HUGEPAGE"] = "0"  # or numpy, which sees Linux, calls os.uname
     remove(os, OS_PREFIXES)
     remove(signal, SIGNAL_PREFIXES, (*KEPT_SIGNALS, "signal"))
     remove(mmap, ("MAP_", "PROT_", "MADV_"))
