@@ -43,6 +43,7 @@ class Target(NamedTuple):
     thresholds: Thresholds = CLANG_THRESHOLDS
     memprof_version: int | None = None
     full_schema: bool = False
+    with_found_binaries: bool = False  # in an index, beside those that were given
 
     @property
     def as_index(self) -> IndexRequest:
@@ -81,6 +82,8 @@ def merge(
     runs = RunComparison(target.thresholds, fields)
     if chosen == "indexed":
         reading.inputs = runs.indexes.take_counter_files(reading.inputs)
+        if not target.with_found_binaries:
+            binaries = _only_given(binaries)
     (heap,), notices = load(
         reading,
         binaries=lambda summed: binaries if summed.runs or not runs.indexes.count else Binaries(),
@@ -94,10 +97,17 @@ def merge(
     if scheduler and fields and heap.runs > 1:
         warn(summed_runs_warning("the cluster's merge"))
     for spot in missing_binaries(heap) if chosen != "raw" else ():
-        warn(spot.message)
+        warn(spot.message, is_minor=spot.is_minor)
     forecast = _save_merged(heap, runs.indexes, target)
     announce(notice for notice in notices if notice.kind == SKIPPED)  # last, where the eye lands
     return Merged(heap, forecast, has_counters=bool(forecast and runs.indexes.counters))
+
+
+def _only_given(binaries: Binaries) -> Binaries:
+    """What clang compiles with must not follow what a machine happens to have installed."""
+    given = Binaries([*(binary.path for binary in binaries.named), *binaries.folders], search=False)
+    given.cache = binaries.cache
+    return given
 
 
 def _require_output_was_read(reading: Reading, path: str) -> None:

@@ -21,14 +21,24 @@ def check_index(
         return
     found = stale_hints(file, binaries, thresholds)
     matching, total, noun = found.matching_cold_size, found.cold_size, "cold bytes"
+    others = found.other_cold_size
     if not total:
         matching, total, noun = found.matching_size, found.total_size, "bytes (none are cold)"
+        others = found.other_size
     message = (
         f"{file.name}: {percent(matching, total)} of the {noun} still match the binary "
         f"({human_bytes(matching)} of {human_bytes(total)})"
     )
+    if others:
+        message += (
+            f", apart from {human_bytes(others)} allocated by code that was not given or that has "
+            "no line"
+        )
     if matching == total:
         yield Verdict("hints", file.name, "pass", message)
-    else:
-        message += f"; clang drops the hints in {some_of(found.stale_functions)}; record again"
-        yield Verdict("hints", file.name, "warn" if matching else "fail", message)
+        return
+    remedy = "record again"
+    if found.names_late_parts:
+        remedy = "clang cannot find a coroutine's parts in it, so make it with `memprof merge`"
+    message += f"; clang drops the hints in {some_of(found.stale_functions)}; {remedy}"
+    yield Verdict("hints", file.name, "warn" if matching else "fail", message)

@@ -76,15 +76,18 @@ def run(args: argparse.Namespace) -> int:
         )
     if args.debuginfod and not os.environ.get("DEBUGINFOD_URLS"):
         warn("--debuginfod: DEBUGINFOD_URLS names no server, so only its local cache is used")
-    binaries = options.binaries_of(args)
-    # An index is what clang compiles with, so it must not follow what this machine happens to have.
-    binaries.search &= args.debuginfod or chosen not in ("indexed", "yaml")
     reading = Reading.of(given, args.keep_going or args.failure_mode != "any", args.output)
     thresholds = llvm_flags.llvm_thresholds(args)
     target = Target(
-        args.output, chosen, args.llvm, thresholds, args.memprof_version, args.memprof_full_schema
+        args.output,
+        chosen,
+        args.llvm,
+        thresholds,
+        args.memprof_version,
+        args.memprof_full_schema,
+        args.debuginfod,
     )
-    heap, forecast, has_counters = merge(reading, binaries, target, args.scheduler)
+    heap, forecast, has_counters = merge(reading, options.binaries_of(args), target, args.scheduler)
     if has_counters and (unused := ", ".join(llvm_flags.counter_flags(args))):
         warn(f"{unused}: not applied to the PGO counters, which are copied as they are")
     if forecast:

@@ -22,7 +22,7 @@ OnDamage = Callable[[MemprofError], None]  # gets each part that can be passed o
 # Comments and document marks may come first.
 _YAML_HEAD_BYTES = 1 << 16
 _RECORDS_YAML = re.compile(
-    r"(?:\s|#[^\n]*|%YAML[^\n]*|---(?: +![^\n ]*)?|\.\.\.)*+"
+    r"(?:\s|#[^\r\n]*|%YAML[^\r\n]*|---(?: +!\S*)?|\.\.\.)*+"
     r"""(?:\{?\s*["']?(?:HeapProfileRecords|DataAccessProfiles)["']?\s*:|\{\}\s*\.\.\.)"""
 )
 

@@ -1,69 +1,138 @@
-"""Every call in a binary, with its source position: all that an index's frames can refer to.
+"""The calls in a binary, with their source positions: all that an index's frames can refer to.
 
 The code is not disassembled. Each byte that could start an x86-64 call or tail call is taken for
 one, so no call is missed, and the few that are not calls only add positions that do exist.
 """
 
+from collections.abc import Set
 from typing import NamedTuple
 
 import numpy as np
 
-from memprof.base.arrays import Array, Index
-from memprof.base.arrays.records import read_record, size_of
+from memprof.base.arrays import Index, Mask
+from memprof.base.arrays.records import read_record, read_table, size_of, text_at
 from memprof.base.notices import warn
-from memprof.model.frames import InlineChain
-from memprof.schemas.elf import HEADER
+from memprof.formats.indexed.guids import guids_of
+from memprof.model.frames import Frame, InlineChain
+from memprof.schemas import elf as schema
 from memprof.symbols.binaries import Binaries, Match
-from memprof.symbols.dwarf import symbolize
+from memprof.symbols.cached_chains import cached_chains
 from memprof.symbols.elf import ElfFile
-from memprof.symbols.symtab import symbol_names
 
 _X86_64 = 62
 _CALL, _JUMP, _SHORT_JUMP, _INDIRECT, _ESCAPE = 0xE8, 0xE9, 0xEB, 0xFF, 0x0F
 _INDIRECT_CALL, _INDIRECT_JUMP = 2, 4  # in bits 3 to 5 of the next byte
 _DIRECT_BYTES = 5
+_HIGHEST = 2**62  # keeps arithmetic on damaged addresses from wrapping
 
 
 class Call(NamedTuple):
     chain: InlineChain
-    callee: str  # empty if the call is indirect, or leaves the code that has DWARF
+    callee: Frame | None  # None if the call is indirect, or leaves the code that has DWARF
 
 
 class _Branches(NamedTuple):
     sources: Index
     targets: Index  # -1: indirect
-    is_jump: Array
+    is_jump: Mask
 
 
-def calls_in(binaries: Binaries, match: Match) -> set[Call]:
-    """Empty, with a warning if the binary was named, when it cannot tell."""
+class _Functions:
+    """The extents in a symbol table, and which of them bear one of some GUIDs."""
+
+    def __init__(self, elf: ElfFile, guids: Set[int]) -> None:
+        with elf.reading("symbol table"):
+            symbols = read_table(schema.SYMBOL, elf.section(".symtab") or b"")
+            symbols = symbols[
+                (symbols["st_info"] & 0xF == schema.STT_FUNC) & (symbols["st_size"] > 0)
+            ]
+            strings = elf.section(".strtab") or b""
+            names = (text_at(strings, offset) for offset in symbols["st_name"].tolist())
+            is_wanted = np.array([not guids.isdisjoint(guids_of(name)) for name in names], bool)
+        starts = np.append(symbols["st_value"] % _HIGHEST, np.uint64(_HIGHEST)).astype(np.int64)
+        self._starts, aliases = np.unique(starts, return_inverse=True)
+        self._ends = self._starts.copy()
+        sizes = (symbols["st_size"] % _HIGHEST).astype(np.int64)
+        np.maximum.at(self._ends, aliases[:-1], starts[:-1] + sizes)
+        self._is_wanted = np.zeros(len(self._starts), bool)
+        self._is_wanted[aliases[:-1][is_wanted]] = True
+
+    def covering(self, addresses: Index) -> Index:
+        """Each address's function, or -1."""
+        nearest = np.searchsorted(self._starts, addresses, side="right") - 1
+        return np.where(addresses < self._ends[nearest], nearest, -1)
+
+    def is_wanted(self, addresses: Index) -> Mask:
+        return self._is_wanted[self.covering(addresses)]
+
+
+def calls_in(
+    binaries: Binaries, match: Match, guids: Set[int], every_callee: bool
+) -> set[Call] | None:
+    """At least the calls that these functions make. A callee that is none of them is named only
+    for `every_callee`. None, with a warning if the binary was named, when it cannot tell."""
     binary, dwarf = match.binary, binaries.open_dwarf(match)
     if dwarf is None:
-        return _cannot_tell(
-            binaries, match, "has no DWARF; build with -gmlt, or give its debug file"
-        )
+        _cannot_tell(binaries, match, "has no DWARF; build with -gmlt, or give its debug file")
+        return None
     with dwarf, ElfFile(binary.path) as elf:
         if binary.is_debug_file:
-            return _cannot_tell(binaries, match, "holds no code; give the binary itself too")
-        if read_record(HEADER, elf.read(0, size_of(HEADER)))["e_machine"] != _X86_64:
-            return _cannot_tell(binaries, match, "is not x86-64 code; give the profiled program")
+            _cannot_tell(binaries, match, "holds no code; give the binary itself too")
+            return None
+        if read_record(schema.HEADER, elf.read(0, size_of(schema.HEADER)))["e_machine"] != _X86_64:
+            _cannot_tell(binaries, match, "is not x86-64 code; give the profiled program")
+            return None
         with elf.reading("code"):
             parts = [_branches(elf.read(s.offset, s.file_size), s.vaddr) for s in binary.code]
-        sources, targets = _calls(_Branches(*map(np.concatenate, zip(*parts, strict=True))), dwarf)
-        addresses = sorted({*sources, *targets})
-        found = symbolize(dwarf, addresses, folders=binaries.folders_for(match))
+        functions = _Functions(dwarf, guids)
+        branches = _Branches(*map(np.concatenate, zip(*parts, strict=True)))
+        sources, targets = _calls(branches, functions)
+        if not every_callee:
+            targets[~functions.is_wanted(targets)] = -1
+        # A function that was inlined is mostly found in its caller, which an index has too.
+        chosen = functions.is_wanted(sources)
+        calls = _named(binaries, match, dwarf, sources[chosen], targets[chosen])
+        names = {frame.function for call in calls for frame in call.chain}
+        if _mentions(dwarf, guids - {guid for name in names for guid in guids_of(name)}):
+            calls |= _named(binaries, match, dwarf, sources[~chosen], targets[~chosen])
+    return calls
+
+
+def _cannot_tell(binaries: Binaries, match: Match, why: str) -> None:
+    if set(match.files) & set(binaries.named):
+        warn(f"{match.binary.path}: not used for the index, as it {why}")
+
+
+def _named(
+    binaries: Binaries, match: Match, dwarf: ElfFile, sources: Index, targets: Index
+) -> set[Call]:
+    from memprof.symbols.dwarf import symbolize
+
+    addresses, folders = sorted({*sources.tolist(), *targets.tolist()}), binaries.folders_for(match)
+    found = cached_chains(
+        binaries.cache,
+        dwarf,
+        "calls",
+        addresses,
+        lambda new: symbolize(dwarf, new, folders=folders, skip_dead=True),
+    )
     chains = dict(zip(addresses, found, strict=True))
     return {
-        Call(chains[source], chains[target][-1].function if chains[target] else "")
-        for source, target in zip(sources, targets, strict=True)
+        Call(chains[source], chains[target][-1] if chains[target] else None)
+        for source, target in zip(sources.tolist(), targets.tolist(), strict=True)
         if chains[source]
     }
 
 
-def _cannot_tell(binaries: Binaries, match: Match, why: str) -> set[Call]:
-    if set(match.files) & set(binaries.named):
-        warn(f"{match.binary.path}: not used for the index, as it {why}")
-    return set()
+def _mentions(dwarf: ElfFile, guids: Set[int]) -> bool:
+    """Whether the DWARF may name one of these functions."""
+    if not guids:
+        return False
+    strings = dwarf.section(".debug_str")
+    if strings is None or dwarf.section(".symtab") is None:
+        return True
+    names = bytes(strings).decode("utf-8", "surrogateescape").split("\0")
+    return any(not guids.isdisjoint(guids_of(name)) for name in names)
 
 
 def _branches(code: bytes, address: int) -> _Branches:
@@ -89,19 +158,15 @@ def _branches(code: bytes, address: int) -> _Branches:
     indirect = indirect[np.isin(padded[indirect + 1] >> 3 & 7, (_INDIRECT_CALL, _INDIRECT_JUMP))]
 
     sources = np.concatenate((near, short, indirect))
-    base = np.int64(address % 2**62)
+    base = np.int64(address % _HIGHEST)
     direct = np.append(targets, operands(short, "i1")) + base
     is_jump = ~np.isin(opcodes[sources], (_CALL, _INDIRECT))
     return _Branches(sources + base, np.append(direct, np.full(len(indirect), -1)), is_jump)
 
 
-def _calls(branches: _Branches, elf: ElfFile) -> tuple[list[int], list[int]]:
+def _calls(branches: _Branches, functions: _Functions) -> tuple[Index, Index]:
     """The sources and targets, without the jumps that stay inside their function."""
     sources, targets, is_jump = branches
-    jumps = np.flatnonzero(is_jump)
-    here, there = (
-        np.array(symbol_names(elf, np.maximum(ends[jumps], 0).tolist()), object)
-        for ends in (sources, targets)
-    )
-    local = jumps[(here == there) & (here != "")]
-    return np.delete(sources, local).tolist(), np.delete(targets, local).tolist()
+    here, there = functions.covering(sources), functions.covering(targets)
+    is_local = is_jump & (here == there) & (here >= 0)
+    return sources[~is_local], targets[~is_local]

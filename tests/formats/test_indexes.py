@@ -50,6 +50,7 @@ def test_the_versions_of_one_profile_hold_the_same(version):
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: f"# old\n{text}".replace("\n", "\r").encode(),
         lambda text: gzip.compress(text.encode()),
         lambda text: f"# from the nightly run\n\n{text}".replace("---", "--- ").encode(),
         lambda text: text.replace("{ Function", "{Function").encode(),

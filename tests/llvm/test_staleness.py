@@ -6,11 +6,12 @@ import pytest
 
 from memprof import MemprofError, MemprofWarning
 from memprof.analysis.hotness import Thresholds
+from memprof.formats.indexed.guids import identify
 from memprof.llvm.hints.staleness import Staleness, stale_hints
 from memprof.loading.reading import Reading
 from memprof.symbols.binaries import Binaries
 from tests.support.cli import memprof
-from tests.support.indexes import CACHE, LLVM_INDEX, MOVED, ONE_SECOND
+from tests.support.indexes import CACHE, LIBRARY, LLVM_INDEX, LONG1, MOVED, ONE_SECOND
 from tests.support.toolchain import INPUTS
 
 
@@ -34,6 +35,24 @@ def test_check_says_the_share():
     result = memprof("check", LLVM_INDEX, "-b", MOVED, *ONE_SECOND, status=None)
     text = result.text + result.stderr
     assert "46.7% of the cold bytes" in " ".join(text.split()) and "load_archive()" in text
+
+
+def test_what_a_library_allocates_is_judged_only_if_it_is_given(tmp_path):
+    index = tmp_path / "with-library.profdata"
+    memprof("merge", LONG1, "-b", CACHE, "-b", LIBRARY, "-o", index)
+    assert staleness(CACHE, LIBRARY, index=index) == Staleness(75_000, 75_000, 100_600, 100_600, [])
+    alone = staleness(CACHE, index=index)
+    assert alone == Staleness(70_000, 70_000, 95_600, 95_600, [], 5000, 5000)
+    said = " ".join(memprof("check", index, "-b", CACHE, *ONE_SECOND).text.split())
+    assert "100% of the cold bytes" in said and "apart from 4.9 KiB" in said
+
+
+def test_a_function_that_is_gone_is_stale_and_no_librarys(save):
+    guid = f"{identify('_Z11make_bufferm')[0]:#x}"
+    text = memprof("show", LLVM_INDEX).text.replace(guid, "_Z10old_bufferm")
+    with pytest.warns(MemprofWarning, match="1 function is in no binary"):
+        found = staleness(CACHE, index=save(text))
+    assert (found.matching_cold_size, found.other_size) == (35_000, 0)
 
 
 def test_another_program_matches_nothing():

@@ -76,8 +76,8 @@ def test_every_raw_version_with_densities(out, folder):
 
 
 def test_a_snapshot_and_the_api_give_the_same_file(tmp_path, out):
-    merge(out, LONG1, "-b", CACHE)
-    merge(tmp_path / "run.parquet", LONG1, "-b", CACHE)
+    merge(out, LONG1, "-b", CACHE, "-b", LIBRARY)
+    merge(tmp_path / "run.parquet", LONG1, "-b", CACHE)  # which finds the library beside it
     merge(tmp_path / "again.memprofdata", tmp_path / "run.parquet")
     with pytest.warns(MemprofWarning) as caught:
         load(LONG1, CACHE).save(tmp_path / "api.profdata")

@@ -26,7 +26,8 @@ def test_every_run_and_module_counts(tmp_path):
 
 
 def test_a_snapshot_needs_no_binary(tmp_path):
-    result = memprof("merge", *RUNS, "-b", SHOP / "shop", "-o", tmp_path / "partly.parquet")
+    alone = shutil.copy(SHOP / "shop", tmp_path)  # without its library beside it
+    result = memprof("merge", *RUNS, "-b", alone, "-o", tmp_path / "partly.parquet")
     modules = load(RUNS, SHOP).modules().set_index("module")
     assert f"{modules.build_id['libstore.so']} and" in result.stderr
     assert "load_orders()" in sites(top(tmp_path / "partly.parquet"))

@@ -49,17 +49,21 @@ def heap_of_index(profile: "IndexedProfile") -> Heap:
 
 
 def _by_pc(stacks: Ragged, is_outermost: Mask) -> tuple[Ragged, Ragged]:
-    """The distinct inline chains, and each stack as numbers into them."""
-    frame_hashes = scramble(np.arange(len(is_outermost), dtype=np.uint64))
-    chains, parts = RowIndex(), [Ragged.blank(0, np.int32)]
+    """Inline chains, and each stack as numbers into them. The first are the single frames."""
+    singles = np.arange(len(is_outermost), dtype=np.int32)
+    frame_hashes = scramble(singles.astype(np.uint64))
+    longer, parts = RowIndex(), [Ragged.blank(0, np.int32)]
     for start in range(0, len(stacks), _BATCH):
         batch = stacks.section(start, start + _BATCH)
-        ends_pc = is_outermost[batch.values]
+        ends_pc = is_outermost.take(batch.values, mode="clip")
         ends_pc[batch.offsets[1:] - 1] = True
         pcs = Ragged(batch.values, np.append(0, np.flatnonzero(ends_pc) + 1))
-        numbers = chains.add(pcs, hash_rows(pcs, frame_hashes)).astype(np.int32)
+        numbers, inlining = batch.values[ends_pc], np.flatnonzero(pcs.lengths > 1)
+        chains = pcs.take(inlining)
+        numbers[inlining] = len(singles) + longer.add(chains, hash_rows(chains, frame_hashes))
         parts.append(Ragged(numbers, np.searchsorted(pcs.offsets, batch.offsets)))
-    return chains.rows, Ragged.stacked(parts)
+    every_chain = Ragged.stacked([Ragged.from_matrix(singles[:, None]), longer.rows])
+    return every_chain, Ragged.stacked(parts)
 
 
 def _frame(name: str, guid: int, line_offset: int, column: int) -> Frame:

@@ -16,8 +16,7 @@ def identify(name: str, cut_suffixes: bool = True) -> tuple[int, str]:
             if found and "." not in tail:
                 name = stem
     hashed = name if cut_suffixes else name.partition(".llvm.")[0]
-    digest = hashlib.md5(hashed.encode("utf-8", "surrogateescape"), usedforsecurity=False).digest()
-    return int.from_bytes(digest[:8], "little"), name
+    return _hash(hashed), name
 
 
 @cache
@@ -25,3 +24,17 @@ def source_name(name: str) -> str:
     """The name under which clang looks a function up. It does so before it splits a coroutine into
     parts, and before it clones functions for their hints."""
     return identify(_LATE_SUFFIXES.sub("", name))[1]
+
+
+def guids_of(symbol: str) -> list[int]:
+    """The GUIDs that a symbol's code may have. Compilers add suffixes, such as `.cold`."""
+    guids = [_hash(symbol)]
+    while "." in symbol:
+        symbol = symbol.rpartition(".")[0]
+        guids.append(_hash(symbol))
+    return guids
+
+
+def _hash(name: str) -> int:
+    digest = hashlib.md5(name.encode("utf-8", "surrogateescape"), usedforsecurity=False).digest()
+    return int.from_bytes(digest[:8], "little")

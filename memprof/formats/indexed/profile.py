@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memprof.base.arrays import U64, Array, Index
-from memprof.base.arrays.interning import factorize, number_rows, scramble
+from memprof.base.arrays.interning import factorize, hash_rows, scramble
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.mibs import Mibs, field_bits, known_in
 from memprof.schemas.dtypes import dtype_of
@@ -83,15 +83,15 @@ class IndexedProfile:
         those are contexts of their own: other PCs on that line, or other runs.
         """
         stacks, owners = self.alloc_sites.values, self.alloc_sites.row_of_values()
-        figures = hash_tuples(*(self.mibs[field.column] for field in self.fields))
-        contexts = number_tuples(number_rows(self.stacks)[1][stacks], figures)
+        figures = (self.mibs[field.column] for field in self.fields)
+        contexts = hash_tuples(hash_rows(self.stacks, self.frame_hashes())[stacks], *figures)
         leaves = Ragged.gather(
             self.stacks.values, self.stacks.starts[stacks], self.leaf_depths()[stacks]
         ).lookup(self.frames["Function"])
         is_own = leaves.values == np.repeat(self.guids[owners], leaves.lengths)
         repeats = np.maximum(leaves.keep(is_own).lengths, 1)
-        copies = ranks_in(number_tuples(contexts, owners)) // repeats
-        return np.flatnonzero(ranks_in(number_tuples(contexts, copies)) == 0)
+        copies = ranks_in(hash_tuples(contexts, owners)) // repeats
+        return np.sort(np.unique(hash_tuples(contexts, copies), return_index=True)[1])
 
 
 def stored_mibs(columns: Mapping[str, Array], rows: int) -> Mibs:
@@ -131,10 +131,11 @@ def hash_tuples(*columns: Array) -> U64:
     return hashes
 
 
-def ranks_in(groups: Index, *keys: Array) -> Index:
+def ranks_in(groups: Array, *keys: Array) -> Index:
     """Each item's rank in its group: by the keys, of which the last counts most, then in order."""
     order = np.lexsort((*keys, groups))
-    ordered = groups[order]
+    ordered, positions = groups[order], np.arange(len(groups))
+    is_first = ordered != np.roll(ordered, 1)
     ranks = np.empty(len(groups), np.int64)
-    ranks[order] = np.arange(len(groups)) - np.searchsorted(ordered, ordered)
+    ranks[order] = positions - np.maximum.accumulate(positions * is_first)
     return ranks

@@ -32,7 +32,7 @@ _NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,64}|0[bB][01]{1,64}|0o?[0-7]{1,64}|0|[
 _TRUTH = {"true": 1, "yes": 1, "on": 1, "y": 1, "false": 0, "no": 0, "off": 0, "n": 0}
 # Most of a file is frames as LLVM prints them. Each becomes one tagged scalar before it is parsed.
 _PRINTED_FRAME = re.compile(
-    r"(?m)- \{ Function: (0x\w+), LineOffset: (\d+), Column: (\d+), IsInlineFrame: (\w+) \}\r?$"
+    r"(?m)- \{ Function: (0x\w+), LineOffset: (\d+), Column: (\d+), IsInlineFrame: (\w+) \}$"
 )
 _FRAME_TAG = "!frame"
 _NO_ITEMS = ("~", "null", "Null", "NULL")
@@ -63,6 +63,7 @@ def read_yaml(source: Source) -> IndexedProfile:
 
 def _first_document(name: str, text: str) -> Any:
     """LLVM reads the first document that is not empty, and does not look at what follows."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     content = _CONTENT.search(text)
     end = _DOCUMENT_MARK.search(text, content.start()) if content else None
     if re.match(r"---\s+# MemProfSummary:", text) and not (end and end[1] == "..."):

@@ -12,28 +12,38 @@ from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
 from memprof.base.units import plural
 from memprof.errors import MemprofError
+from memprof.formats.indexed.guids import source_name
 from memprof.formats.indexed.profile import number_tuples
 from memprof.formats.indexed.reader import IndexFile
 from memprof.model.mibs import Mibs
 from memprof.symbols.binaries import Binaries
-from memprof.symbols.index_names import UNKNOWN_CALLEE, Place, SourceMap
+from memprof.symbols.index_places import UNKNOWN_CALLEE, Place, SourceMap
+
+_MAX_LINE_OFFSET = 0xFFFF  # clang cuts an offset to this, so a call without a line never matches
 
 
 class Staleness(NamedTuple):
+    """The first four sizes are of the contexts that the binaries can be judged on."""
+
     cold_size: int
     matching_cold_size: int
     total_size: int
     matching_size: int
     stale_functions: list[str]  # by the cold bytes that each loses, then by all bytes
+    other_cold_size: int = 0
+    other_size: int = 0
+    names_late_parts: bool = False  # by GUIDs that clang never looks up
 
 
 def stale_hints(file: IndexFile, binaries: Binaries, thresholds: Thresholds) -> Staleness:
     """How many of an index's bytes keep their hint in the source that the binaries were built from.
 
     A context does if each frame that clang needs of it is still a call at that line and column.
+    What a library allocates is not judged, unless that library is given.
     """
-    profile, calls = file.profile, SourceMap(binaries)
-    if not calls.functions:
+    profile = file.profile
+    calls = _Calls(profile.frames, binaries)
+    if not calls.source.has_dwarf:
         raise MemprofError(
             "no binary with DWARF was given to compare it with",
             path=file.name,
@@ -45,24 +55,87 @@ def stale_hints(file: IndexFile, binaries: Binaries, thresholds: Thresholds) -> 
     stacks, cold = profile.stacks.take(numbers), classify(mibs, thresholds) == COLD
     depths = _telling_depths(stacks.lookup(profile.places()), cold)
     depths = np.maximum(depths, profile.leaf_depths()[numbers])
-    needed = Ragged.gather(stacks.values, stacks.starts, depths)
 
-    first_stale = _first_stale(needed, profile.frames, calls)
-    stale = first_stale < depths
+    is_foreign = calls.in_other_code(stacks)
+    judged = ~is_foreign[stacks.starts]
+    if not judged.any():  # it is the index of another program
+        judged[:], is_foreign[:] = True, False
+    has_no_line = profile.frames["LineOffset"] > _MAX_LINE_OFFSET
+    judged &= ~has_no_line[stacks.column(0, 0)]
+    needed = Ragged.gather(stacks.values, stacks.starts, depths)
+    is_stale = calls.is_stale(needed) & ~Ragged.gather(is_foreign, stacks.starts, depths).values
+    first_stale = Ragged(is_stale.view(np.int8), needed.offsets).first_where(
+        np.array([False, True])
+    )
+    stale = judged & (first_stale < depths)
     culprits = profile.frames["Function"][needed.column(first_stale, 0)[stale]]
-    if absent := set(np.unique(culprits).tolist()).difference(calls.functions):
+    blamed = set(culprits.tolist())
+    if absent := blamed.difference(calls.source.functions):
         warn(
             f"{file.name}: {plural(len(absent), 'function is', 'functions are')} in no binary "
             "that was given, and counted as stale; if a shared library has such code, give it "
             "with --profiled-binary too"
         )
     return Staleness(
-        mibs.total("total_size", cold),
-        mibs.total("total_size", cold & ~stale),
-        mibs.total("total_size"),
-        mibs.total("total_size", ~stale),
-        _by_loss(culprits, mibs.take(stale), cold[stale], calls),
+        mibs.total("total_size", judged & cold),
+        mibs.total("total_size", judged & cold & ~stale),
+        mibs.total("total_size", judged),
+        mibs.total("total_size", judged & ~stale),
+        _by_loss(culprits, mibs.take(stale), cold[stale], calls.source),
+        mibs.total("total_size", ~judged & cold),
+        mibs.total("total_size", ~judged),
+        not blamed.isdisjoint(calls.late_parts),
     )
+
+
+class _Calls:
+    """The calls that clang will see when it looks for the frames of an index."""
+
+    def __init__(self, frames: Array, binaries: Binaries) -> None:
+        self._places: list[Place] = [frame[:3] for frame in frames.tolist()]
+        self.source = SourceMap(binaries, set(self._places), every_callee=True)
+        names = {guid: self.source.name_of(guid) for guid in self.source.functions}
+        self.late_parts = {guid for guid, name in names.items() if source_name(name) != name}
+        has_columns = frames["Column"].any()  # or clang ignores them
+        self._callees: dict[Place, set[int]] = {}
+        for guid in names.keys() - self.late_parts:
+            for function in self.source.functions[guid].values():
+                for (_, offset, column), called in function.callees.items():
+                    place = guid, offset, column if has_columns else 0
+                    self._callees.setdefault(place, set()).update(callee for callee, _ in called)
+        self._links = {
+            (place[0], guid) for place, called in self._callees.items() for guid in called
+        }
+
+    def in_other_code(self, stacks: Ragged) -> Mask:
+        """For each frame of the stacks: whether its function is in no binary, and was reached by
+        a call that leaves them. One that was only renamed or removed is not."""
+        is_known = np.array([place[0] in self.source.functions for place in self._places], bool)
+        leaves = [UNKNOWN_CALLEE in self._callees.get(place, ()) for place in self._places]
+        is_foreign: Mask = stacks.lookup(~is_known).values
+        absent = np.flatnonzero(is_foreign)
+        is_root = np.isin(absent + 1, stacks.offsets)
+        outermost = np.flatnonzero(is_root | (np.diff(absent, append=-1) != 1))
+        callers = stacks.values.take(absent[outermost] + 1, mode="clip")
+        is_outside = is_root[outermost] | np.array(leaves, bool)[callers]
+        is_foreign[absent] = np.repeat(is_outside, np.diff(outermost, prepend=-1))
+        return is_foreign
+
+    def is_stale(self, stacks: Ragged) -> Mask:
+        """For each frame of the stacks."""
+        inner = np.roll(stacks.values, 1) + 1  # the frame that each one calls, counted from 1
+        inner[stacks.starts] = 0
+        pairs, codes = factorize(stacks.values.astype(np.int64) << 32 | inner)
+        places, guids = self._places, [UNKNOWN_CALLEE, *(place[0] for place in self._places)]
+        fits = [self._fits(places[pair >> 32], guids[pair % 2**32]) for pair in pairs.tolist()]
+        return ~np.array(fits, bool)[codes]
+
+    def _fits(self, place: Place, callee: int) -> bool:
+        if place not in self._callees:
+            return False
+        # Another call has slid into the place, if the function now makes this one elsewhere.
+        is_possible = callee == UNKNOWN_CALLEE or self._callees[place] & {callee, UNKNOWN_CALLEE}
+        return bool(is_possible) or (place[0], callee) not in self._links
 
 
 def _telling_depths(stacks: Ragged, cold: Mask) -> Index:
@@ -79,36 +152,11 @@ def _telling_depths(stacks: Ragged, cold: Mask) -> Index:
     return depths
 
 
-def _first_stale(stacks: Ragged, frames: Array, calls: SourceMap) -> Index:
-    """The depth of each stack's first frame that no longer fits; else its length."""
-    inner = np.roll(stacks.values, 1) + 1  # the frame that each one calls, counted from 1
-    inner[stacks.starts] = 0
-    pairs, codes = factorize(stacks.values.astype(np.int64) << 32 | inner)
-    places: list[Place] = [frame[:3] for frame in frames.tolist()]
-    guids = [UNKNOWN_CALLEE, *(place[0] for place in places)]
-    callees: dict[Place, set[int]] = calls.callees
-    if not frames["Column"].any():  # clang then ignores columns
-        callees = {}
-        for (guid, offset, _), called in calls.callees.items():
-            callees.setdefault((guid, offset, 0), set()).update(called)
-    links = {(place[0], guid) for place, called in callees.items() for guid in called}
-
-    def fits(place: Place, callee: int) -> bool:
-        if place not in callees:
-            return False
-        # Another call has slid into the place, if the function now makes this one elsewhere.
-        is_possible = callee == UNKNOWN_CALLEE or callees[place] & {callee, UNKNOWN_CALLEE}
-        return bool(is_possible) or (place[0], callee) not in links
-
-    is_stale = [not fits(places[pair >> 32], guids[pair % 2**32]) for pair in pairs.tolist()]
-    return Ragged(codes, stacks.offsets).first_where(np.array(is_stale, bool))
-
-
-def _by_loss(culprits: Array, mibs: Mibs, cold: Mask, calls: SourceMap) -> list[str]:
+def _by_loss(culprits: Array, mibs: Mibs, cold: Mask, source: SourceMap) -> list[str]:
     guids, groups = factorize(culprits)
     sizes = mibs["total_size"]
     losses = (sum_by(groups, part, len(guids)).tolist() for part in (sizes * cold, sizes))
     return [
-        readable(calls.functions[guid].function) if guid in calls.functions else f"{guid:#x}"
+        readable(source.name_of(guid)) if guid in source.functions else f"{guid:#x}"
         for *_, guid in sorted(zip(*losses, guids.tolist(), strict=True), reverse=True)
     ]
