@@ -3,6 +3,8 @@
 import html
 import os
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
 from typing import IO, TYPE_CHECKING, Literal, cast
 
 from memprof.analysis import columns
@@ -13,11 +15,13 @@ from memprof.analysis.hotness import CLANG_THRESHOLDS, Thresholds
 from memprof.analysis.site_options import Patterns, SiteOptions
 from memprof.analysis.sites import Attribution
 from memprof.analysis.table import Table
+from memprof.analysis.timeline import timeline_table
 from memprof.analysis.top import Query, top, top_offsets
 from memprof.api.opening import open_profiles
 from memprof.base.notices import warn
 from memprof.llvm.hints.runs import summed_runs_warning
 from memprof.loading.inputs import Input, expand_folders
+from memprof.loading.loader import attach_types
 from memprof.loading.repeat import Repeatable
 from memprof.output.terminal.tables import headline
 from memprof.saving import Target, choose_format, merge, save_heap
@@ -28,17 +32,17 @@ if TYPE_CHECKING:
 
 Path = str | os.PathLike[str]
 PathOrFile = Path | IO[bytes]
-By = Literal["context", "function", "line", "file", "module"]
+By = Literal["context", "function", "line", "file", "module", "type"]
 
 
 class Profile:
     """The merge of one or more runs. Get one from `memprof.load`."""
 
     def __init__(
-        self, attribution: Attribution, binaries: Binaries, inputs: Repeatable | None
+        self, attribution: Attribution, binaries: list[str], inputs: Repeatable | None
     ) -> None:
         self._attribution, self._heap = attribution, attribution.heap
-        self._binaries, self._inputs = binaries, inputs
+        self._binary_paths, self._inputs = binaries, inputs
 
     @property
     def runs(self) -> int:
@@ -86,11 +90,23 @@ class Profile:
         """The rows of `memprof top`: the first `n`, or all."""
         sites = SiteOptions.of(hide, focus, through_wrappers)
         query = Query(by, sort, n, options=sites, only=only, criteria=Criteria(thresholds))
-        return _frame(top(self._attribution, query).rows)
+        return _frame(top(self._attributed(by), query).rows)
+
+    def timeline(
+        self,
+        by: By | None = None,
+        *,
+        focus: Patterns = None,
+        hide: Patterns = None,
+        through_wrappers: bool = False,
+    ) -> "pd.DataFrame":
+        """A row for each sample of each process's live bytes; with `by`, for each site too."""
+        sites = SiteOptions.of(hide, focus, through_wrappers)
+        return _frame(timeline_table(self._attributed(by), by, sites))
 
     def offsets(self) -> "pd.DataFrame":
         """The rows of `memprof top --offsets`: the hot and the untouched parts of objects."""
-        return _frame(top_offsets(self._attribution, Query()).rows)
+        return _frame(top_offsets(self._typed, Query()).rows)
 
     def save(
         self,
@@ -104,14 +120,14 @@ class Profile:
         name, heap = os.fspath(path), self._heap
         target = Target(name, choose_format(name, format, llvm), llvm, thresholds)
         # Hints compare the runs, and indexes are merged by record: a sum has lost both.
-        compares_runs = target.format == "indexed" and heap.runs > 1
-        if compares_runs or (heap.origin.is_index and target.format in ("indexed", "yaml")):
-            if self._inputs and self._inputs.is_unchanged:
-                merge(self._inputs.reading(), self._binaries, target)
-                return
-            if compares_runs:
-                warn(summed_runs_warning(f"{name}: the profile's files have changed or gone"))
-        save_heap(heap, target)
+        if target.format in ("indexed", "yaml") and self._inputs and self._inputs.is_unchanged:
+            binaries = self._binaries()
+            binaries.search = False  # what LLVM is given must not follow what this machine has
+            merge(self._inputs.reading(), binaries, target)
+            return
+        if target.format == "indexed" and heap.runs > 1:
+            warn(summed_runs_warning(f"{name}: the profile's files have changed or gone"))
+        save_heap(self._typed.heap if target.format == "snapshot" else heap, target)
 
     def __repr__(self) -> str:
         return f"<memprof.Profile: {headline(self._heap)}>"
@@ -120,6 +136,17 @@ class Profile:
         shown = ["name", "file", "line", "total_size", "alloc_count", "mean_size", "mean_lifetime"]
         table = self.top(n=10)[shown].to_html(index=False, float_format="{:,.1f}".format, na_rep="")
         return f"<p><b>memprof.Profile</b>: {html.escape(headline(self._heap))}</p>{table}"
+
+    @cached_property
+    def _typed(self) -> Attribution:
+        """Types take more of the DWARF than names do, so they are read on first use."""
+        return replace(self._attribution, heap=attach_types(self._heap, self._binaries()))
+
+    def _binaries(self) -> Binaries:
+        return Binaries(filter(os.path.exists, self._binary_paths))
+
+    def _attributed(self, by: By | None) -> Attribution:
+        return self._typed if by == "type" else self._attribution
 
 
 def load(
@@ -134,22 +161,29 @@ def load(
     `keep_going`, what cannot be read is skipped with a warning. Bad input raises `MemprofError`,
     and whatever is dropped, guessed or in doubt is a `MemprofWarning`.
     """
-    paths = [binaries] if isinstance(binaries, str | os.PathLike) else binaries or ()
-    found, inputs = Binaries(paths), Repeatable(expand_folders(_inputs(profiles)), keep_going)
-    return Profile(open_profiles(inputs.reading(), binaries=found).profiles[0], found, inputs)
+    paths = [binaries] if isinstance(binaries, str | os.PathLike) else list(binaries or ())
+    found, lasting = Binaries(paths), list(map(os.path.abspath, map(os.fspath, paths)))
+    inputs = Repeatable(expand_folders(_inputs(profiles)), keep_going, lasting)
+    return Profile(open_profiles(inputs.reading(), binaries=found).profiles[0], lasting, inputs)
 
 
 def diff(
     base: Profile | PathOrFile | Iterable[PathOrFile],
     new: Profile | PathOrFile | Iterable[PathOrFile],
     by: By = "function",
+    *,
+    focus: Patterns = None,
+    hide: Patterns = None,
+    through_wrappers: bool = False,
 ) -> "pd.DataFrame":
     """The rows of `memprof diff`: what changed per run, largest change first.
 
     Each side is a `Profile`, or what `load` takes; snapshots need no binaries.
     """
+    sites = SiteOptions.of(hide, focus, through_wrappers)
     old, current = (side if isinstance(side, Profile) else load(side) for side in (base, new))
-    return _frame(diffs.diff(old._attribution, current._attribution, by).changes)
+    sides = sites.apply_to_both(old._attributed(by), current._attributed(by))
+    return _frame(diffs.diff(*sides, by).changes)
 
 
 def _inputs(profiles: PathOrFile | Iterable[PathOrFile]) -> list[Input]:

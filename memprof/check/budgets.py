@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from memprof.analysis.columns import is_recorded
-from memprof.analysis.patterns import name_matcher
+from memprof.analysis.patterns import NameList
 from memprof.analysis.sites import Attribution
-from memprof.base.arrays import U64, Index, Mask
+from memprof.base.arrays import U64, Index
 from memprof.check.budget_file import Budget
 from memprof.check.verdict import Verdict, verdict
 from memprof.check.wording import WORDINGS, count_text, site_text
@@ -21,8 +21,9 @@ def check_budgets(profile: Attribution, budgets: Sequence[Budget]) -> Iterator[V
         message = "an index does not say how many runs it sums, so it is held to one run's budgets"
         yield Verdict("budget", "runs", "warn", message)
     functions = profile.labels("function")
+    names = NameList(functions.names)
     for start in range(0, len(budgets), _AT_ONCE):
-        batch = _Batch(profile, budgets[start : start + _AT_ONCE], functions.names, functions.codes)
+        batch = _Batch(profile, budgets[start : start + _AT_ONCE], names, functions.codes)
         for bit, budget in enumerate(budgets[start : start + _AT_ONCE]):
             subject = _subject(budget)
             if len(contexts := batch.contexts(bit, budget.cumulative)) or budget.pattern is None:
@@ -34,16 +35,17 @@ def check_budgets(profile: Attribution, budgets: Sequence[Budget]) -> Iterator[V
 
 class _Batch:
     def __init__(
-        self, profile: Attribution, budgets: Sequence[Budget], names: Sequence[str], codes: Index
+        self, profile: Attribution, budgets: Sequence[Budget], names: NameList, codes: Index
     ) -> None:
-        bits = np.zeros(len(names), np.uint64)
+        bits = np.zeros(codes.max() + 1, np.uint64)
         for bit, budget in enumerate(budgets):
-            bits[_matching(budget, names)] |= np.uint64(1 << bit)
+            bits[names.matching(budget.pattern or "")] |= np.uint64(1 << bit)
         self._profile, self._of_frames = profile, bits[codes]
         self._of_sites = self._of_frames[profile.sites]
 
     def contexts(self, bit: int, cumulative: bool) -> Index:
-        return np.flatnonzero((self._of_stacks if cumulative else self._of_sites) >> bit & 1 != 0)
+        bits = self._of_stacks if cumulative else self._of_sites
+        return np.flatnonzero((bits & np.uint64(1 << bit)).astype(bool))
 
     @cached_property
     def _of_stacks(self) -> U64:
@@ -51,12 +53,6 @@ class _Batch:
         for rows, matrix in self._profile.stacks.blocks():
             bits[rows] = np.bitwise_or.reduce(self._of_frames.take(matrix), axis=1)
         return bits
-
-
-def _matching(budget: Budget, names: Sequence[str]) -> Mask:
-    if budget.pattern is None:
-        return np.ones(len(names), bool)
-    return np.fromiter(map(name_matcher(budget.pattern), names), bool, len(names))
 
 
 def _subject(budget: Budget) -> str:

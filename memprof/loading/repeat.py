@@ -11,9 +11,9 @@ from memprof.loading.reading import Reading, open_local
 class Repeatable:
     """Keeps what came through a stream, and of a file only where it was and how it looked."""
 
-    def __init__(self, inputs: list[Input], keep_going: bool) -> None:
+    def __init__(self, inputs: list[Input], keep_going: bool, binaries: list[str]) -> None:
         self._inputs, self._keep_going = inputs, keep_going
-        self._stamps = {item: _stamp(item) for item in inputs}
+        self._stamps = {item: _stamp(item) for item in (*inputs, *map(Input, binaries))}
         self._streams: dict[Input, Source] = {}
 
     def reading(self) -> Reading:
@@ -21,14 +21,14 @@ class Repeatable:
 
     @property
     def is_unchanged(self) -> bool:
-        return all(self._stamps[item] == _stamp(item) for item in self._inputs)
+        return all(stamp == _stamp(item) for item, stamp in self._stamps.items())
 
     def __reduce__(self) -> tuple[type[None], tuple[()]]:
         """Open files do not travel with a pickled profile."""
         return type(None), ()
 
     def _open(self, item: Input) -> Source:
-        if self._stamps[item]:
+        if self._stamps.get(item, True):  # one that is not known is a side file
             return open_local(item)
         if item not in self._streams:
             self._streams[item] = open_local(item)

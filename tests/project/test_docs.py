@@ -99,7 +99,13 @@ def test_every_column_and_name_is_described():
     frames = [getattr(profile, name)() for name in ("contexts", "frames", "histograms", "modules")]
     for by in ("context", "function", "line", "file", "module"):
         frames += [profile.top(by), package.diff(profile, profile, by)]
-    names = {column for frame in (*frames, profile.offsets()) for column in frame}
+    probed = load(INPUTS / "probe/service.parquet")
+    frames += [profile.offsets(), probed.timeline("line"), probed.top(only="growing")]
+    names = {
+        re.sub("^(base|new|delta|relative)_(?=peak|live)", "", column)
+        for frame in frames
+        for column in frame
+    }
     names |= {*package.__all__, *(name for name in dir(profile) if not name.startswith("_"))}
     code = " ".join(re.findall(r"`([^`\n]+)`", (DOCS / "python.md").read_text()))
     assert not names - set(re.findall(r"\w+", code))
