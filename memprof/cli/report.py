@@ -1,5 +1,5 @@
-"""Write one HTML page that opens offline: findings, a flame graph coloured by hotness, lifetime
-against access density, and a table of sites."""
+"""Write one HTML page that opens offline: the peak and other findings, memory over time, a flame
+graph coloured by hotness, lifetime against access density, and tables of sites and types."""
 
 import argparse
 import os
@@ -14,9 +14,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--baseline", metavar="BASE", help="also show what changed since this profile or snapshot"
     )
-    parser.add_argument(
-        "--hide", metavar="REGEX", help="skip the frames that match, and charge their callers"
-    )
     sources = parser.add_mutually_exclusive_group()
     sources.add_argument(
         "--source-dir",
@@ -26,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="where the source is, if not where it was built; may be repeated",
     )
     sources.add_argument("--no-source", action="store_true", help="quote no source in the page")
+    options.add_sites(parser)
     options.add_thresholds(parser)
     options.add_output(parser, required=True)
 
@@ -34,6 +32,7 @@ def run(args: argparse.Namespace) -> int:
     from memprof.analysis.findings import Criteria
     from memprof.analysis.health import blind_spots
     from memprof.base.files.atomic import open_output
+    from memprof.base.notices import Notice, announce, collecting
     from memprof.report.content import build_report
     from memprof.report.page import Provenance, write_report
 
@@ -43,13 +42,19 @@ def run(args: argparse.Namespace) -> int:
             raise MemprofError(
                 "is no folder", path=folder, remedy="give --source-dir the root of the source"
             )
+    sites, criteria = options.sites_of(args), Criteria(options.thresholds_of(args))
     sides, notices = options.open_sides(args, args.profiles, *([path] for path in baselines))
-    messages = list(dict.fromkeys(notice.message for notice in notices))
+    with collecting() as later:
+        report = build_report(sides[0], sides[1] if baselines else None, criteria, sites)
+    announce(later)
+
+    def shown(some: list[Notice]) -> list[Notice]:
+        return list(dict.fromkeys(each for each in some if args.verbose or not each.is_minor))
+
+    spots = [spot for spot in blind_spots(sides[0]) if args.verbose or not spot.is_minor]
     provenance = Provenance(
-        args.profiles, args.baseline, args.hide, messages, blind_spots(sides[0])
+        args.profiles, args.baseline, shown(notices), shown(later), spots, sides[0].heap.total_size
     )
-    criteria = Criteria(options.thresholds_of(args))
-    report = build_report(sides[0], sides[1] if baselines else None, criteria, args.hide)
     with open_output(args.output) as out:
         write_report(report, provenance, None if args.no_source else args.source_dir, out)
     return 0

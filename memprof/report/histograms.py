@@ -1,49 +1,67 @@
-"""Access histograms of a size that a page can draw."""
+"""Access histograms of a size that a page can hold and draw."""
 
-from collections import defaultdict
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from memprof.analysis.offsets import summed_objects
-from memprof.analysis.sites import Attribution
-from memprof.base.arrays import Array, Index
+from memprof.base.arrays import Array, Index, first_positions, sum_by
+from memprof.base.arrays.ragged import Ragged
+from memprof.model.mibs import Mibs
+from memprof.report.stacks import StackTable
 from memprof.schemas.mib import HISTOGRAM_CELL_BYTES
 
+MOST_HISTOGRAMS = 5000
 _MOST_BARS = 128
-_MOST_PER_LINE = 4
-_MOST_HISTOGRAMS = 2000
+_LEFT_OUT, _FIRST = 1, 2  # a context's code is 0 if it has no histogram
 
 
-def line_histograms(attribution: Attribution, lines: Index) -> dict[int, list[dict[str, Any]]]:
-    """For each line, its object sizes that take most bytes: the rows of `top --offsets`."""
-    mibs = attribution.heap.mibs
-    if not mibs.histograms.values.any():
-        return {}
-    objects, sites = summed_objects(attribution, np.flatnonzero(mibs.histograms.lengths), lines)
+class PageHistograms(NamedTuple):
+    codes: Index  # for each context
+    columns: dict[str, Array]  # a row for each code from _FIRST on; `counts` holds all their bars
 
-    chosen: dict[int, list[int]] = defaultdict(list)
-    room = _MOST_HISTOGRAMS
-    order = np.argsort(~objects["total_size"], kind="stable")
-    for row, line in zip(order.tolist(), lines[sites[order]].tolist(), strict=True):
-        if room and len(chosen[line]) < _MOST_PER_LINE:
-            chosen[line].append(row)
-            room -= 1
-    figures = ("alloc_count", "total_size", "max_size")
-    return {
-        line: [
-            {
-                **{name: int(objects[name][row]) for name in figures},
-                **_bars(objects.histograms[row]),
-                "line": attribution.frames[sites[row]].line,
-            }
-            for row in rows
-        ]
-        for line, rows in chosen.items()
+
+def page_histograms(mibs: Mibs, table: StackTable) -> PageHistograms | None:
+    """One for each context, if they are few. Otherwise contexts share one if no site, finding or
+    object size tells them apart, and the page keeps those of most bytes."""
+    cells = mibs.histograms
+    if not cells.values.any():
+        return None
+    contexts = np.flatnonzero(cells.lengths)
+    count, groups = len(mibs), contexts
+    if len(contexts) > MOST_HISTOGRAMS:
+        count, numbers = table.alike(table.inner_stacks, cells.lengths)
+        groups = numbers[contexts]
+    sizes = np.bincount(groups, mibs["total_size"][contexts].astype(float), count)
+    present = np.unique(groups)
+    kept = present[np.argsort(-sizes[present], kind="stable")[:MOST_HISTOGRAMS]]
+    code_of_group = np.full(count, _LEFT_OUT)
+    code_of_group[kept] = np.arange(len(kept)) + _FIRST
+    codes = np.zeros(len(mibs), np.int64)
+    codes[contexts] = code_of_group[groups]
+
+    steps = np.maximum(-(-cells.lengths // _MOST_BARS), 1)
+    members = np.flatnonzero(codes >= _FIRST)
+    rows, bars = codes[members] - _FIRST, _bars(cells, steps).take(members)
+    examples = first_positions(rows, len(kept))
+    lengths = bars.lengths[examples]
+    places = np.repeat((np.cumsum(lengths) - lengths)[rows], bars.lengths)
+    largest = np.zeros(len(kept), np.uint64)
+    np.maximum.at(largest, rows, mibs["max_size"][members])
+    columns = {
+        "contexts": np.bincount(rows),
+        "max_size": largest,
+        "cells": cells.lengths[members[examples]],
+        "bar_size": steps[members[examples]] * HISTOGRAM_CELL_BYTES,
+        "bars": lengths,
+        "counts": sum_by(places + bars.position_of_values(), bars.values, int(lengths.sum())),
     }
+    return PageHistograms(codes, columns)
 
 
-def _bars(cells: Array) -> dict[str, Any]:
-    step = -(-len(cells) // _MOST_BARS)
-    counts = np.add.reduceat(cells.astype(float), np.arange(0, len(cells), step))
-    return {"bar_size": step * HISTOGRAM_CELL_BYTES, "counts": counts.tolist()}
+def _bars(cells: Ragged, steps: Index) -> Ragged:
+    """Each row's cells, summed `steps[row]` at a time."""
+    lengths = -(-cells.lengths // steps)
+    bars = Ragged.from_lengths(np.zeros(lengths.sum(), np.uint64), lengths)
+    rows = bars.row_of_values()
+    starts = cells.starts[rows] + bars.position_of_values() * steps[rows]
+    return Ragged(np.add.reduceat(cells.values, starts, dtype=np.uint64), bars.offsets)

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.analysis.names import shortened
+from memprof.analysis.sites import NamedFrame
 from memprof.analysis.table import number_distinct
 from memprof.base.arrays import Array, Index, exact_sum
 from memprof.base.arrays.ragged import Ragged, outermost_first
-from memprof.report.flame import Flame
+from memprof.report.labels import label_of
+from memprof.report.stacks import StackTable
 
 MOST_STACKS = 200_000
 MOST_FRAMES = 8_000_000  # in all stacks; the browser holds them in memory, and walks them to draw
@@ -19,7 +20,7 @@ _FEWEST_STACKS = 500
 _SORTED_DEPTH = 64
 
 
-class PackedFlame(NamedTuple):
+class PackedStacks(NamedTuple):
     text: str
     pruned: int  # how many stacks were summed into others
     pruned_share: float  # of the bytes
@@ -37,31 +38,31 @@ def pack(document: dict[str, Any], columns: dict[str, Array] | None = None) -> s
     return base64.b64encode(zlib.compress(body, 5)).decode()
 
 
-def pack_flame(flame: Flame, room: int) -> PackedFlame:
+def pack_largest(table: StackTable, room: int) -> PackedStacks:
     """As many of the largest stacks as fit in `room` characters."""
-    frames = np.cumsum(flame.stacks.lengths[flame.ranking])
+    frames = np.cumsum(table.stacks.lengths[table.ranking])
     count = min(MOST_STACKS, int(np.searchsorted(frames, MOST_FRAMES, "right")))
-    while len(text := _pack_stacks(flame.pruned(count))) > room and count > _FEWEST_STACKS:
+    while len(text := _pack_stacks(table.pruned(count))) > room and count > _FEWEST_STACKS:
         count = max(_FEWEST_STACKS, int(0.85 * count * room / len(text)))
-    rest = flame.ranking[count:]
-    sizes = [column for name, column in flame.widths.items() if name.endswith("total_size")]
+    rest = table.ranking[count:]
+    sizes = [column for name, column in table.widths.items() if name.endswith("total_size")]
     share = sum(exact_sum(size[rest]) for size in sizes) / (sum(map(exact_sum, sizes)) or 1)
-    return PackedFlame(text, len(rest), share)
+    return PackedStacks(text, len(rest), share)
 
 
-def _pack_stacks(flame: Flame) -> str:
+def _pack_stacks(table: StackTable) -> str:
     """Sorted from the outermost frame in, a stack is stored as what it adds to the one before."""
-    is_used = np.zeros(len(flame.frames), bool)
-    is_used[flame.stacks.values] = True
+    is_used = np.zeros(len(table.frames), bool)
+    is_used[table.stacks.values] = True
     numbers = (np.cumsum(is_used) - 1).astype(np.min_scalar_type(len(is_used)))
-    stacks = outermost_first(flame.stacks.lookup(numbers))
+    stacks = outermost_first(table.stacks.lookup(numbers))
     order, shared = _by_prefix(stacks)
     added = Ragged.gather(
         stacks.values, stacks.starts[order] + shared, stacks.lengths[order] - shared
     )
-    columns = {name: v[order] for name, v in (flame.widths | flame.sums | flame.traits).items()}
+    columns = {name: v[order] for name, v in (table.widths | table.sums | table.traits).items()}
     return pack(
-        _frame_table(flame, np.flatnonzero(is_used)),
+        _frame_table(table, np.flatnonzero(is_used)),
         {"shared": shared, "added": added.lengths, "added_frames": added.values, **columns},
     )
 
@@ -79,23 +80,27 @@ def _by_prefix(stacks: Ragged) -> tuple[Index, Index]:
     return order, np.minimum(differs.argmax(axis=1), np.minimum(lengths, np.roll(lengths, 1)))
 
 
-def _frame_table(flame: Flame, used: Index) -> dict[str, Any]:
-    frames = [flame.frames[number] for number in used.tolist()]
-    groups = {by: numbers[used].tolist() for by, numbers in flame.groups.items()}
-    places, place_of_frame = number_distinct(frame.file or frame.module for frame in frames)
+def _frame_table(table: StackTable, used: Index) -> dict[str, Any]:
+    frames = [table.frames[number] for number in used.tolist()]
+    marks = {name: values[used].astype(int).tolist() for name, values in table.marks.items()}
+    files, file_of_frame = number_distinct(frame.file or frame.module for frame in frames)
+    functions = dict(zip(marks["function"], frames, strict=True))
     return {
-        "groups": groups,
-        "functions": {
-            group: [frame.function, shortened(frame.function), frame.home or frame.module]
-            for group, frame in zip(groups["function"], frames, strict=True)
-        },
-        "places": places,
+        "functions": {number: _function(frame) for number, frame in functions.items()},
+        "files": files,
         "frames": {
-            "place": place_of_frame.tolist(),
-            "line": [frame.line for frame in frames],
+            **marks,
+            "file": file_of_frame.tolist(),
+            "line_number": [frame.line for frame in frames],
             "inline": [int(frame.inline) for frame in frames],
         },
     }
+
+
+def _function(frame: NamedFrame) -> list[object]:
+    scope, own = label_of(frame.function)
+    whole = "" if frame.function == scope + own else frame.function
+    return [scope, own, whole, frame.home, frame.module, int(frame.standard or frame.allocator)]
 
 
 def _planes(values: Array) -> Array:

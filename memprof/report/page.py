@@ -8,71 +8,86 @@ import jinja2
 
 from memprof.analysis.health import BlindSpot
 from memprof.base import units
-from memprof.base.notices import warn
+from memprof.base.notices import Notice, warn
 from memprof.base.version import VERSION
 from memprof.report.content import Report
-from memprof.report.packing import PackedFlame, pack, pack_flame
-from memprof.report.sources import excerpts
+from memprof.report.packing import PackedStacks, pack, pack_largest
+from memprof.report.quoting import quoted_sources
+from memprof.report.timeline import LISTED_SITES, page_timeline
 
 PAGE_SIZE = 4_900_000
-_ASSETS_SIZE = 400_000  # the template, scripts and styles, with room to spare
+_ASSETS_SIZE = 450_000  # the template, scripts and styles, with room to spare
 _DIFF_SHARE = 0.4  # of the room for stacks
+_TIMELINES_SIZE = 600_000  # once they take this much, no further process gets one
+_MOST_TIMELINES = 32
 
 
 class Provenance(NamedTuple):
     profiles: Sequence[str]
     baseline: str | None
-    hide: str | None
-    warnings: Sequence[str]  # what reading the profiles said on stderr
+    notices: Sequence[Notice]  # what reading the profiles said on stderr
+    caveats: Sequence[Notice]  # and what choosing and comparing their contexts said
     blind_spots: Sequence[BlindSpot]
+    total_size: int  # of the whole profile, whatever is in focus
 
 
 def write_report(
     report: Report, provenance: Provenance, source_folders: Sequence[str] | None, out: BinaryIO
 ) -> None:
     """With `source_folders` None, the page quotes no source."""
-    data = pack(_document(report, source_folders))
-    room = PAGE_SIZE - _ASSETS_SIZE - len(data)
-    flames: dict[str, PackedFlame] = {}
-    if report.changes:
-        flames["diff"] = pack_flame(report.changes.flame, int(room * _DIFF_SHARE))
-        room -= len(flames["diff"].text)
-    flames["profile"] = pack_flame(report.flame, room)
-    pruning = {name: _pruning(flame) for name, flame in flames.items() if flame.pruned}
-    for name, message in pruning.items():
-        warn(f"in the {'differential ' * (name == 'diff')}flame graph, {message}")
+    timelines = _timelines(report)
+    parts = {"data": pack(_document(report, source_folders))}
+    parts |= {f"timeline-{number}": text for number, text in enumerate(timelines)}
+    if report.histograms:
+        parts["histograms"] = pack({}, report.histograms.columns)
 
-    template = _environment().get_template("report.html")
-    page = template.render(
+    room = PAGE_SIZE - _ASSETS_SIZE - sum(map(len, parts.values()))
+    stacks: dict[str, PackedStacks] = {}
+    if report.changes:
+        stacks["diff"] = pack_largest(report.changes.stacks, int(room * _DIFF_SHARE))
+        room -= len(stacks["diff"].text)
+    stacks["profile"] = pack_largest(report.stacks, room)
+    parts |= {f"{name}-stacks": packed.text for name, packed in stacks.items()}
+    pruning = {name: _pruning(packed) for name, packed in stacks.items() if packed.pruned}
+    for name, message in pruning.items():
+        warn(f"in the {'differential ' if name == 'diff' else ''}flame graph, {message}")
+
+    page = _environment().get_template("report.html")
+    text = page.render(
         report=report,
         provenance=provenance,
-        data=data,
-        flames=flames,
+        parts=parts,
+        timelines=report.heap.processes[: len(timelines)],
         pruning=pruning,
         version=VERSION,
     )
-    out.write(page.encode("utf-8", "backslashreplace"))
+    out.write(text.encode("utf-8", "backslashreplace"))
 
 
 def _document(report: Report, source_folders: Sequence[str] | None) -> dict[str, Any]:
     changes = report.changes
     return {
-        "total": report.total,
         "thresholds": report.criteria.thresholds._asdict(),
-        "sites": report.sites,
-        "histograms": report.histograms,
-        "sources": None
-        if source_folders is None
-        else excerpts(report.sites["line"], source_folders),
-        "changes": changes and {"runs": changes.runs, "rows": changes.rows},
+        "listed_sites": LISTED_SITES,
+        "processes": len(report.heap.processes),
+        "sources": None if source_folders is None else quoted_sources(report, source_folders),
+        "changes": changes and {"runs": changes.runs, "lines": changes.lines},
     }
 
 
-def _pruning(flame: PackedFlame) -> str:
+def _timelines(report: Report) -> list[str]:
+    packed: list[str] = []
+    for process in report.heap.processes[:_MOST_TIMELINES]:
+        if sum(map(len, packed)) < _TIMELINES_SIZE:
+            packed.append(pack(*page_timeline(process, report.modes, report.stacks)))
+    return packed
+
+
+def _pruning(stacks: PackedStacks) -> str:
     return (
-        f"the smallest {units.plural(flame.pruned, 'stack')} "
-        f"({units.percent(flame.pruned_share, 1)} of the bytes) keep their site, but their callers "
-        "are summed into [other] to keep the page small; `memprof export` prunes nothing"
+        f"the smallest {units.plural(stacks.pruned, 'stack')} "
+        f"({units.percent(stacks.pruned_share, 1)} of the bytes) keep their site, but their "
+        "callers are summed into [other] to keep the page small; `memprof export` prunes nothing"
     )
 
 
@@ -87,6 +102,7 @@ def _environment() -> jinja2.Environment:
     environment.globals["asset"] = _asset
     for name in ("human_bytes", "human_count", "percent", "plural", "signed_percent", "some_of"):
         environment.filters[name] = getattr(units, name)
+    environment.filters["sentence"] = lambda text: f"{text[:1].upper()}{text[1:]}."
     return environment
 
 

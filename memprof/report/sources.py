@@ -1,60 +1,120 @@
-"""The source lines around a site, where its file is at hand."""
+"""The source lines around a site, or why they cannot be quoted."""
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
+from memprof.base.files.text import decode_text
+from memprof.base.units import human_bytes, plural
+
+MOST_EXCERPTS = 2000
 _AROUND = 4  # lines on each side
-_MOST_EXCERPTS = 1000
 _LONGEST_LINE = 200
 _LARGEST_FILE = 16 << 20
 # A profile may name any path, and the page is made to be passed on. So only code is quoted.
 _SOURCE_NAME = re.compile(
     r"\.([cht](c|h|pp|xx|\+\+)?|tcc|ipp|in[cl]|def|cppm|cuh?|mm?|rs|[yl])$", re.I
 )
+_LINE_END = re.compile(r"\r\n?|\n")
+
+SourceLine = tuple[str, int]  # a file as the debug information names it, and a line
+Excerpts = dict[str, dict[str, Any]]  # by `file:line`
 
 
-def excerpts(rows: Iterable[dict[str, Any]], folders: Sequence[str]) -> dict[int, dict[str, Any]]:
-    """For the rows of the table of lines, by their group."""
-    find = lru_cache(maxsize=64)(lambda file: _find(file, folders))
-    placed = [row for row in rows if row["file"] and row["line"]][:_MOST_EXCERPTS]
-    found = {}
-    for row in sorted(placed, key=lambda row: row["file"]):
-        path, lines = find(row["file"])
-        if row["line"] <= len(lines):
-            first = max(1, row["line"] - _AROUND)
-            texts = [_text(line) for line in lines[first - 1 : row["line"] + _AROUND]]
-            found[row["group"]] = {
-                "path": path,
-                "line": row["line"],
-                "first": first,
-                "lines": texts,
-            }
-    return found
+class _Found(NamedTuple):
+    path: str
+    tail: str  # the end of the wanted path that it was found by; empty if by all of it
+
+    @property
+    def fit(self) -> float:
+        return self.tail.count("/") if self.tail else float("inf")
 
 
-def _find(file: str, folders: Sequence[str]) -> tuple[str, list[bytes]]:
-    for name, path in _candidates(file, folders) if _SOURCE_NAME.search(file) else ():
-        try:
-            if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE:
-                with open(path, "rb") as source:
-                    return name, source.read().removeprefix(b"\xef\xbb\xbf").splitlines()
-        except OSError:
-            continue
-    return file, []
+def excerpts(
+    lines: Sequence[SourceLine], baseline_lines: Sequence[SourceLine], folders: Sequence[str]
+) -> tuple[Excerpts, Excerpts]:
+    """For the profile's lines, and for the baseline's. A file on disk is one revision of one file:
+    it goes to the path that it fits best, and to the baseline only if the profile has no claim."""
+    ours = _locate({file for file, _ in lines}, folders)
+    theirs = _locate({file for file, _ in baseline_lines}, folders)
+    taken = {found.path for found in ours.values() if isinstance(found, _Found)}
+    for file, found in theirs.items():
+        if isinstance(found, _Found) and found.path in taken:
+            theirs[file] = "The file at hand is the new build's, so its lines may have moved."
+    return _quote(lines, ours), _quote(baseline_lines, theirs)
+
+
+def _locate(files: Iterable[str], folders: Sequence[str]) -> dict[str, _Found | str]:
+    """Each file's place on disk, or why it has none."""
+    located = {file: _find(file, folders) for file in files}
+    claims: dict[str, dict[str, float]] = defaultdict(dict)
+    for file, found in located.items():
+        if isinstance(found, _Found):
+            claims[found.path][file] = found.fit
+    for fits in claims.values():
+        for file, fit in fits.items():
+            rivals = sorted(other for other in fits if other != file and fits[other] >= fit)
+            if rivals and fit != float("inf"):
+                located[file] = f"The only file of that name in --source-dir may be {rivals[0]}."
+    return located
+
+
+def _find(file: str, folders: Sequence[str]) -> _Found | str:
+    if not _SOURCE_NAME.search(file):
+        return "Only files with the suffix of a source file are quoted."
+    for path, tail in _candidates(file, folders):
+        if os.path.isfile(path):
+            return _Found(os.path.realpath(path), tail)
+    return "The file was not found when this page was written; give its folder with --source-dir."
 
 
 def _candidates(file: str, folders: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Ever shorter ends of the path in each folder, and then the path itself."""
+    """The whole path in each folder, the path itself, and then ever shorter ends of it."""
     parts = [part for part in file.split("/") if part not in ("", "..")]
-    for start in range(len(parts)):
+    yield from ((os.path.join(folder, *parts), "") for folder in folders)
+    yield file, ""
+    for start in range(1, len(parts)):
         tail = "/".join(parts[start:])
-        yield from ((tail, os.path.join(folder, tail)) for folder in folders)
-    yield file, file
+        yield from ((os.path.join(folder, tail), tail) for folder in folders)
 
 
-def _text(line: bytes) -> str:
-    text = line.decode("utf-8", "replace")
-    return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "…"
+def _quote(lines: Sequence[SourceLine], located: dict[str, _Found | str]) -> Excerpts:
+    numbers = defaultdict(list)
+    for file, line in lines:
+        numbers[file].append(line)
+    quoted = {}
+    for file, wanted in numbers.items():
+        found = located[file]
+        texts = found if isinstance(found, str) else _read(found.path)
+        tail = "" if isinstance(found, str) else found.tail
+        quoted |= {f"{file}:{line}": _excerpt(texts, line, tail) for line in wanted}
+    return quoted
+
+
+def _read(path: str) -> list[str] | str:
+    try:
+        if os.path.getsize(path) > _LARGEST_FILE:
+            return f"The file is larger than {human_bytes(_LARGEST_FILE)}."
+        with open(path, "rb") as source:
+            texts = _LINE_END.split(decode_text(source.read()))
+    except OSError as error:
+        return f"The file could not be read: {error.strerror}."
+    return texts if texts[-1] else texts[:-1]
+
+
+def _excerpt(texts: list[str] | str, line: int, tail: str) -> dict[str, Any]:
+    if isinstance(texts, str):
+        return {"missing": texts}
+    if line > len(texts):
+        count = plural(len(texts), "line")
+        return {
+            "missing": f"The file at hand has only {count}, so it is not the one that was built."
+        }
+    first = max(1, line - _AROUND)
+    shown = [
+        text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "…"
+        for text in texts[first - 1 : line + _AROUND]
+    ]
+    return {"first": first, "lines": shown, "found_as": tail}

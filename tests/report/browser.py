@@ -12,7 +12,7 @@ FLAGS = (
     "--disable-component-update",
     "--disable-sync",
 )
-VIEWPORT = {"width": 1360, "height": 900}
+VIEWPORT = {"width": 1280, "height": 900}
 READY = "body[data-ready]"
 
 

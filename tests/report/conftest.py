@@ -1,7 +1,41 @@
+from pathlib import Path
+from typing import NamedTuple
+
 import pytest
 
 from tests.report.browser import READY, VIEWPORT, chromium
 from tests.support.cli import memprof
+from tests.support.toolchain import build, record
+
+HISTOGRAM_FLAGS = ("-mllvm", "-memprof-histogram")
+
+
+class Build(NamedTuple):
+    source: Path
+    binary: Path
+    raw: Path
+
+    @property
+    def words(self):
+        return (self.raw, "-b", self.binary)
+
+
+def _built(folder, preamble):
+    source = folder / "templates.cpp"
+    source.write_text(preamble + Path(__file__).with_name(source.name).read_text())
+    binary = build(source, folder / "templates", "-std=c++17", *HISTOGRAM_FLAGS)
+    return Build(source, binary, record(binary, folder / "run.raw"))
+
+
+@pytest.fixture(scope="package")
+def templates(tmp_path_factory):
+    return _built(tmp_path_factory.mktemp("old"), "")
+
+
+@pytest.fixture(scope="package")
+def next_templates(tmp_path_factory):
+    """From another folder, with every line three further down."""
+    return _built(tmp_path_factory.mktemp("new"), "#define NEXT\n\n\n")
 
 
 @pytest.fixture(scope="package")
@@ -15,7 +49,7 @@ def report(browser, tmp_path):
     """Writes a report and opens it. Any console message or request then fails the test."""
     path, faults = tmp_path / "report.html", []
     page = browser.new_page()
-    page.set_default_timeout(10_000)
+    page.set_default_timeout(20_000)
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error.stack))
     page.on("request", lambda r: r.url.startswith(path.as_uri()) or faults.append(r.url))
@@ -29,5 +63,7 @@ def report(browser, tmp_path):
         return page
 
     yield open_report
+    if page.url != "about:blank":
+        page.evaluate("localStorage.clear()")  # of the theme
     page.close()
     assert not faults

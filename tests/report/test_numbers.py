@@ -17,7 +17,7 @@ from tests.report.profiles import (
     tour,
     with_deep_stacks,
 )
-from tests.report.reading import column, control, frame, level, status, table, value
+from tests.report.reading import card, column, control, frame, level, show_all, table, total, value
 from tests.support.cli import memprof
 
 MEASURES = ("total_size", "alloc_count", "total_access_count")
@@ -25,57 +25,60 @@ PROFILES = {"shop": SHOP, "unnamed": UNNAMED, "v1": tour("v1"), "v5": tour("v5")
 
 
 def assert_rows_equal(shown, expected):
+    expected = [row for row in expected if row.get("total_size", True)]
     assert len(shown) == len(expected) > 0
     for ours, theirs in zip(shown, expected, strict=True):
-        assert ours.pop("function") == theirs.get("function", theirs["name"])
-        for key, text in ours.items():
-            is_number = text is not None and key not in ("file", "status")
-            assert (float(text) if is_number else text) == theirs[key], key
+        assert ours.pop("name") == theirs.get("function", theirs["name"])
+        file, line = (theirs["file"] or theirs["module"]).rpartition("/")[2], theirs["line"]
+        assert ours.pop("place") == (f"{file}:{line}" if line else file)
+        if "cumulative" in ours:
+            ours["cumulative_size"] = ours.pop("cumulative")
+        assert ours == {key: theirs[key] for key in ours}
 
 
 @pytest.mark.parametrize("name", PROFILES)
 def test_summary_and_table(report, name):
     page = report(*PROFILES[name], at="view=sites")
-    for key in (*MEASURES, "contexts"):
-        assert value(page, f"#{key}") == top(PROFILES[name])["total"][key]
+    for key in (*MEASURES, "contexts", "peak_size", "live_size"):
+        assert total(page, key) == top(PROFILES[name])["total"][key]
     for by in ("function", "line"):
         control(page, "by").select_option(by)
         rows = top(PROFILES[name], "--by", by)["rows"]
-        for row in rows:
-            if name == "v1" and row["contexts"]:
-                row["cold_size"] = None
+        if name == "v1":
+            rows = [{**row, "cold_size": None} for row in rows]
         assert_rows_equal(table(page), rows)
 
 
 @pytest.mark.parametrize("finding", ["cold", "untouched", "churn"])
 def test_findings(report, finding):
-    page = report(*SHOP)
+    page = report(*SHOP, at=f"view=sites&sites.by=line&sites.only={finding}")
     expected = top(SHOP, f"--{finding}", "--by", "line", "--sort", "total_size")
-    assert value(page, f"#finding-{finding} h2 data") == expected["total"]["total_size"] > 0
-    items = page.locator(f"#finding-{finding} li").all_inner_texts()
+    assert value(card(page, finding).locator("h2 data")) == expected["total"]["total_size"] > 0
+    items = card(page, finding).locator("li").all_inner_texts()
     for text, row in zip(items, expected["rows"][:3], strict=True):
         place = [row["name"].rpartition("/")[2]] if row["file"] else []
         assert text.splitlines() == [units.human_bytes(row["total_size"]), row["function"], *place]
-    page.click(f"#finding-{finding} .more")
-    assert level(page, 0) == [("all", expected["total"]["total_size"])]
+    assert_rows_equal(table(page), expected["rows"])
 
 
 @pytest.mark.parametrize("measure", MEASURES)
 def test_flame_widths(report, measure):
-    page, expected = report(*SHOP, at="direction=up"), top(SHOP, "--sort", measure)
+    page, expected = report(*SHOP, at="flame.direction=up"), top(SHOP, "--sort", measure)
     control(page, "width").select_option(measure)
-    total = expected["total"][measure]
-    assert level(page, 0) == [("all", total)]
-    wide = [(row["name"], row[measure]) for row in expected["rows"] if row[measure] > total / 100]
+    whole = expected["total"][measure]
+    assert level(page, 0) == [("all", whole)]
+    wide = [(row["name"], row[measure]) for row in expected["rows"] if row[measure] > whole / 100]
     assert level(page, 1)[: len(wide)] == wide
     drawn = frame(page, wide[0][0]).bounding_box()["width"]
-    whole = frame(page, "all").bounding_box()["width"]
-    assert drawn / whole == pytest.approx(wide[0][1] / total, abs=0.001)
+    room = frame(page, "all").bounding_box()["width"]
+    assert drawn / room == pytest.approx(wide[0][1] / whole, abs=0.001)
 
     control(page, "direction").select_option("down")
-    (main,) = (row for row in expected["rows"] if row["name"] == "main")
+    (main,) = (
+        row for row in top(SHOP, "--sort", "cumulative_size")["rows"] if row["name"] == "main"
+    )
     if key := {"total_size": "cumulative_size", "alloc_count": "cumulative_count"}.get(measure):
-        assert ("main", main[key]) in level(page, 2)
+        assert float(frame(page, "main").first.get_attribute("data-value")) == main[key]
 
 
 @pytest.mark.parametrize("deep", [False, True])
@@ -84,9 +87,14 @@ def test_every_stack_arrives(report, tmp_path, deep):
     page = report(*profile)
     arrived = page.evaluate(
         """async () => {
-          const stacks = new Stacks(await unpack("profile-stacks"));
+          const stacks = new Stacks(await unpack("profile-stacks"), "direct");
+          const book = new ProfileBook(stacks);
           const names = (row) => stacks.framesFromSite(row).map((f) => stacks.describe(f).name);
-          return Array.from(stacks.rows, (row) => ({ stack: names(row), ...stacks.figures(row) }));
+          return Array.from(stacks.rows, (row) => ({
+            stack: names(row),
+            hotness: HOTNESS[stacks.columns.hotness[row]],
+            ...book.figures([row]),
+          }));
         }"""
     )
     rows = top(profile, "--by", "context")["rows"]
@@ -102,10 +110,20 @@ def test_every_stack_arrives(report, tmp_path, deep):
 
 
 def test_hiding_charges_the_callers(report):
-    words = (*SHOP, "--hide", "store_fill")
+    words = (*SHOP, "--hide", "store_fill", "--hide", "load_orders")
     page = report(*words, at="view=sites")
     assert_rows_equal(table(page), top(words)["rows"])
-    assert column(page, "function")[0] == "main"
+    assert column(page, "name")[0] == "main" and "load_orders()" not in column(page, "name")
+
+
+def test_focus_narrows_the_whole_page(report):
+    words = (*SHOP, "--focus", "descend", "--focus", "clerk")
+    page, expected = report(*words, at="view=sites"), top(words)
+    assert_rows_equal(table(page), expected["rows"])
+    assert total(page, "total_size") == expected["total"]["total_size"] == 36_960
+    assert "only through descend, clerk" in page.inner_text("header")
+    page = report(*SHOP, "--focus", "absent", ready=".notice")
+    assert "No function, file or module matches 'absent'" in page.inner_text("main")
 
 
 def test_baseline(report):
@@ -114,23 +132,24 @@ def test_baseline(report):
         control(page, "by").select_option(by)
         expected = memprof("diff", BASE, NEXT, "--by", by, "--json").json()
         assert_rows_equal(table(page), expected["rows"])
-    assert value(page, "#delta_total_size") == expected["total"]["delta_total_size"] == 40_000
+    assert total(page, "delta_total_size") == expected["total"]["delta_total_size"] == 40_000
     assert frame(page, "load_orders()").get_attribute("data-value") == str(400_000 + 440_000)
     page.click("tbody button")
-    assert status(page).endswith("390.6 KiB → 429.7 KiB (+39.1 KiB, +10.0%)")
+    assert "390.6 KiB → 429.7 KiB (+39.1 KiB, +10.0%)" in page.inner_text("dialog dl")
 
 
 def test_baseline_shows_what_is_gone(report):
     page = report(*tour("v5"), "--baseline", BASE)
     frame(page, "store_fill").hover()
     assert "585.9 KiB → 0 B (-585.9 KiB, -100.0%)" in page.inner_text("#tooltip")
+    show_all(page)
     assert {"gone", "new"} <= set(column(page, "status"))
 
 
 def test_a_baseline_without_names_borrows_them(report):
     page = report(BASE, "--baseline", *UNNAMED, "--hide", "store_fill")
     assert "Nothing changed." in page.inner_text("#view-diff")
-    assert level(page, 3)[0] == ("load_orders()", 2 * 400_000)
+    assert frame(page, "load_orders()").get_attribute("data-value") == str(2 * 400_000)
 
 
 def test_units_read_as_in_the_terminal(report):
@@ -142,6 +161,8 @@ def test_units_read_as_in_the_terminal(report):
         ("humanBytes(v)", units.human_bytes),
         ("humanCount(v)", units.human_count),
         ("humanTime(v)", units.human_time),
+        ("signedPercent(v / 1e3)", lambda change: units.signed_percent(change / 1e3)),
+        ("signedPercent(-v / 1e15)", lambda change: units.signed_percent(-change / 1e15)),
         ("percent(v, 1e15)", lambda part: units.percent(part, 1e15)),
     ):
         assert page.evaluate(f"all => all.map(v => {script})", values) == list(map(unit, values))

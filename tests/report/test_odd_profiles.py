@@ -2,11 +2,13 @@
 
 import pytest
 
-from memprof.report import content, packing
+from memprof.report import packing
 from memprof.report import page as writer
 from tests.report import profiles
 from tests.report.profiles import BASE, NEXT, ODD_NAMES, SHOP, UNNAMED, snapshot, top, tour
-from tests.report.reading import column, control, frame, level, status, table, value
+from tests.report.reading import card, column, control, frame, level, show_all, status, tab, total
+from tests.support.cli import memprof
+from tests.support.toolchain import INPUTS
 
 
 def test_names_stay_text(report, tmp_path):
@@ -14,12 +16,13 @@ def test_names_stay_text(report, tmp_path):
     page = report(*odd, "--baseline", BASE, "--hide", "</code><i>", at="view=flame")
     name = ODD_NAMES["store_fill"]
     assert page.inner_text("h1") == "<i>shop"
-    assert page.locator("#finding-churn a").first.get_attribute("title") == name
+    assert card(page, "churn").locator("a").first.get_attribute("title") == name
     frame(page, name).hover()
     assert page.inner_text("#tooltip b") == name
     for view in ("Changes", "Sites"):
-        page.get_by_role("button", name=view).click()
-        assert {name, ODD_NAMES["plugin_main"]} <= set(column(page, "function"))
+        tab(page, view)
+        show_all(page)
+        assert {name, ODD_NAMES["plugin_main"]} <= set(column(page, "name"))
     page.locator("#view-sites tbody button").first.click()
     assert page.inner_text("dialog h2") == name and profiles.ODD_FILE in page.inner_text("dialog")
     assert page.evaluate("window.broken") is None and not page.locator("img, header i").count()
@@ -31,7 +34,7 @@ def test_empty(report, tmp_path):
     page = report(*empty, "--baseline", BASE)
     assert set(column(page, "status")) == {"gone"}
     for view, text in (("Flame graph", "No stack"), ("Lifetime", "0 contexts")):
-        page.get_by_role("button", name=view).click()
+        tab(page, view)
         assert status(page).startswith(text)
     assert set(column(report(BASE, "--baseline", *empty), "status")) == {"new"}
 
@@ -42,41 +45,66 @@ def test_unsymbolized(report, tmp_path):
     assert not report(*SHOP).locator("#unsymbolized").count()
 
 
-def test_warnings_are_on_the_page_too(report):
-    page = report(*SHOP[:1], *SHOP)
+@pytest.mark.parametrize("words", [(), ("--verbose",)])
+def test_the_page_has_the_warnings_of_stderr(report, words):
+    page = report(*SHOP[:1], *SHOP, *words)
     said = [line.removeprefix("memprof: warning: ") for line in page.stderr.splitlines()]
-    assert page.locator("#warnings li").all_text_contents() == said and len(said) > 2
+    assert page.locator("#warnings li").all_text_contents() == said and len(said) > 1
     assert "lost stacks: 6.5%" in page.inner_text("#warnings summary")
 
 
 def test_a_context_with_no_frames(report, tmp_path):
     odd = snapshot(tmp_path, profiles.without_frames)
-    page = report(*odd, at="search=no frames&focus=on")
+    page = report(*odd, at="flame.search=no frames&flame.focus=on")
     (row,) = (row for row in top(odd)["rows"] if row["name"] == "[no frames]")
     assert level(page, 1) == [("[no frames]", row["total_size"])]
 
 
 def test_no_density_is_not_cold(report):
     page = report(*tour("v1"))
-    assert "unknown" in page.inner_text("#finding-cold h2")
+    assert "unknown" in card(page, "cold").locator("h2").inner_text()
     assert page.inner_text("#view-flame .legend") == "hotness unknown"
-    page.get_by_role("button", name="Lifetime").click()
+    assert "cold" not in control(page, "only").locator("option").all_inner_texts()
+    tab(page, "Sites")
+    page.click('th [data-key="cumulative"]')
+    assert set(column(page, "cold_size")) == {None} and 0 in column(page, "total_size")
+    tab(page, "Lifetime")
     assert status(page).startswith("0 contexts") and "no access density" in status(page)
 
 
 def test_no_accesses_is_not_untouched(report, tmp_path):
     page = report(*profiles.index(tmp_path))
-    assert "unknown" in page.inner_text("#finding-untouched h2")
-    assert control(page, "width").locator("option").all_inner_texts() == ["bytes", "allocations"]
-    assert not page.locator("#total_access_count").count()
-    page.get_by_role("button", name="Sites").click()
-    assert table(page, "textContent")[0]["total_access_count"] == "\N{EN DASH}"
+    assert "unknown" in card(page, "untouched").locator("h2").inner_text()
+    assert control(page, "width").locator("option").all_inner_texts() == [
+        "bytes allocated",
+        "allocations",
+    ]
+    assert total(page, "total_access_count") is None
+    tab(page, "Sites")
+    assert page.inner_text('td[data-key="total_access_count"]') == "\N{EN DASH}"
+
+
+def test_an_index_has_no_run_count(report, tmp_path):
+    """It sums three runs of the shop, and is compared with one of them."""
+    index = tmp_path / "shop.memprofdata"
+    memprof("merge", *SHOP[:3], "--format", "indexed", "-o", index)
+    page = report(index, "-b", INPUTS / "shop")
+    assert "an index" in page.inner_text("header") and " run" not in page.inner_text("header")
+    assert "unknown" in card(page, "churn").locator("h2").inner_text()
+    page = report(INPUTS / "shop/runs/run1.raw", "--baseline", index, "-b", INPUTS / "shop")
+    assert not page.locator('[data-total="delta_total_size"]').count()
+    assert page.is_visible("#shares") and status(page) == "In view: 100% → 100% (0 pt)"
+
+
+def test_the_footer_says_what_is_not_recorded(report):
+    footer = report(*SHOP).inner_text("footer")
+    assert "mmap is not recorded" in footer and "without the probe" in footer
 
 
 def test_totals_past_64_bits(report, tmp_path, monkeypatch):
     monkeypatch.setattr(packing, "MOST_STACKS", 2)
     page = report(*snapshot(tmp_path, profiles.with_sizes(2**61)))
-    assert value(page, "#total_size") == float(level(page, 0)[0][1]) == 26 * 2**61
+    assert total(page, "total_size") == float(level(page, 0)[0][1]) == 26 * 2**61
 
 
 @pytest.mark.parametrize("limit", ["MOST_STACKS", "MOST_FRAMES", "PAGE_SIZE"])
@@ -85,7 +113,9 @@ def test_pruning_keeps_every_total(report, monkeypatch, limit):
         found = []
         for only in ("", "cold", "hot", "untouched", "churn"):
             for width in ("total_size", "alloc_count", "total_access_count"):
-                page.evaluate("changeState", {"only": only, "width": width, "direction": "up"})
+                page.evaluate(
+                    "changeState", {"flame": {"only": only, "width": width, "direction": "up"}}
+                )
                 found.append(level(page, 0) + level(page, 1))
         return found
 
@@ -108,9 +138,8 @@ def test_pruning_invents_no_change(report, monkeypatch):
     assert "(0 B, 0%)" in page.inner_text("#tooltip")
 
 
-def test_a_long_table_ends_in_a_sum(report, monkeypatch):
-    monkeypatch.setattr(content, "MOST_ROWS", 4)
-    page, expected = report(*SHOP, at="view=sites&sort=total_size"), top(SHOP)
-    assert column(page, "function")[4:] == [f"[other: {len(expected['rows']) - 4} smaller rows]"]
-    for key in ("total_size", "alloc_count", "total_access_count"):
-        assert sum(map(int, column(page, key))) == expected["total"][key]
+def test_pruning_marks_what_may_fall_short(report, monkeypatch):
+    monkeypatch.setattr(packing, "MOST_STACKS", 3)
+    page = report(*SHOP, at="view=sites")
+    assert sum(column(page, "total_size")) == top(SHOP)["total"]["total_size"]
+    assert page.inner_text('td[data-key="cumulative"]').startswith("≥")

@@ -4,18 +4,21 @@
 const ROW_HEIGHT = 20;
 const NARROWEST = 3; // pixels
 const NARROWEST_LABEL = 28;
+const LETTER_WIDTH = 6.4;
+const ROOT_NAME = { name: "all", short: "all", own: "all", home: "" };
 
 class FlameGraph {
-  /** `colouring` gives the weights, colours and facts: see colouring.js. */
-  constructor(section, stacks, colouring, actionsOf) {
-    Object.assign(this, { section, stacks, colouring, actionsOf });
-    this.area = section.querySelector(".flame");
+  #needsTree = changeDetector();
+  #looksDifferent = changeDetector();
+
+  constructor(section) {
+    Object.assign(this, { section, view: viewOf(section), area: section.querySelector(".flame") });
     const on = (type, handle) =>
       this.area.addEventListener(type, (event) => {
         if (event.target !== this.area) handle(d3.select(event.target).datum(), event);
         else tooltip.hide();
       });
-    on("click", (box) => box.node && changeState({ zoom: box.node.address }));
+    on("click", (box) => this.#click(box));
     on("keydown", (box, event) => this.#press(box, event));
     on("mouseover", (box) => this.#explain(box));
     on("mousemove", (_, event) => tooltip.moveTo(event.clientX, event.clientY));
@@ -29,143 +32,180 @@ class FlameGraph {
       this.area.addEventListener(type, () => tooltip.hide());
   }
 
-  show(state) {
-    this.measure = state.width;
-    const matches = this.#matchingFunctions(state.search);
-    const key = JSON.stringify([
-      state.direction,
-      state.width,
-      state.only,
-      state.focus && state.search,
-    ]);
-    if (key !== this.key) this.root = this.#plant(state, matches);
-    this.key = key;
-    const zoomed = this.root.descend(state.zoom);
-
-    const look = JSON.stringify([key, zoomed.address, this.area.clientWidth, themeColour("card")]);
-    if (look !== this.look) this.#draw(zoomed);
-    this.look = look;
-    this.boxes.classed("match", (box) => matches.has(box.node?.id));
-    showLegend(this.section, this.colouring.legend);
-    this.#report(state, zoomed, matches);
-  }
-
-  #matchingFunctions(query) {
-    const test = matcher(query);
-    const functions = query ? Object.entries(this.stacks.functions) : [];
-    return new Set(
-      functions.filter(([, [name, short]]) => test(name) || test(short)).map(([id]) => +id),
-    );
-  }
-
-  #plant(state, matches) {
-    const { stacks, colouring } = this;
-    let rows = colouring.rows(state);
-    if (state.focus && state.search) rows = stacks.through(rows, (id) => matches.has(id));
-    const tree = {
-      stacks,
-      weights: colouring.weights(state.width),
-      bottomUp: state.direction === "up",
-    };
-    return new CallNode(tree, rows);
-  }
-
-  #layOut(zoomed) {
-    const scale = d3.scaleLinear([0, zoomed.value], [0, this.area.clientWidth]);
-    const whole = (node) => ({ node, depth: node.depth, x: 0, width: scale(zoomed.value) });
-    const boxes = zoomed.value ? zoomed.lineage.map(whole) : [];
-    for (let next = zoomed.depth; next < boxes.length; next++) {
-      let { node, x } = boxes[next];
-      if (!node) continue;
-      const narrow = { depth: node.depth + 1, count: 0, value: 0 };
-      for (const child of node.children) {
-        const width = scale(child.value);
-        if (width >= NARROWEST) {
-          boxes.push({ node: child, depth: child.depth, x, width });
-          x += width;
-        } else {
-          narrow.count++;
-          narrow.value += child.value;
-        }
-      }
-      if (scale(narrow.value) >= 1) boxes.push({ ...narrow, x, width: scale(narrow.value) });
+  /** `book` gives the weights, colours and facts: see profile.js and changes.js. */
+  show(state, book) {
+    const { mode } = book.stacks;
+    const { direction, width, only, search, focus } = state;
+    const query = search.trim();
+    const pick = allOf(onlyTerm(only), state.pick, focus && query && term("match", query));
+    const bottomUp = direction === "up";
+    Object.assign(this, { book, state, pick });
+    if (this.#needsTree(mode, pick, direction, width)) {
+      const tree = { stacks: book.stacks, weights: book.weights(width), bottomUp };
+      this.root = new CallNode(tree, selectRows(book, pick));
     }
-    return boxes;
+    const zoomed = this.root.descend(state.zoom);
+    const room = this.area.clientWidth;
+    if (!this.#looksDifferent(state, mode, room, themeColour("card"))) return;
+
+    this.matches = book.stacks.matching(query);
+    this.matchDepths = this.matches.size ? book.stacks.deepest(this.matches, bottomUp) : null;
+    this.#draw(zoomed, room);
+    showLegend(this.section, book.legend);
+    this.#report(zoomed, query);
+    this.#showPick();
   }
 
-  #draw(zoomed) {
+  #change(values) {
+    changeState({ [this.view]: values });
+  }
+
+  #layOut(zoomed, room) {
+    const scale = d3.scaleLinear([0, zoomed.value], [0, room]);
+    const whole = (node) => ({ node, depth: node.depth, x: 0, width: room });
+    const boxes = zoomed.value ? zoomed.lineage.map(whole) : [];
+    const marks = [];
+    for (let next = zoomed.depth; next < boxes.length; next++) {
+      const { node } = boxes[next];
+      if (!node) continue;
+      let { x } = boxes[next];
+      const depth = node.depth + 1;
+      const wide = node.children.filter((child) => scale(child.value) >= NARROWEST);
+      for (const child of wide) {
+        boxes.push({ node: child, depth, x, width: scale(child.value) });
+        x += scale(child.value);
+      }
+      const narrow = node.children.slice(wide.length);
+      const width = scale(d3.sum(narrow, (child) => child.value));
+      if (width >= 1) boxes.push({ narrow, depth, x, width });
+      const hiding = narrow.filter((child) => this.#matchingRows(child).length);
+      if (!hiding.length) continue;
+      const sums = hiding.map((child) =>
+        child.tree.stacks.sum(child.tree.weights, this.#matchingRows(child)),
+      );
+      const marked = Math.max(NARROWEST, scale(d3.sum(sums)));
+      marks.push({
+        narrow: hiding,
+        isMark: true,
+        depth,
+        x: Math.min(x, room - marked),
+        width: marked,
+      });
+    }
+    return [...boxes, ...marks];
+  }
+
+  /** The rows in which this node, or one beyond it, matches the search. */
+  #matchingRows({ rows, depth }) {
+    return this.matchDepths ? rows.filter((row) => this.matchDepths[row] >= depth) : [];
+  }
+
+  #draw(zoomed, room) {
     const hadFocus = this.area.contains(document.activeElement);
-    const boxes = this.#layOut(zoomed);
-    const colour = this.colouring.painter(this.measure);
+    const boxes = this.#layOut(zoomed, room);
+    const colour = this.book.painter(this.state.width);
     this.area.replaceChildren();
     this.area.style.height = `${d3.max(boxes, (box) => box.depth + 1) * ROW_HEIGHT || 0}px`;
-    this.boxes = d3
+    this.frames = d3
       .select(this.area)
       .selectAll("div")
       .data(boxes)
       .join("div")
       .attr("class", (box) => (!box.node ? "narrow" : box.depth < zoomed.depth ? "above" : null))
+      .classed("match", (box) => box.isMark || this.matches.has(box.node?.id))
       .style("top", (box) => `${box.depth * ROW_HEIGHT}px`)
       .style("left", (box) => `${box.x}px`)
-      .style("width", (box) => `${box.width}px`);
-    this.frames = this.boxes
+      .style("width", (box) => `${box.width}px`)
       .filter((box) => box.node)
       .attr("role", "treeitem")
       .attr("aria-level", (box) => box.depth + 1)
-      .attr("aria-label", (box) => this.#names(box.node)[0])
+      .attr("aria-label", (box) => this.#function(box.node).short)
       .attr("data-value", (box) => box.node.value)
       .attr("tabindex", (box) => (box.node === zoomed ? 0 : -1))
       .style("background", (box) => colour(box.node))
-      .text((box) => (box.width >= NARROWEST_LABEL ? this.#names(box.node)[1] : ""));
+      .text((box) => this.#label(box));
     if (hadFocus) this.#focus(zoomed);
   }
 
-  /** The full name, the short one, and where the function is. */
-  #names(node) {
-    return node.parent ? this.stacks.functions[node.id] : ["all", "all", ""];
+  #function(node) {
+    return node.parent ? this.book.stacks.functions.get(node.id) : ROOT_NAME;
   }
 
-  #report(state, zoomed, matches) {
-    const amount = (rows) => this.colouring.amount(rows, this.measure);
+  /** With its scope if that fits. */
+  #label({ node, width }) {
+    const { short, own } = this.#function(node);
+    if (width < NARROWEST_LABEL) return "";
+    return short.length * LETTER_WIDTH < width ? short : own;
+  }
+
+  #report(zoomed, query) {
+    const { book, state, pick } = this;
+    const amount = (rows) => book.amount(rows, state.width);
+    const open = (text, some) =>
+      linkButton(text, () => openPanel({ pick: some, of: book.name, width: state.width }));
+    const inView = allOf(pick, zoomed.parent && term(state.direction, zoomed.address));
     let text = `${zoomed.parent ? "Zoomed to" : "In view:"} ${amount(zoomed.rows)}`;
-    if (state.search) {
-      const rows = this.stacks.through(this.root.rows, (id) => matches.has(id));
-      text = `Stacks through ${plural(matches.size, "matching function")}: ${amount(rows)}`;
+    const actions = this.root.value ? [open("Open what is in view", inView || "all")] : [];
+    if (query) {
+      const rows = zoomed.rows.filter((row) => this.matchDepths?.[row]);
+      const functions = plural(this.matches.size, "matching function");
+      text = `Stacks${zoomed.parent ? " in this zoom" : ""} through ${functions}: ${amount(rows)}`;
+      if (rows.length)
+        actions.unshift(open("Open the matches", allOf(inView, term("match", query))));
     }
-    if (!this.root.value) text = "No stack to show.";
-    this.section.querySelector(".matched").textContent = text;
-    const reset = linkButton("Reset zoom", () => changeState({ zoom: "" }));
-    const actions = zoomed.parent ? [...this.actionsOf(zoomed), reset] : [];
+    if (zoomed.parent) actions.push(this.#clearing("Reset zoom", { zoom: "" }));
+    this.section.querySelector(".matched").textContent = this.root.value
+      ? text
+      : "No stack to show.";
     this.section.querySelector(".actions").replaceChildren(...actions);
   }
 
-  #explain({ node, count, value }) {
+  /** A button that vanishes when it is used, and so hands the focus to the graph. */
+  #clearing(text, values) {
+    return linkButton(text, (event) => {
+      this.#change(values);
+      this.area.querySelector('[tabindex="0"]')?.focus({ preventScroll: true });
+      if (event.detail) tooltip.hide();
+    });
+  }
+
+  #showPick() {
+    const { book, state } = this;
+    const chip = this.section.querySelector(".picked");
+    chip.hidden = !state.pick;
+    if (!state.pick) return;
+    const rows = selectRows(book, state.pick);
+    const words = rows.length ? describeTerms(book, state.pick, rows).join(" · ") : "nothing";
+    chip.replaceChildren(`Only: ${words} `, this.#clearing("Show all", { pick: "", zoom: "" }));
+  }
+
+  #explain({ node, narrow, isMark }) {
     if (node) {
-      const [name, , home] = this.#names(node);
-      tooltip.fill(name, home, this.colouring.facts(node, this.measure));
-    } else {
-      const share = [["width", percent(value, this.root.value)]];
-      tooltip.fill(
-        plural(count, "narrower frame"),
-        "Zoom in, or search with “matches only”.",
-        share,
-      );
+      const { short, home, module } = this.#function(node);
+      return tooltip.fill(short, home || module, this.book.frameFacts(node, this.state.width));
     }
+    const rows = narrow.flatMap((child) => [...(isMark ? this.#matchingRows(child) : child.rows)]);
+    tooltip.fill(
+      isMark ? "Matches in frames too narrow to draw" : plural(narrow.length, "narrower frame"),
+      `Click to zoom to the ${narrow.length > 1 ? "widest" : "frame"}.`,
+      [["stacks", this.book.amount(rows, this.state.width)]],
+    );
+  }
+
+  #click({ node, narrow }) {
+    this.#change({ zoom: (node ?? narrow[0]).address });
   }
 
   #press({ node, depth }, event) {
-    const level = this.frames
-      .data()
-      .filter((box) => box.depth === depth)
-      .map((box) => box.node);
+    const boxes = this.frames.data();
+    const level = boxes.filter((box) => box.depth === depth).map((box) => box.node);
     const action = {
       ArrowUp: () => this.#focus(node.parent),
-      ArrowDown: () =>
-        this.#focus(this.frames.data().find((box) => box.node.parent === node)?.node),
+      ArrowDown: () => this.#focus(boxes.find((box) => box.node.parent === node)?.node),
       ArrowLeft: () => this.#focus(level[level.indexOf(node) - 1]),
       ArrowRight: () => this.#focus(level[level.indexOf(node) + 1]),
-      Enter: () => changeState({ zoom: node.address }),
-      Escape: () => changeState({ zoom: "" }),
+      Enter: () => this.#change({ zoom: node.address }),
+      Escape: () => this.#change({ zoom: "" }),
     }[event.key];
     if (!action || event.altKey || event.metaKey) return;
     event.preventDefault();

@@ -51,30 +51,44 @@ function percent(part, whole) {
 }
 
 const signed = (unit) => (value) => (value > 0 ? "+" : "") + unit(value);
-const signedPercent = signed((change) => (change ? `${fixed(100 * change, 1)}%` : "0%"));
+
+function signedPercent(change) {
+  if (!change) return "0%";
+  const size = Math.abs(change) < 0.0005 ? "<0.1" : fixed(100 * Math.abs(change), 1);
+  return `${change > 0 ? "+" : "-"}${size}%`;
+}
+
 const plural = (count, noun) => `${fixed(count, 0)} ${noun}${count === 1 ? "" : "s"}`;
 const orDash = (unit, value) => (value === null || value === undefined ? "–" : unit(value));
 const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 const placeText = (file, line) => (line ? `${file}:${line}` : file);
 
+const clipped = (text, most) => (text.length > most ? `${text.slice(0, most)}…` : text);
+
 const MEASURES = {
-  total_size: { title: "bytes", unit: humanBytes },
+  peak_size: { title: "at the peak", unit: humanBytes },
+  live_size: { title: "live at exit", unit: humanBytes },
+  total_size: { title: "allocated", unit: humanBytes },
   alloc_count: { title: "allocations", unit: humanCount },
   total_access_count: { title: "accesses", unit: humanCount },
 };
 
+const HOTNESS = ["unknown", "cold", "notcold", "hot"];
+const HOTNESS_TITLES = { unknown: "unknown", cold: "cold", notcold: "not cold", hot: "hot" };
+
 /**
- * A test of text: it holds `query`, or matches it as a regular expression, in either case.
- * A query in double quotes is the whole text, exactly.
+ * A test of text: it holds `query`, in either case. A query in double quotes is the whole text,
+ * exactly, and one between slashes is a regular expression.
  */
-function matcher(query) {
+function matcher(typed) {
+  const query = typed.trim();
   if (/^".+"$/s.test(query)) return (text) => text === query.slice(1, -1);
-  const plain = query.toLowerCase();
-  let pattern = null;
+  const holds = (text) => text.toLowerCase().includes(query.toLowerCase());
+  if (!/^\/.+\/$/s.test(query)) return holds;
   try {
-    pattern = new RegExp(query, "i");
+    const pattern = new RegExp(query.slice(1, -1), "i");
+    return (text) => pattern.test(text);
   } catch {
-    // Such as `f(int`: plain text, then.
+    return holds;
   }
-  return (text) => text.toLowerCase().includes(plain) || Boolean(pattern?.test(text));
 }

@@ -46,7 +46,7 @@ class CallNode {
   #rowsByFunction() {
     const { rows } = this;
     const { stacks, bottomUp } = this.tree;
-    const ids = nextFunctions(stacks, rows, this.depth, bottomUp);
+    const ids = stacks.functionsAt(rows, this.depth, bottomUp);
     const runs = new Map(); // neighbouring rows are mostly alike, so they move together
     for (let start = 0, end = 0; start < rows.length; start = end) {
       while (end < rows.length && ids[end] === ids[start]) end++;
@@ -56,21 +56,6 @@ class CallNode {
     runs.delete(ENDS_HERE);
     return Array.from(runs, ([id, bounds]) => [id, rowsWithin(rows, bounds)]);
   }
-}
-
-const ENDS_HERE = -2; // -1 is the function [other]
-
-function nextFunctions({ starts, path, functionOf }, rows, depth, bottomUp) {
-  const ids = new Int32Array(rows.length);
-  for (let i = 0; i < rows.length; i++) {
-    const start = starts[rows[i]];
-    const end = starts[rows[i] + 1];
-    ids[i] =
-      end - start > depth
-        ? functionOf[path[bottomUp ? end - 1 - depth : start + depth]]
-        : ENDS_HERE;
-  }
-  return ids;
 }
 
 /** `bounds` holds a start and an end in turn. */

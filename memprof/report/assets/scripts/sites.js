@@ -1,0 +1,63 @@
+// Rows grouped by the function or the source line of their site.
+"use strict";
+
+const shortPlace = ({ file, line }) => placeText(baseName(file), line);
+
+/** A map from each id in the column `ids` to its rows. */
+function groupRows(rows, ids) {
+  const groups = new Map();
+  for (let i = 0; i < rows.length; i++) {
+    const members = groups.get(ids[rows[i]]);
+    if (members) members.push(rows[i]);
+    else groups.set(ids[rows[i]], [rows[i]]);
+  }
+  return groups;
+}
+
+/**
+ * One function or line, with its rows. A line goes by the function that has most of it, since a
+ * template's has several, and a function lies at the line that has most of it.
+ */
+function siteOf(book, by, rows, measure) {
+  const { stacks } = book;
+  const weights = book.weights(measure);
+  const parts = groupRows(rows, stacks.siteIds[by === "line" ? "function" : "line"]);
+  const [row] = d3.greatest(parts.values(), (some) => stacks.sum(weights, some));
+  const id = stacks.siteIds[by][row];
+  const functionOf = (some) => stacks.functions.get(stacks.siteIds.function[some[0]]);
+  return {
+    id,
+    pick: term(by, id),
+    rows,
+    function: functionOf([row]),
+    functions: by === "line" ? Array.from(parts.values(), functionOf) : [functionOf([row])],
+    place: book.placeOf(row),
+  };
+}
+
+/** Largest first. */
+function sitesOf(book, by, rows, measure) {
+  const weights = book.weights(measure);
+  const groups = groupRows(rows, book.stacks.siteIds[by]);
+  const sites = Array.from(groups.values(), (some) => ({
+    ...siteOf(book, by, some, measure),
+    weight: book.stacks.sum(weights, some),
+  }));
+  return sites.sort(
+    (a, b) => b.weight - a.weight || d3.ascending(a.function.name, b.function.name),
+  );
+}
+
+/** Its name and, under it, its place. */
+function siteElement(site, open) {
+  const name = nameElement(site.function, site.functions.length - 1);
+  const place = element("span", { class: "place", title: site.place.file }, shortPlace(site.place));
+  return element("div", { class: "site" }, linkButton(name, open), place);
+}
+
+/** All that a filter may find it by: what is shown, and the whole of that. */
+const siteTexts = ({ functions, place }) => [
+  ...functions.flatMap(({ name, short, own, module }) => [name, short, own, module]),
+  placeText(place.file, place.line),
+  shortPlace(place),
+];

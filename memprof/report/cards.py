@@ -1,0 +1,79 @@
+"""The findings at the head of the page, each with its largest source lines."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from memprof.analysis.findings import Criteria, caveats, counts_accesses, select
+from memprof.analysis.sites import Attribution, NamedFrame
+from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by
+from memprof.report.labels import Label, label_of
+from memprof.report.stacks import StackTable
+
+# What a card's figures are.
+MEASURE_OF_FINDING = {
+    "peak": "peak_size",
+    "live": "live_size",
+    "growing": "live_size",
+    "cold": "total_size",
+    "untouched": "total_size",
+    "churn": "total_size",
+}
+_LINES = 3
+
+
+class CardLine(NamedTuple):
+    id: int
+    size: int
+    site: NamedFrame  # of the function that has most of it
+    label: Label
+    functions: int  # a template's line has one for each instance
+
+
+class Card(NamedTuple):
+    name: str
+    measure: str
+    contexts: Mask | None  # None: the profile cannot tell
+    size: int
+    lines: list[CardLine]
+    line_count: int
+    caveats: list[str]
+
+
+def cards_of(attribution: Attribution, table: StackTable, criteria: Criteria) -> list[Card]:
+    return [_card(attribution, table, name, criteria) for name in MEASURE_OF_FINDING]
+
+
+def _card(attribution: Attribution, table: StackTable, name: str, criteria: Criteria) -> Card:
+    measure = MEASURE_OF_FINDING[name]
+    if measure not in table.widths or f"lacks.{measure}" in table.traits:
+        return Card(name, measure, None, 0, [], 0, [])
+    notes = caveats(attribution, name, criteria)
+    if not _is_known(attribution, name):
+        return Card(name, measure, None, 0, [], 0, notes)
+    contexts = select(attribution, name, criteria)
+    sites, sizes = attribution.sites[contexts], table.widths[measure][contexts]
+    ids, members = np.unique(table.marks["line"][sites], return_inverse=True)
+    sums = sum_by(members, sizes, len(ids))
+    lines = [
+        _line(int(ids[row]), table, sites[members == row], sizes[members == row])
+        for row in np.argsort(-sums.astype(float), kind="stable")[:_LINES].tolist()
+    ]
+    return Card(name, measure, contexts, exact_sum(sizes), lines, len(ids), notes)
+
+
+def _is_known(attribution: Attribution, finding: str) -> bool:
+    heap = attribution.heap
+    if finding == "cold":
+        return bool(heap.mibs.has("total_lifetime_access_density").any())
+    if finding == "untouched":
+        return bool(heap.mibs.has("total_access_count").any()) and counts_accesses(attribution)
+    if finding == "churn":
+        return bool(heap.mibs.has("total_lifetime").any()) and heap.origin.run_count is not None
+    return finding != "growing" or any(process.changes is not None for process in heap.processes)
+
+
+def _line(number: int, table: StackTable, sites: Index, sizes: Array) -> CardLine:
+    _, examples, functions = np.unique(table.marks["function"][sites], True, True)
+    site = table.frames[sites[examples[np.bincount(functions, sizes.astype(float)).argmax()]]]
+    return CardLine(number, exact_sum(sizes), site, label_of(site.function), len(examples))
