@@ -24,12 +24,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     sources.add_argument("--no-source", action="store_true", help="quote no source in the page")
     options.add_sites(parser)
-    options.add_thresholds(parser)
+    options.add_criteria(parser)
     options.add_output(parser, required=True)
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.analysis.findings import Criteria
     from memprof.analysis.health import blind_spots
     from memprof.base.files.atomic import open_output
     from memprof.base.notices import Notice, announce, collecting
@@ -42,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
             raise MemprofError(
                 "is no folder", path=folder, remedy="give --source-dir the root of the source"
             )
-    sites, criteria = options.sites_of(args), Criteria(options.thresholds_of(args))
+    sites, criteria = options.sites_of(args), options.criteria_of(args)
     sides, notices = options.open_sides(args, args.profiles, *([path] for path in baselines))
     with collecting() as later:
         report = build_report(sides[0], sides[1] if baselines else None, criteria, sites)

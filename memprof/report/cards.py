@@ -4,21 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.analysis.findings import Criteria, caveats, counts_accesses, select
+from memprof.analysis.findings import (
+    FINDINGS,
+    HEAP_FINDINGS,
+    Criteria,
+    caveats,
+    counts_accesses,
+    select,
+)
+from memprof.analysis.growth import FEWEST_SAMPLES, busy_samples
 from memprof.analysis.sites import Attribution, NamedFrame
 from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by
 from memprof.report.labels import Label, label_of
-from memprof.report.stacks import StackTable
+from memprof.report.stacks import Modes, StackTable
 
-# What a card's figures are.
-MEASURE_OF_FINDING = {
-    "peak": "peak_size",
-    "live": "live_size",
-    "growing": "live_size",
-    "cold": "total_size",
-    "untouched": "total_size",
-    "churn": "total_size",
-}
+# What each card's figures are.
+_MEASURES = HEAP_FINDINGS | dict.fromkeys(FINDINGS, "total_size")
 _LINES = 3
 
 
@@ -40,19 +41,25 @@ class Card(NamedTuple):
     caveats: list[str]
 
 
-def cards_of(attribution: Attribution, table: StackTable, criteria: Criteria) -> list[Card]:
-    return [_card(attribution, table, name, criteria) for name in MEASURE_OF_FINDING]
+def cards_of(modes: Modes, mode: str, table: StackTable, criteria: Criteria) -> list[Card]:
+    """The findings whose measure the whole profile has."""
+    widths = table.widths_in(mode)
+    return [
+        _card(modes[mode], table, name, widths[measure], criteria)
+        for name, measure in _MEASURES.items()
+        if measure in widths and f"lacks.{measure}" not in table.traits
+    ]
 
 
-def _card(attribution: Attribution, table: StackTable, name: str, criteria: Criteria) -> Card:
-    measure = MEASURE_OF_FINDING[name]
-    if measure not in table.widths or f"lacks.{measure}" in table.traits:
-        return Card(name, measure, None, 0, [], 0, [])
+def _card(
+    attribution: Attribution, table: StackTable, name: str, sizes: Array, criteria: Criteria
+) -> Card:
+    measure = _MEASURES[name]
     notes = caveats(attribution, name, criteria)
     if not _is_known(attribution, name):
         return Card(name, measure, None, 0, [], 0, notes)
-    contexts = select(attribution, name, criteria)
-    sites, sizes = attribution.sites[contexts], table.widths[measure][contexts]
+    contexts = sizes > 0 if name == "growing" else select(attribution, name, criteria)
+    sites, sizes = attribution.sites[contexts], sizes[contexts]
     ids, members = np.unique(table.marks["line"][sites], return_inverse=True)
     sums = sum_by(members, sizes, len(ids))
     lines = [
@@ -70,7 +77,9 @@ def _is_known(attribution: Attribution, finding: str) -> bool:
         return bool(heap.mibs.has("total_access_count").any()) and counts_accesses(attribution)
     if finding == "churn":
         return bool(heap.mibs.has("total_lifetime").any()) and heap.origin.run_count is not None
-    return finding != "growing" or any(process.changes is not None for process in heap.processes)
+    if finding == "growing":
+        return any(len(busy_samples(process)) >= FEWEST_SAMPLES for process in heap.processes)
+    return True
 
 
 def _line(number: int, table: StackTable, sites: Index, sizes: Array) -> CardLine:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.analysis.findings import Criteria
+from memprof.analysis.findings import Criteria, short_life
 from memprof.analysis.hotness import classify
 from memprof.analysis.site_options import SiteOptions
 from memprof.analysis.sites import Attribution
@@ -35,6 +35,17 @@ class Report(NamedTuple):
         return self.modes[DIRECT].heap
 
     @property
+    def short_life(self) -> float:
+        return short_life(self.heap, self.criteria)
+
+    @property
+    def wrapped_size(self) -> int:
+        """The bytes whose site is a wrapper."""
+        return self.heap.mibs.total(
+            "total_size", self.stacks.marks["wrapper"][self.modes[DIRECT].sites]
+        )
+
+    @property
     def first_mode(self) -> str:
         return THROUGH if self.options.through_wrappers and THROUGH in self.modes else DIRECT
 
@@ -56,7 +67,7 @@ def build_report(
 
     direct, heap = modes[DIRECT], modes[DIRECT].heap
     stacks = profile_stacks(modes)
-    cards = {mode: cards_of(attribution, stacks, criteria) for mode, attribution in modes.items()}
+    cards = {mode: cards_of(modes, mode, stacks, criteria) for mode in modes}
     hotness = classify(heap.mibs, criteria.thresholds) + 1  # 0 is unknown
     stacks = stacks.with_traits({"hotness": hotness, **_finding_traits(cards)})
     if histograms := page_histograms(heap.mibs, stacks):

@@ -20,6 +20,15 @@ _ASSETS_SIZE = 450_000  # the template, scripts and styles, with room to spare
 _DIFF_SHARE = 0.4  # of the room for stacks
 _TIMELINES_SIZE = 600_000  # once they take this much, no further process gets one
 _MOST_TIMELINES = 32
+_UNITS = (
+    "human_bytes",
+    "human_count",
+    "human_time",
+    "percent",
+    "plural",
+    "signed_percent",
+    "some_of",
+)
 
 
 class Provenance(NamedTuple):
@@ -100,7 +109,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals["asset"] = _asset
-    for name in ("human_bytes", "human_count", "percent", "plural", "signed_percent", "some_of"):
+    for name in _UNITS:
         environment.filters[name] = getattr(units, name)
     environment.filters["sentence"] = lambda text: f"{text[:1].upper()}{text[1:]}."
     return environment

@@ -31,10 +31,11 @@ def _leading_lines(report: Report) -> list[SourceLine]:
     lines, shares = stacks.marks["line"][:-1], []
     for mode, attribution in report.modes.items():
         cards = [card for card in report.cards[mode] if card.contexts is not None]
-        columns = [stacks.widths[card.measure] * np.asarray(card.contexts) for card in cards]
+        widths = stacks.widths_in(mode)
+        columns = [widths[card.measure] * np.asarray(card.contexts) for card in cards]
         shares += [
             _shares(lines[attribution.sites], column, len(lines))
-            for column in (*stacks.widths.values(), *columns)
+            for column in (*widths.values(), *columns)
         ]
     _, examples = np.unique(lines, return_index=True)
     frames = (stacks.frames[frame] for frame in examples[_largest(shares)].tolist())

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from memprof.base.files.overwriting import require_not_an_output
 from memprof.base.files.text import decode_text
 from memprof.base.units import human_bytes, plural
 
@@ -98,6 +99,7 @@ def _read(path: str) -> list[str] | str:
         if os.path.getsize(path) > _LARGEST_FILE:
             return f"The file is larger than {human_bytes(_LARGEST_FILE)}."
         with open(path, "rb") as source:
+            require_not_an_output(os.fstat(source.fileno()))
             texts = _LINE_END.split(decode_text(source.read()))
     except OSError as error:
         return f"The file could not be read: {error.strerror}."

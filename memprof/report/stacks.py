@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from memprof.analysis.grouping import group_frames
+from memprof.analysis.growth import gained_sizes
 from memprof.analysis.sites import Attribution, NamedFrame, site_stacks
 from memprof.base.arrays import Array, Index, Mask, first_positions, sum_by
 from memprof.base.arrays.interning import number_rows
@@ -17,7 +18,7 @@ from memprof.base.arrays.ragged import Ragged
 
 OTHER = NamedFrame("[other]")  # the caller of a site in all its pruned stacks
 WIDTHS = ("total_size", "alloc_count", "total_access_count", "peak_size", "live_size")
-_SUMS = ("total_lifetime", "total_lifetime_access_density", "peak_count", "live_count")
+_SUMS = ("total_lifetime", "total_lifetime_access_density")
 
 # The two positions of the wrapper switch. A profile without wrappers has only the first.
 DIRECT, THROUGH = "direct", "through"
@@ -26,14 +27,15 @@ Modes = Mapping[str, Attribution]
 
 @dataclass(frozen=True, eq=False)
 class StackTable:
+    """A column whose name starts with a mode holds for that mode alone. So `through.skip` is how
+    many frames lie inside the site when looking through wrappers."""
+
     frames: list[NamedFrame]  # the last is OTHER
     marks: dict[str, Array]  # of each frame: its function, perhaps its line, and if it is a wrapper
     stacks: Ragged  # of frames, innermost first, and never empty
     widths: dict[str, Array]  # the sums that may be drawn, and that make a stack worth keeping
     sums: dict[str, Array]  # further sums
-    # Small numbers. Stacks that differ in one are never joined. A name may start with a mode:
-    # `through.skip` is how many frames lie inside the site when looking through wrappers.
-    traits: dict[str, Array]
+    traits: dict[str, Array]  # small numbers; stacks that differ in one are never joined
 
     def __len__(self) -> int:
         return len(self.stacks)
@@ -51,6 +53,10 @@ class StackTable:
         skips = [column for name, column in self.traits.items() if name.endswith(".skip")]
         depths = np.max([np.zeros(len(self), np.int64), *skips], axis=0)
         return Ragged.gather(self.stacks.values, self.stacks.starts, depths + 1)
+
+    def widths_in(self, mode: str) -> dict[str, Array]:
+        own = [name for name in self.widths if "." not in name or name.startswith(f"{mode}.")]
+        return {name.removeprefix(f"{mode}."): self.widths[name] for name in own}
 
     def with_traits(self, traits: dict[str, Array]) -> "StackTable":
         return replace(self, traits=self.traits | traits)
@@ -111,11 +117,14 @@ def profile_stacks(modes: Modes) -> StackTable:
     known = {name: mibs.has(name) for name in (*WIDTHS, *_SUMS)}
     known = {name: rows for name, rows in known.items() if rows.any() or name in WIDTHS[:2]}
     groups = {by: np.append(group_frames(direct, by)[1], -1) for by in ("function", "line")}
+    widths = {name: mibs[name] for name in WIDTHS if name in known}
+    if direct.heap.processes:  # what grows goes by line, and so by mode
+        widths |= {f"{mode}.gained_size": gained_sizes(each) for mode, each in modes.items()}
     return StackTable(
         [*direct.frames, OTHER],
         {**groups, "wrapper": np.append(hidden_frames(modes), False)},
         stacks,
-        {name: mibs[name] for name in WIDTHS if name in known},
+        widths,
         {"contexts": np.ones(len(mibs), np.uint64)} | {n: mibs[n] for n in _SUMS if n in known},
         skips | {f"lacks.{name}": ~rows for name, rows in known.items() if not rows.all()},
     )

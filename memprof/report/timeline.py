@@ -14,7 +14,7 @@ _MOST_SITES = 120
 
 
 class PageTimeline(NamedTuple):
-    process: dict[str, Any]
+    document: dict[str, Any]
     columns: dict[str, Array]  # by mode and grouping: a row of samples for each site, as `_steps`
 
 
@@ -42,7 +42,7 @@ def page_timeline(process: RecordedProcess, modes: Modes, table: StackTable) -> 
         "charged": charged,  # to the page's contexts, which --focus may have narrowed
         "sites": sites,
     }
-    return PageTimeline(described, columns)
+    return PageTimeline({"process": described}, columns)
 
 
 def _sizes_by_group(process: RecordedProcess, groups: Index) -> tuple[Index, Array]:

@@ -16,6 +16,7 @@ BASE, NEXT = INPUTS / "shop/base.parquet", INPUTS / "shop/next.parquet"
 THRESHOLDS = ("--cold-lifetime", 1, "--hot-density", 50)  # the shop then has every hotness
 SHOP = (INPUTS / "shop/runs", "-b", INPUTS / "shop", *THRESHOLDS)
 UNNAMED = (INPUTS / "shop/runs",)
+SERVICE = (INPUTS / "probe/service.parquet",)  # with the probe
 ODD_NAMES = {
     "store_fill": '</script><script>window.broken=1</script><img src="x.png"><!--',
     "plugin_main": "=cmd|' /C calc'!A0",
@@ -33,10 +34,10 @@ def top(profile, *words):
     return memprof("top", *profile, "-n", 0, "--json", *words).json()
 
 
-def snapshot(folder, change):
-    """The shop's snapshot, after `change` has made another heap of it."""
+def snapshot(folder, change, original=BASE):
+    """A snapshot, after `change` has made another heap of it."""
     path = folder / "changed.parquet"
-    heap = load(Reading.of([str(BASE)])).heap
+    heap = load(Reading.of([str(original)])).heap
     save_heap(merge_heaps(change(heap)), Target(str(path), "snapshot"))
     return (path,)
 

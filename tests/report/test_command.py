@@ -6,6 +6,7 @@ import pytest
 
 from tests.report.profiles import BASE, SHOP
 from tests.support.cli import memprof, refusal
+from tests.support.toolchain import INPUTS
 
 COMMANDS = [("report",), ("export", "--format", "csv")]
 
@@ -23,6 +24,11 @@ def test_a_refusal_writes_nothing(tmp_path, command):
     assert "cannot write" in refusal(*command, BASE, "-o", tmp_path)
     assert "absent" in refusal(*command, tmp_path / "absent", "-o", tmp_path / "out")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_quoted_source_is_never_replaced(tmp_path):
+    source = shutil.copy(INPUTS / "src/shop.cpp", tmp_path)
+    assert "is an input too" in refusal("report", BASE, "--source-dir", tmp_path, "-o", source)
 
 
 def test_bad_options(tmp_path):

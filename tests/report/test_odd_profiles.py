@@ -1,5 +1,7 @@
 """Profiles that are empty, nameless, incomplete, oddly named or too large for a page."""
 
+import shutil
+
 import pytest
 
 from memprof.report import packing
@@ -143,3 +145,25 @@ def test_pruning_marks_what_may_fall_short(report, monkeypatch):
     page = report(*SHOP, at="view=sites")
     assert sum(column(page, "total_size")) == top(SHOP)["total"]["total_size"]
     assert page.inner_text('td[data-key="cumulative"]').startswith("≥")
+
+
+def test_a_forgotten_baseline_binary_makes_nothing_new(report, templates, next_templates, tmp_path):
+    baseline = shutil.copy(templates.raw, tmp_path)
+    page = report(*next_templates.words, "--baseline", baseline)
+    assert "--profiled-binary" in page.inner_text(".notice.caveat")
+    assert not {"new", "gone"} & set(column(page, "status"))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_indexes_have_their_own_source(report, templates, next_templates, order):
+    builds = (templates, next_templates)
+    old, new = (build.raw.with_name("run.memprofdata") for build in builds)
+    for build, index in zip(builds, (old, new), strict=True):
+        memprof("merge", *build.words, "--format", "indexed", "-o", index)
+    binaries = [word for build in builds[::order] for word in ("-b", build.binary)]
+    page = report(new, "--baseline", old, *binaries, at="diff.by=line")
+    page.click("#view-diff tbody button")
+    for side, build in zip(("base", "new"), builds, strict=True):
+        figure = page.locator(f'figure[data-side="{side}"]')
+        assert str(build.source) in figure.inner_text()
+        assert "last = " in figure.locator("mark").inner_text()

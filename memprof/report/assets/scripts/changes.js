@@ -59,8 +59,8 @@ class ChangeBook {
       for (const [prefix, value] of Object.entries(this.#compare(rows, name)))
         figures[`${prefix}_${name}`] = value;
     const [was, is] = SIDES.map((side) => this.stacks.total(`${side}_contexts`, rows));
-    const change =
-      figures[`delta_${measure}`] || figures.delta_total_size || figures.delta_alloc_count;
+    const deciding = [measure, "total_size", "alloc_count", "live_size", "peak_size"];
+    const change = deciding.map((name) => figures[`delta_${name}`]).find(Boolean);
     const trend = change ? (change > 0 ? "grown" : "shrunk") : "same";
     return { ...figures, status: was ? (is ? trend : "gone") : "new" };
   }

@@ -68,6 +68,7 @@ const clipped = (text, most) => (text.length > most ? `${text.slice(0, most)}…
 const MEASURES = {
   peak_size: { title: "at the peak", unit: humanBytes },
   live_size: { title: "live at exit", unit: humanBytes },
+  gained_size: { title: "gained", unit: humanBytes },
   total_size: { title: "allocated", unit: humanBytes },
   alloc_count: { title: "allocations", unit: humanCount },
   total_access_count: { title: "accesses", unit: humanCount },

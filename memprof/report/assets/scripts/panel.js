@@ -91,7 +91,7 @@ function graphOf(book, { pick, width }) {
 
 function selectionWords(book, pick, rows) {
   const words = describeTerms(book, pick, rows).join(" · ") || "everything";
-  if (book.name === "profile") return `Selected: ${words}`;
+  if (book.name === "profile") return `Contexts: ${words}`;
   return `${book.runs ? "Change per run" : "Change in share"}: ${words}`;
 }
 

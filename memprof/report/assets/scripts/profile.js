@@ -55,13 +55,14 @@ class ProfileBook {
       mean_lifetime: quotient(total("total_lifetime"), sums.alloc_count),
       accesses_per_byte: quotient(sums.total_access_count, sums.total_size),
       lifetime_access_density: quotient(quotient(density, sums.alloc_count), 100),
-      cold_size: cold || density !== null ? cold : null,
+      cold_size: density === null ? null : cold,
     };
   }
 
   facts(rows) {
     const figures = this.figures(rows);
-    return PROFILE_FACTS.map(([key, title, unit]) => [
+    const shown = PROFILE_FACTS.filter(([key]) => key !== "gained_size" || figures[key]);
+    return shown.map(([key, title, unit]) => [
       title,
       orDash(unit, figures[key]),
       key,

@@ -48,10 +48,17 @@ function sitesOf(book, by, rows, measure) {
   );
 }
 
-/** Its name and, under it, its place. */
+/** Where room is short, it is cut at its start, so that its line stays. */
+const placeElement = (place, remark = "") =>
+  element(
+    "span",
+    { class: "place", title: place.file },
+    element("bdi", {}, shortPlace(place) + remark),
+  );
+
 function siteElement(site, open) {
   const name = nameElement(site.function, site.functions.length - 1);
-  const place = element("span", { class: "place", title: site.place.file }, shortPlace(site.place));
+  const place = placeElement(site.place);
   return element("div", { class: "site" }, linkButton(name, open), place);
 }
 

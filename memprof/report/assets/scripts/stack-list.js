@@ -25,8 +25,7 @@ function stackEntry(book, row, measure, isOpen) {
     element("span", { class: "muted" }, ` ${names.join(" ← ")}`),
   );
   const line = (frame) => {
-    const place = shortPlace(frame) + (frame.inline ? ", inlined" : "");
-    const where = element("span", { class: "place", title: frame.file }, place);
+    const where = placeElement(frame, frame.inline ? ", inlined" : "");
     return element("li", {}, element("div", {}, nameElement(frame), " ", where));
   };
   const stack = element("ol", { class: "stack" }, frames.map(line));

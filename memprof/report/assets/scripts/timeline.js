@@ -124,8 +124,9 @@ class Timeline {
         isOutside: true,
       },
     ];
-    const open = ({ pick }) =>
-      openPanel({ pick, width: "peak_size", moment: `${this.number}.${sample}` });
+    const isPeak = sizes[sample] === this.process.peak_size;
+    const width = isPeak ? "peak_size" : sample === sizes.length - 1 ? "live_size" : "total_size";
+    const open = ({ pick }) => openPanel({ pick, width, moment: `${this.number}.${sample}` });
     const name = (site) => site.text ?? siteElement(site, () => open(site));
     const columns = [
       { title: "", cell: (site) => !site.isOutside && swatch(bandColour(site.rank)) },
