@@ -14,7 +14,7 @@ MAX_SIZE = 1 << 48
 
 # What told the type, the strongest first.
 EVIDENCE = (
-    *("stated", "compiler", "allocator", "string"),
+    *("stated", "compiler", "allocator", "string", "library"),
     *("constructor", "variable", "return type", "source"),
 )
 # How a block holds its type, the most general last: exactly one; one and then the items of its
@@ -63,9 +63,17 @@ class Layout(NamedTuple):
     kind: str = "scalar"  # one of TYPE_KINDS
     is_library: bool = False
     is_fixed: bool = False
+    has_destructor: bool = False
     file: str = ""  # where it is defined
     line: int = 0
     fields: tuple[Field, ...] = ()
+
+
+def flexible_tail(layout: Layout) -> Field | None:
+    """A last field such as `char text[]` or `text[1]`, whose items run on to the block's end."""
+    last = layout.fields[-1] if layout.kind == "struct" and len(layout.fields) > 1 else None
+    is_tail = last and last.type_kind == "array" and (not last.size or last.type.endswith("[1]"))
+    return last if is_tail else None
 
 
 class AllocationType(NamedTuple):
@@ -110,9 +118,10 @@ class ContextTypes:
 def preference(answer: AllocationType) -> tuple[Any, ...]:
     """A key that sorts the better of two answers for one context first. No two answers tie."""
     if answer.name:
-        rank = (0, EVIDENCE.index(answer.evidence), -SHAPES.index(answer.shape))
+        strength = EVIDENCE.index(answer.evidence)
+        rank = (0, strength > 0, -answer.prefix, strength, -SHAPES.index(answer.shape))
     else:
-        rank = (1, list(UNTYPED).index(answer.untyped), 0)
+        rank = (1, False, 0, list(UNTYPED).index(answer.untyped), 0)
     return (*rank, COUNTS.index(answer.counts), answer)
 
 

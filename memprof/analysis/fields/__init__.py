@@ -1,0 +1,16 @@
+"""Which types hold the memory, and which of their fields earn their place."""
+
+from memprof.analysis.fields.doubts import count_doubts, untyped_sizes, warn_counts, warn_untyped
+from memprof.analysis.fields.tables import field_table, type_table
+from memprof.analysis.fields.type_reports import TypeReport, type_reports
+
+__all__ = [
+    "TypeReport",
+    "count_doubts",
+    "field_table",
+    "type_reports",
+    "type_table",
+    "untyped_sizes",
+    "warn_counts",
+    "warn_untyped",
+]

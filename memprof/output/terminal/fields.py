@@ -1,0 +1,132 @@
+"""Types, and the fields of the program's own, as text."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from memprof.analysis.fields import TypeReport, untyped_sizes
+from memprof.analysis.fields.doubts import explained
+from memprof.analysis.fields.leaves import Leaf
+from memprof.analysis.names import shortened
+from memprof.base.units import human_bytes, human_count, percent, plural
+from memprof.model.heap import Heap
+from memprof.output.terminal.layout import BOLD, DIM, GREEN, RED, Style, TextColumn, render_table
+
+_VERDICT_COLOURS = {"hot": RED, "saturated": RED, "untouched": GREEN, "once": GREEN, "": DIM}
+_LONGEST_NAME = 72
+_INNER_NAMESPACE = re.compile(r"(?<=std::)(__cxx11|__1|__detail)::|\(anonymous namespace\)::")
+_DEFAULT_ARGUMENT = re.compile(
+    r", std::(\w+::)?(allocator|char_traits|less|hash|equal_to|default_delete)<"
+)
+_SHAPES = {
+    "array": "in arrays",
+    "flexible": "each with its last field's items",
+    "header": "each followed by more bytes",
+}
+
+
+def fields_text(
+    heap: Heap, shown: Sequence[TypeReport], type_count: int, style: Style, all_layouts: bool
+) -> str:
+    """A library's layout is left out unless it holds a struct of the program's or `all_layouts`."""
+    parts = [_coverage(heap, style)]
+    if shown:
+        more = type_count - len(shown)
+        rest = style.paragraph(f"and {plural(more, 'more type')} (-n 0 lists all)") if more else ""
+        parts.append(_overview(shown, style) + rest)
+    parts += [
+        _details(report, style)
+        for report in shown
+        if report.leaves and (all_layouts or _is_of_interest(report))
+    ]
+    return "\n".join(parts)
+
+
+def _is_of_interest(report: TypeReport) -> bool:
+    pending = list(report.layout.fields) if report.layout.is_library else []
+    for field in pending:
+        if field.fields and not field.is_library:
+            return True
+        pending += field.fields
+    return not report.layout.is_library
+
+
+def _coverage(heap: Heap, style: Style) -> str:
+    total, untyped = heap.total_size, untyped_sizes(heap)
+    typed = total - sum(untyped.values())
+    text = style.paragraph(f"{percent(typed, total)} of {human_bytes(total)} has a type")
+    for reason, size in untyped.items():
+        text += style.paragraph(f"{human_bytes(size)} has none: {explained(reason)}")
+    return text
+
+
+def _overview(reports: Sequence[TypeReport], style: Style) -> str:
+    def sizes(values: Sequence[int | None]) -> list[str]:
+        return [human_bytes(value) if value else "-" for value in values]
+
+    columns = [
+        TextColumn("bytes", sizes([each.total_size for each in reports])),
+        TextColumn("peak", sizes([each.peak_size for each in reports]), optional=1),
+        TextColumn("objects", [human_count(each.objects) for each in reports], optional=2),
+        TextColumn("size", [f"{each.layout.size:,}" for each in reports]),
+        TextColumn("padding", [f"{each.padding or '-'}" for each in reports], optional=3),
+        TextColumn("saving", sizes([each.saving for each in reports])),
+        TextColumn("by", [each.evidence for each in reports], is_text=True, optional=4),
+        TextColumn("type", [_name(each.name, style) for each in reports], is_text=True),
+    ]
+    if all(each.peak_size is None for each in reports):
+        del columns[1]
+    return render_table(columns, style)
+
+
+def _details(report: TypeReport, style: Style) -> str:
+    layout, leaves, usages = report.layout, report.leaves, report.usages
+    site = report.site if style.full_names else posixpath.basename(report.site)
+    facts = [
+        f"{_name(report.name, style)}: {layout.size:,} B x {report.objects:,}",
+        _SHAPES.get(report.shape, ""),
+        f"after a prefix of {report.prefix} B" if report.prefix else "",
+        f"allocated at {site}",
+    ]
+    columns = [
+        TextColumn("offset", [_offset(leaf) for leaf in leaves]),
+        TextColumn("size", [f":{x.bit_size}" if x.bit_size else f"{x.size:,}" for x in leaves]),
+        TextColumn("field", [_name(leaf.path, style) for leaf in leaves], True, cut_start=True),
+    ]
+    if any(usage.access_count is not None for usage in usages):
+        rates = ["" if each.per_object is None else f"{each.per_object:,.1f}" for each in usages]
+        verdicts = [usage.verdict for usage in usages]
+        colours = [_VERDICT_COLOURS.get(verdict, "") for verdict in verdicts]
+        columns += [
+            TextColumn("per object", rates),
+            TextColumn("verdict", verdicts, is_text=True, colours=colours),
+        ]
+    types = [_name(leaf.field_type, style) for leaf in leaves]
+    columns.append(TextColumn("type", types, is_text=True, optional=1))
+    heading = style.paragraph(", ".join(filter(None, facts))).removesuffix("\n")
+    advice = "".join(style.paragraph(each.text) for each in report.proposal.advice)
+    return f"{style.paint(heading, BOLD)}\n{render_table(columns, style)}{advice}"
+
+
+def _offset(leaf: Leaf) -> str:
+    return f"{leaf.offset}.{leaf.bit_offset}" if leaf.bit_size else str(leaf.offset)
+
+
+def _name(name: str, style: Style) -> str:
+    if style.full_names:
+        return name
+    plain = name
+    while default := _DEFAULT_ARGUMENT.search(plain):
+        plain = plain[: default.start()] + plain[_end_of_brackets(plain, default.end()) :]
+    plain = _INNER_NAMESPACE.sub("", plain).replace(" >", ">")
+    plain = plain.replace("std::basic_string<char>", "std::string")
+    return plain if len(plain) <= _LONGEST_NAME else shortened(plain)
+
+
+def _end_of_brackets(name: str, start: int) -> int:
+    depth = 1
+    for at in range(start, len(name)):
+        depth += (name[at] == "<") - (name[at] == ">")
+        if not depth:
+            return at + 1
+    return len(name)

@@ -1,0 +1,147 @@
+"""What the text of a call says of its result: `new T`, a cast, `sizeof`, a macro's argument.
+
+This is no parser of C++. What it does not understand says nothing.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from memprof.symbols.types.clues import ANY, EXTENDED, MANY, NO_HEADER, ONE
+
+MAX_SOURCE_BYTES = 64 << 20
+
+_LINES_AROUND = 6
+_MAX_CHARACTERS = 600  # on each side of the call
+_NO_CODE = re.compile(r"""/\*.*?\*/|//[^\n]*|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'""", re.DOTALL)
+_NEW = re.compile(
+    r"(?:::)?new\b ?(?:\((?:std::)?nothrow\) ?)?((?:(?:const|struct|class|unsigned|signed|long) )*"
+    r"[\w:]+(?: ?<[^;(){}]*>)?(?: ?\*)*) ?(\[)?"
+)
+_CALLEE = re.compile(r"([A-Za-z_][\w:]*)(?:(?:\.|->)\w+)* ?\(")
+_CAST = re.compile(r"(?:\(([\w:<>,* ]+)\* ?\)|_cast ?<([\w:<>,* ]+)\* ?> ?\() ?$")
+_ASSIGNED = re.compile(
+    r"(?:(?<![\w.>\])*])(?<![\w>] )(\*+))?([A-Za-z_]\w*(?:(?:\.|->)\w+|\[[^\[\]]*\])*) ?= ?$"
+)
+_SIZE = re.compile(r"\b(sizeof|offsetof)\b ?")
+_BARE_OPERAND = re.compile(r"\*? ?\w+(?:(?:\.|->)\w+|\[\w*\])*")
+_TYPE_LIKE = re.compile(r"[A-Za-z_][\w: ]*\**")
+
+
+class Mention(NamedTuple):
+    """Text that may name the type of the block."""
+
+    text: str
+    role: str  # "type", "type or value" (of sizeof), "argument" (of a macro), "pointer" (a value)
+    shapes: frozenset[str]
+
+
+class Statement(NamedTuple):
+    results: list[Mention]  # what the pointer is cast or assigned to
+    sized: list[Mention]  # what the size is computed from
+
+
+@lru_cache(maxsize=32)
+def _lines_of(path: str, _version: float) -> list[bytes]:
+    with open(path, "rb") as file:
+        return file.read().removeprefix(b"\xef\xbb\xbf").splitlines()
+
+
+def source_lines(path: str) -> list[bytes] | None:
+    try:
+        if os.path.isfile(path) and os.path.getsize(path) <= MAX_SOURCE_BYTES:
+            return _lines_of(path, os.path.getmtime(path))
+    except (OSError, ValueError):
+        pass
+    return None
+
+
+def statement_at(lines: list[bytes], line: int, column: int) -> Statement:
+    if not (0 < line <= len(lines) and column > 0):
+        return Statement([], [])
+    here = lines[line - 1]
+    before = _code([*lines[max(line - 1 - _LINES_AROUND, 0) : line - 1], here[: column - 1]])
+    after = _code([here[column - 1 :], *lines[line : line + _LINES_AROUND]])[:_MAX_CHARACTERS]
+    before = re.split("[;{}]", before[-_MAX_CHARACTERS:])[-1]
+    if new := _NEW.match(after):
+        return Statement([], [Mention(new[1], "type", MANY if new[2] else ONE)])
+    callee = _CALLEE.match(after)
+    if callee is None or re.search(r"\w$", before):  # or the file is not the one that was compiled
+        return Statement([], [])
+    inside, rest = _bracketed(after, callee.end())
+    arguments = _split(inside, ",")
+    sized = [each for text in arguments for each in _sized(text, len(arguments) == 1)]
+    if not sized:
+        sized = list(_type_arguments(callee[1], arguments))
+    is_whole = rest.lstrip()[:1] in (";", ")", ",")
+    return Statement(list(_results(before)) if is_whole else [], sized)
+
+
+def _code(lines: list[bytes]) -> str:
+    text = b"\n".join(line[: 8 * _MAX_CHARACTERS] for line in lines).decode("utf-8", "replace")
+    return re.sub(r"\s+", " ", _NO_CODE.sub(" ", text))
+
+
+def _results(before: str) -> Iterator[Mention]:
+    before = re.sub(r"(\w+(\.|->|::))+$", "", before)  # the column is that of a method's name
+    if cast := _CAST.search(before):
+        yield Mention(cast[1] or cast[2], "type", ANY)
+    elif assigned := _ASSIGNED.search(before):
+        yield Mention((assigned[1] or "") + assigned[2], "pointer", ANY)
+
+
+def _sized(argument: str, is_alone: bool) -> Iterator[Mention]:
+    """`sizeof(T)` is one, `n * sizeof(T)` is many, and `sizeof(T) + n` is one and more."""
+    terms = _split(argument, "+")
+    single, multiplied = [], []
+    for term in terms:
+        if (size := _SIZE.search(term)) is None:
+            continue
+        if term[size.end() :].startswith("("):
+            operand, rest = _bracketed(term, size.end() + 1)
+        elif bare := _BARE_OPERAND.match(term, size.end()):
+            operand, rest = bare[0], term[bare.end() :]
+        else:
+            return
+        is_extended = len(terms) > 1 or size[1] == "offsetof" or rest.lstrip().startswith("-")
+        operand = _split(operand, ",")[0] if size[1] == "offsetof" else operand
+        if _SIZE.search(rest) and not rest.lstrip().startswith("-"):
+            return
+        if "*" in term[: size.start()] or rest.lstrip(" )").startswith("*"):
+            multiplied.append(Mention(operand, "type or value", MANY))
+        elif not term[: size.start()].strip(" (") or is_extended:
+            shapes = EXTENDED if is_extended else ONE if is_alone else MANY
+            single.append(Mention(operand, "type or value", shapes))
+        else:  # inside a call or macro, which may do anything with it
+            single.append(Mention(operand, "type or value", ANY))
+    yield from multiplied if len(terms) == 1 and multiplied else single
+
+
+def _type_arguments(macro: str, arguments: list[str]) -> Iterator[Mention]:
+    for argument in arguments:
+        if _TYPE_LIKE.fullmatch(argument):
+            text = argument.removesuffix("*") if "cast" in macro else argument
+            yield Mention(text, "argument", NO_HEADER)
+
+
+def _bracketed(text: str, start: int) -> tuple[str, str]:
+    """From just inside a bracket up to its match, and what follows that."""
+    depth = 1
+    for at in range(start, len(text)):
+        depth += (text[at] == "(") - (text[at] == ")")
+        if not depth:
+            return text[start:at], text[at + 1 :]
+    return "", ""
+
+
+def _split(text: str, sign: str) -> list[str]:
+    """At each sign that is outside brackets."""
+    parts, depth, start = [], 0, 0
+    for at, character in enumerate(text):
+        depth += (character in "([") - (character in ")]")
+        if character == sign and not depth:
+            parts.append(text[start:at].strip())
+            start = at + 1
+    return [*parts, text[start:].strip()]

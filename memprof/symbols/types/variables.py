@@ -1,0 +1,92 @@
+"""The typed variables and members that come to hold a new block."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memprof.schemas import dwarf as dw
+from memprof.schemas import dwarf_types as dt
+from memprof.symbols.dwarf.type_locations import Location, frame_base, locations_of
+from memprof.symbols.dwarf.type_names import MAX_TYPE_DEPTH, TypeNames, plain, pointee
+from memprof.symbols.dwarf.type_tree import Node
+from memprof.symbols.types.pointer_flow import Flow
+
+
+class Holder(NamedTuple):
+    variable: Node  # or, for a member, the variable that points to its struct
+    type: Node  # that it points to
+    distance: int  # from the start of the block
+
+
+class Variables:
+    """The pointer variables of one function, with those of the calls inlined into it."""
+
+    def __init__(self, function: Node, names: TypeNames) -> None:
+        self._names = names
+        base = frame_base(function)
+        self._pointers: list[tuple[Node, Node, list[Location]]] = [
+            (variable, target, locations_of(variable, base))
+            for variable in function.descendants(dt.TAG_variable, dt.TAG_formal_parameter)
+            if dt.AT_location in variable.slots and (target := pointee(variable.type))
+        ]
+
+    def holding(self, flow: Flow) -> Iterator[Holder]:
+        reached = sorted(flow.copies)
+        for variable, target, locations in self._pointers:
+            distances = [
+                flow.copies[address][location.storage] + location.addend
+                for location in locations
+                for address in reached[
+                    bisect_left(reached, location.start) : bisect_left(reached, location.end)
+                ]
+                if location.storage in flow.copies[address]
+            ]
+            if distances:
+                yield Holder(variable, target, min(distances))
+
+    def members_holding(self, flow: Flow) -> Iterator[Holder]:
+        """As in `table->rows = malloc(size)`, where a variable says what `table` is."""
+        for address, slot, distance in flow.stores:
+            for variable, target, locations in self._pointers if slot else ():
+                for start, end, storage, addend in locations:
+                    if not (slot and storage == slot[0] and start <= address < end):
+                        continue
+                    if found := pointee(self._member_at(target, slot[1] - addend)):
+                        yield Holder(variable, found, distance)
+
+    def _member_at(self, node: Node | None, offset: int) -> Node | None:
+        """The type of what starts at an offset. None inside a union, which has no one answer."""
+        for _ in range(MAX_TYPE_DEPTH):
+            node = plain(node)
+            if node is None or node.tag not in (dt.TAG_structure_type, dt.TAG_class_type):
+                return None if offset else node
+            defined = self._names.definition(node)
+            members = {
+                start: member
+                for member in (
+                    defined.children(dt.TAG_member, dt.TAG_inheritance) if defined else ()
+                )
+                if (start := member.constant(dt.AT_data_member_location)) is not None
+                and start <= offset
+            }
+            if not members:
+                return None
+            node, offset = members[max(members)].type, offset - max(members)
+        return None
+
+
+def constructed_type(function: Node) -> Node | None:
+    """The class, if the function or inlined call is one of its constructors."""
+    if function.tag not in (dw.TAG_subprogram, dw.TAG_inlined_subroutine):
+        return None
+    for holder in function.origins():
+        for this in holder.children(dt.TAG_formal_parameter)[:1]:
+            owner = plain(pointee(this.type))
+            is_named_alike = owner and _stem(owner.name) == _stem(function.name) != ""
+            if is_named_alike and dt.AT_artificial in this.holder_of(dt.AT_artificial).slots:
+                return owner
+    return None
+
+
+def _stem(name: str) -> str:
+    return name.partition("<")[0]
