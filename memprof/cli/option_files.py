@@ -20,7 +20,8 @@ _PIECE = re.compile(
     | \\(?P<escaped>\W)
     | '(?P<single>[^'\n]*)'
     | "(?P<double>(?:[^"\\\n]|\\.)*+)"
-    | (?<![^\s=])(?:\u2018(?P<curly>[^\u2019\n]*)\u2019 | \u201c(?P<curly2>[^\u201d\n]*)\u201d)
+    | (?<![^\s=])\u2018(?P<curly_single>[^\u2018\u2019\n]*)\u2019
+    | (?<![^\s=])\u201c(?P<curly_double>[^\u201c\u201d\n]*)\u201d
     | (?P<plain>[^\s'"\\=]+=?|[\\=])""",
     re.VERBOSE,
 )

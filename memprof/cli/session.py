@@ -61,7 +61,8 @@ class NoticePrinter:
 
 def run_guarded(command: Callable[[], int], printer: NoticePrinter) -> int:
     """Call `command`, printing its warnings and turning what input can cause into a status."""
-    _unwritten.set(unwritten := [])
+    unwritten: list[MemprofError] = []
+    _unwritten.set(unwritten)
     status = _status_of(command, printer)
     for error in unwritten:
         say(f"error: {error}")

@@ -63,17 +63,20 @@ def test_the_change_is_the_error_whatever_it_caused(save):
         print(1 / data[0])
 
 
-def test_another_bus_error_is_left_alone(save):
+@pytest.mark.parametrize("is_ours_too", [False, True])
+def test_a_fault_in_another_librarys_mapping_is_left_alone(save, is_ours_too):
     code = f"""
 import mmap, os
-from memprof.base.files.mapped import watching_inputs
+from memprof.base.files.mapped import map_file, watching_inputs
 with watching_inputs(), open({str(save(LARGE))!r}, "rb") as file:
-    data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    ours = {is_ours_too} and map_file(file, file.name)
+    theirs = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     os.truncate(file.name, 0)
-    data[0]
+    theirs[0]
 """
-    done = subprocess.run([sys.executable, "-c", code], env=environment(), timeout=60)
-    assert done.returncode == -signal.SIGBUS
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, env=environment(), capture_output=True, text=True, timeout=60)
+    assert (done.returncode, "was cut short" in done.stderr) == (-signal.SIGBUS, is_ours_too)
 
 
 @pytest.mark.parametrize("size", [0, 5000])

@@ -6,13 +6,15 @@ from memprof.traces import xray
 from memprof.traces.xray import report
 from memprof.traces.xray.log import function_table
 from tests.support.fuzz import fuzz
+from tests.traces.test_xray_yaml import LOG as YAML_LOG
 from tests.traces.xray_recording import BINARY, FIXTURES
 
 # numpy reports an overflow or a bad cast as a warning, which must not reach a user.
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-def test_logs(tmp_path):
+@pytest.mark.parametrize("form", ["binary", "yaml"])
+def test_logs(tmp_path, form):
     log = tmp_path / "log"
 
     def account(data):
@@ -32,6 +34,8 @@ def test_logs(tmp_path):
         assert loaded.threads().end.max() == loaded.cpus().end.max()
 
     samples = [path.read_bytes() for path in sorted(FIXTURES.glob("*.xray"))]
+    if form == "yaml":
+        samples = [YAML_LOG.encode()]
     fuzz(samples, account, regions=lambda data: [(0, 128), *[(32, len(data))] * 4])
 
 

@@ -31,6 +31,7 @@ class _MappedFile:
         self._mapping = weakref.ref(mapping, self._released)
         self._is_in_use = True
         self._has_changed = False
+        self._blanked_by: set[int] = set()  # threads; several may fault on it at once
 
     def has_changed(self) -> bool:
         """Whether it was written to while it was mapped. A new file of its name does no harm."""
@@ -43,12 +44,14 @@ class _MappedFile:
         return self._has_changed
 
     def blank_if_cut(self, libc: ctypes.CDLL) -> bool:
+        """False if that cannot be what this thread's fault needs."""
         mapping = self._mapping()
-        if mapping is None or mapping.closed:
+        if mapping is None or mapping.closed or threading.get_ident() in self._blanked_by:
             return False
         if mapping.size() >= len(mapping) and not self.has_changed():
             return False
         self._has_changed = True
+        self._blanked_by.add(threading.get_ident())
         flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_FIXED
         place = ctypes.c_void_p(self._address), ctypes.c_size_t(len(mapping))
         return bool(libc.mmap(*place, mmap.PROT_READ, flags, -1, ctypes.c_long(0)) == self._address)
@@ -86,9 +89,14 @@ class _BusErrorHandler:
 
     def _handle(self, number: int) -> None:
         files = [file for watch in list(self._watches.values()) for file in watch]
-        if not [file for file in files if file.blank_if_cut(self._libc)]:
-            self._libc.sigaction(number, self._previous, None)  # the fault is not ours
-            signal.raise_signal(number)
+        if [file for file in files if file.blank_if_cut(self._libc)]:
+            return
+        # The mapping is not ours. It may be of the same file, as libipt maps binaries itself.
+        for path in {file.path for file in files if file.has_changed()}:
+            with suppress(OSError):
+                os.write(2, os.fsencode(f"memprof: error: {_changed(path)}\n"))
+        self._libc.sigaction(number, self._previous, None)
+        signal.raise_signal(number)
 
 
 # Windows has no SIGBUS, and lets nobody cut a mapped file.

@@ -4,16 +4,13 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
 
 from memprof.errors import MemprofError
 
 
-@dataclass
 class _Output:
-    path: str
-    status: os.stat_result
-    was_read: bool = False
+    def __init__(self, path: str) -> None:
+        self.path, self.status, self.was_read = path, os.stat(path), False
 
 
 _outputs: ContextVar[tuple[_Output, ...]] = ContextVar("outputs", default=())
@@ -22,7 +19,7 @@ _outputs: ContextVar[tuple[_Output, ...]] = ContextVar("outputs", default=())
 @contextmanager
 def about_to_replace(paths: Iterable[str]) -> Iterator[None]:
     """Meanwhile, it is an error to read one of these files, by whatever name."""
-    token = _outputs.set(tuple(_Output(p, os.stat(p)) for p in paths if os.path.isfile(p)))
+    token = _outputs.set(tuple(map(_Output, filter(os.path.isfile, paths))))
     try:
         yield
     finally:
