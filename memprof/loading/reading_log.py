@@ -89,6 +89,7 @@ class ReadingLog:
             INPUT: self.remarks() + self.probe.remarks(),
             BUILDS: self.mixed_builds(),
             DOUBLE_COUNTING: self.double_counting(total_size) + self.probe.repeats(),
+            PROBE: [WITHOUT_PROBE] if self.lacks_probe and not self.is_llvm_view else [],
         }
         said = [Notice(message, kind) for kind, messages in doubts.items() for message in messages]
         said += (Notice(f"skipped: {error}", SKIPPED, name) for name, error in self.faults)

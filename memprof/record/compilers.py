@@ -8,8 +8,6 @@ from glob import escape, glob
 
 from memprof.errors import MemprofError
 
-OLDEST_CLANG = 15  # whose runtime calls allocation hooks
-
 _RUNTIME_FILES = ("lib/linux/libclang_rt.memprof-x86_64.so", "lib/x86_64-*/libclang_rt.memprof.so")
 
 
@@ -35,12 +33,11 @@ def shared_runtime() -> str:
         with suppress(OSError, subprocess.SubprocessError):
             asked = subprocess.run([clang, "-print-resource-dir"], capture_output=True, timeout=20)
             folder = os.fsdecode(asked.stdout).strip()
-            release = os.path.basename(folder).partition(".")[0]
             found = [path for name in _RUNTIME_FILES for path in glob(f"{escape(folder)}/{name}")]
-            if found and release.isdigit() and int(release) >= OLDEST_CLANG:
+            if folder and found:
                 return found[0]
     raise MemprofError(
-        f"--preload needs the shared MemProf runtime of clang {OLDEST_CLANG} or later",
+        "--preload needs clang's shared MemProf runtime, and none was found",
         remedy="install clang with compiler-rt (on Debian, libclang-rt-dev), or set CC to one",
     )
 

@@ -12,8 +12,6 @@ from typing import NamedTuple
 
 from memprof.record.probe.build import LIBRARY_NAME
 
-SNAPSHOT_SIGNAL = signal.SIGURG
-
 _SET_CHILD_SUBREAPER = 36
 _CODE_MAPPING = re.compile(rb"^\S+ r-xp \S+ \S+ \S+ +(/.*)$", re.MULTILINE)
 
@@ -69,7 +67,7 @@ def _look_at(pid: int) -> Descendant | None:
     binaries = []
     with suppress(PermissionError):
         binaries = list(map(os.fsdecode, _CODE_MAPPING.findall((folder / "maps").read_bytes())))
-    is_listening = int(status["SigCgt"], 16) >> (SNAPSHOT_SIGNAL - 1) & 1
+    is_listening = int(status["SigCgt"], 16) >> (signal.SIGURG - 1) & 1
     return Descendant(
         pid,
         int(status.get("NSpid", str(pid)).split()[-1]),

@@ -13,6 +13,7 @@ from memprof.record.probe.build import built_probe
 
 MOST_FRAMES = 255
 DEEP_OPTIONS = f"malloc_context_size={MOST_FRAMES}:fast_unwind_on_malloc=0"
+FOLDER_VARIABLE = "MEMPROF_PROBE_FOLDER"  # tells the probe where `run` collects
 RUNTIME_PREFIX = "process"  # of the files that the runtime itself writes
 WHAT_IS_LOST = (
     "recording without the probe, so there is no peak, large live blocks are missing and access "
@@ -64,7 +65,7 @@ def recording_environment(workplace: Workplace, settings: Settings) -> dict[str,
     else:
         try:
             libraries.append(str(built_probe(workplace.root)))
-            variables["MEMPROF_PROBE_FOLDER"] = workplace.profiles
+            variables[FOLDER_VARIABLE] = workplace.profiles
         except MemprofError as error:
             if settings.preloads_runtime:
                 raise
@@ -72,7 +73,7 @@ def recording_environment(workplace: Workplace, settings: Settings) -> dict[str,
     if libraries:
         ours = [_preloadable(library, workplace) for library in libraries]
         variables["LD_PRELOAD"] = ":".join(filter(None, (*ours, os.environ.get("LD_PRELOAD"))))
-    inherited = {name: text for name, text in os.environ.items() if name != "MEMPROF_PROBE_FOLDER"}
+    inherited = {name: text for name, text in os.environ.items() if name != FOLDER_VARIABLE}
     return inherited | variables
 
 

@@ -41,7 +41,9 @@ def stray_profiles() -> set[str]:
     return set(glob("memprof.profraw.*"))
 
 
-def warn_of_losses(found: Harvest, seen: Observed, folder: str, strays: Iterable[str]) -> None:
+def warn_of_losses(
+    found: Harvest, seen: Observed, folder: str, strays: Iterable[str], has_probe: bool
+) -> None:
     for reason in found.refusals:
         warn(f"{WHAT_IS_LOST}: {reason}", PROBE)
     for cause, explanation in _CAUSES.items():
@@ -51,8 +53,11 @@ def warn_of_losses(found: Harvest, seen: Observed, folder: str, strays: Iterable
             warn(f"lost the profile of {count}, {names}: {explanation}")
     if has_no_room(folder) and not any(process.cause == FULL for process in found.lost):
         warn(f"processes may be missing, as {_CAUSES[FULL]}")
-    if seen.has_namespaces and not all(path.endswith(".raw") for path in found.profiles):
-        warn("processes may be missing: without the probe, those that share a PID share one file")
+    if not all(path.endswith(".raw") for path in found.profiles):
+        if has_probe and not found.refusals:
+            warn(f"{WHAT_IS_LOST}: a process was started without `run`'s LD_PRELOAD", PROBE)
+        if seen.has_namespaces:
+            warn("processes may be missing: without the probe, those with one PID share a file")
     if strays := sorted(strays):
         warn(f"left out {some_of(strays)}: {_CLEARED_ENVIRONMENT}")
 

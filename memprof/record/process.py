@@ -12,7 +12,6 @@ from memprof.base.notices import warn
 from memprof.base.units import some_of
 from memprof.errors import MemprofError
 from memprof.record.descendants import (
-    SNAPSHOT_SIGNAL,
     Descendant,
     adopting_orphans,
     children_of,
@@ -140,7 +139,7 @@ class Supervisor:
     def _ask_for_snapshots(self) -> None:
         before = side_file_stamps(self._folder)
         silent = self._recording()
-        send(silent, SNAPSHOT_SIGNAL)
+        send(silent, signal.SIGURG)
         deadline = time.monotonic() + _ANSWER_SECONDS
         while silent and time.monotonic() < deadline:
             time.sleep(10 * _FIRST_PAUSE)
@@ -158,7 +157,7 @@ class Supervisor:
         if silent:
             warn(
                 f"{_names(silent)}: gave no snapshot; it may be stopped, or may block or handle "
-                f"{SNAPSHOT_SIGNAL.name} itself"
+                "SIGURG itself"
             )
 
 

@@ -16,7 +16,7 @@ from memprof.loading.reading_log import BUILDS, PROBE
 from memprof.model.heap import Heap
 from memprof.model.processes import Ending, RecordedProcess
 from memprof.record.discovery import discover
-from memprof.record.environment import Settings, Workplace, recording_environment
+from memprof.record.environment import FOLDER_VARIABLE, Settings, Workplace, recording_environment
 from memprof.record.folder import harvest
 from memprof.record.losses import is_instrumented, stray_profiles, warn_of_losses, why_no_profile
 from memprof.record.process import Observed, Supervisor
@@ -62,7 +62,7 @@ def run_and_save(
             if not found.profiles:
                 cause = why_no_profile(command, settings, found, seen, folder, strays)
                 return Outcome(_status(seen), None, f"{command[0]}: wrote no profile: {cause}")
-            warn_of_losses(found, seen, folder, strays)
+            warn_of_losses(found, seen, folder, strays, FOLDER_VARIABLE in environment)
             heap = _save(found.profiles, seen, command, output)
             keep = False
     finally:
@@ -88,7 +88,7 @@ def _save(profiles: list[str], seen: Observed, command: Sequence[str], output: s
         binaries=lambda heap: discover(heap, command, seen.binaries),
         with_types=True,
     )
-    # One command may well start several programs. Why the probe is missing may have been said.
+    # One command may well start several programs. Why the probe is missing has been said.
     announce(notice for notice in notices if notice.kind not in (BUILDS, PROBE))
     processes = tuple(replace(each, ending=_ending(each, seen)) for each in heap.processes)
     heap = replace(heap, origin=heap.origin._replace(runs=1), processes=processes)

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _DELIVERY_SECONDS = 0.05
 
 
@@ -21,7 +20,7 @@ class SignalInbox(ExitStack):
 
     def __enter__(self) -> "SignalInbox":
         self._numbers: deque[int] = deque()
-        for number in (*_STOPPING, signal.SIGUSR1):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1):
             if signal.getsignal(number) != signal.SIG_IGN:  # the program inherits that, as of nohup
                 self.callback(signal.signal, number, signal.signal(number, self._keep))
         self._is_saving = False

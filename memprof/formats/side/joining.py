@@ -115,7 +115,7 @@ def _with_peak(side: SideFile, changes: LiveChanges, sizes: Array) -> tuple[Arra
     """Samples miss a brief peak, so it goes in before the one that follows it."""
     at, samples = side.sample_after_peak, side.samples
     time = min(max(side.peak_time, int(samples["Time"][at - 1]) + 1), int(samples["Time"][at]))
-    samples = np.insert(samples, at, (time, side.peak_size, samples["Rss"][at]))
+    samples = np.insert(samples, at, (time, side.peak_size, samples["Rss"][at - 1 : at + 1].max()))
     numbers = changes.samples + (changes.samples >= at)
     if samples["Time"][at + 1] == time:
         if at + 2 == len(samples):

@@ -7,7 +7,7 @@ enum { IS_COUNTED = 1, IS_LISTED = 2, GENERATION_SHIFT = 2, SECRET_SHIFT = 16 };
 #define GENERATION_BITS ((1UL << SECRET_SHIFT) - (1UL << GENERATION_SHIFT))
 #define SECRET 0x9E3779B97F4A7C15
 
-enum { SPAN_SHIFT = 30, SPANS = 1 << 12, NOTEWORTHY_CHILD_BYTES = 1 << 20 };
+enum { SPAN_SHIFT = 30, SPANS = 1 << 12 };
 
 // The first and the last header in each GiB of the small blocks' addresses, of which
 // check_runtime allows no more than this. All between the two is mapped, and stays so.
@@ -45,20 +45,12 @@ static void watch_clock(u64 *last, u64 now) {
   advance_timeline();
 }
 
-// Most children only go on to exec. One that comes to hold memory must be missed if it is lost.
-static void note_grown_child(void) {
-  static u64 noted_token;
-  if (totals.live_size < NOTEWORTHY_CHILD_BYTES || noted_token == process.token) return;
-  noted_token = process.token;
-  leave_note(".began", process.name);
-}
-
 static void add_block(struct header *block) {
   static u64 latest_time;
   watch_clock(&latest_time, block->origin.time);
+  if (process.generation && !totals.alloc_count) leave_note(".began", process.name);
   count_allocation(block->origin.stack_id, block->size);
   block->tag |= IS_COUNTED;
-  if (process.generation) note_grown_child();
   if (is_large(block)) {
     block->tag |= IS_LISTED;
     list_large_block(block);

@@ -33,8 +33,6 @@ static struct job {
 } job;
 static bool has_emptied_tables; // a dump was made in place, so a later one is not the whole run
 
-bool writes_to_stream(void) { return !process.folder.text[0] && !runtime_report_path()[0]; }
-
 static void name_after(struct path *path, const struct path *stem, const char *suffix) {
   *path = *stem;
   add_text(path, suffix);
@@ -46,7 +44,7 @@ static void begin_job(struct ending ending) {
   if (process.folder.text[0])
     name_in_folder(&raw_path, ".raw");
   else
-    add_text(&raw_path, runtime_report_path());
+    add_text(&raw_path, report_path());
   name_after(&side_path, &raw_path, ".probe");
   name_after(&raw_draft, &raw_path, ".draft");
   name_after(&side_draft, &side_path, ".draft");
@@ -199,7 +197,7 @@ enum outcome save_by_helper(struct ending ending, int attempts) {
   enum outcome outcome = SAVED;
   if (!process.has_ended) {
     begin_job(ending);
-    outcome = BUSY;
+    outcome = ending.kind == RUNNING && !raw_path.text[0] ? NO_HELPER : BUSY;
     for (int attempt = 1; outcome == BUSY && attempt <= attempts; attempt++)
       outcome = try_helper(attempt);
     if (outcome != SAVED) remove_drafts();
@@ -213,10 +211,10 @@ enum outcome save_by_helper(struct ending ending, int attempts) {
 // on, its dumps are from then on appended as the runtime does it, with no side file.
 void save_in_place(struct ending ending) {
   u64 mask = take_turn();
+  begin_job(ending);
   SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask); // a signal must still end it
   bool is_locked = lock_counts();
   if (!process.has_ended && !process.is_abandoned) {
-    begin_job(ending);
     if (ending.kind == RUNNING) {
       has_emptied_tables = true;
       reveal_large_blocks();

@@ -2,6 +2,7 @@
 #include "probe.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,8 +17,7 @@ bool has_own_profile(void) {
 
 static void save(struct ending ending) {
   int error = errno;
-  bool is_in_place = ending.kind == RUNNING && writes_to_stream();
-  enum outcome outcome = is_in_place ? NO_HELPER : save_by_helper(ending, MOST_ATTEMPTS);
+  enum outcome outcome = save_by_helper(ending, MOST_ATTEMPTS);
   if (outcome == NO_HELPER) save_in_place(ending);
   if (outcome == BUSY) leave_note(".stuck", process.name);
   errno = error;
@@ -64,3 +64,65 @@ EXPORTED void _exit(int status) {
 }
 
 EXPORTED void _Exit(int status) { _exit(status); }
+
+EXPORTED void quick_exit(int status) {
+  save_at_exit(status, NULL);
+  NEXT(quick_exit)(status);
+  __builtin_unreachable();
+}
+
+// The calls below end this program's heap if they succeed, so it is saved first.
+static int go_on(int status) {
+  if (has_own_profile()) process.has_ended = false;
+  return status;
+}
+
+EXPORTED int daemon(int keeps_folder, int keeps_streams) {
+  save_at_exit(0, NULL);
+  return go_on(NEXT(daemon)(keeps_folder, keeps_streams));
+}
+
+EXPORTED int execve(const char *path, char *const words[], char *const environment[]) {
+  save_at_exit(0, NULL);
+  return go_on(NEXT(execve)(path, words, environment));
+}
+
+EXPORTED int execvpe(const char *name, char *const words[], char *const environment[]) {
+  save_at_exit(0, NULL);
+  return go_on(NEXT(execvpe)(name, words, environment));
+}
+
+EXPORTED int fexecve(int file, char *const words[], char *const environment[]) {
+  save_at_exit(0, NULL);
+  return go_on(NEXT(fexecve)(file, words, environment));
+}
+
+// libc's other forms call its own execve, and not ours.
+EXPORTED int execv(const char *path, char *const words[]) { return execve(path, words, environ); }
+
+EXPORTED int execvp(const char *name, char *const words[]) { return execvpe(name, words, environ); }
+
+static int exec_list(__typeof__(execve) *exec, const char *path, const char *first, va_list *rest,
+                     bool has_environment) {
+  size_t count = 1;
+  va_list counted;
+  va_copy(counted, *rest);
+  for (const char *word = first; word; word = va_arg(counted, const char *)) count++;
+  va_end(counted);
+  char *words[count];
+  words[0] = (char *)first;
+  for (size_t number = 1; number < count; number++) words[number] = va_arg(*rest, char *);
+  return exec(path, words, has_environment ? va_arg(*rest, char **) : environ);
+}
+
+#define DEFINE_EXEC_LIST(name, exec, has_environment)                                              \
+  EXPORTED int name(const char *path, const char *first, ...) {                                    \
+    va_list rest;                                                                                  \
+    va_start(rest, first);                                                                         \
+    int status = exec_list(exec, path, first, &rest, has_environment);                             \
+    va_end(rest);                                                                                  \
+    return status;                                                                                 \
+  }
+DEFINE_EXEC_LIST(execl, execve, false)
+DEFINE_EXEC_LIST(execle, execve, true)
+DEFINE_EXEC_LIST(execlp, execvpe, false)

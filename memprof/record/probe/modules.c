@@ -138,17 +138,35 @@ EXPORTED int dlclose(void *library) {
   return status;
 }
 
+// The range starts as the address to look for.
+static int widen_to_segment(struct dl_phdr_info *module, size_t size, void *answer) {
+  struct range *range = answer;
+  (void)size;
+  for (size_t number = 0; number < module->dlpi_phnum; number++) {
+    const Elf64_Phdr *part = &module->dlpi_phdr[number];
+    u64 start = module->dlpi_addr + part->p_vaddr;
+    if (part->p_type != PT_LOAD || range->start - start >= part->p_memsz) continue;
+    *range = (struct range){start, start + part->p_memsz};
+    return 1;
+  }
+  return 0;
+}
+
+struct range segment_around(u64 address) {
+  struct range range = {address, address};
+  dl_iterate_phdr(widen_to_segment, &range);
+  return range;
+}
+
 // The program comes first. It has the runtime in it, or needs the shared one.
 static int has_own_runtime(struct dl_phdr_info *program, size_t size, void *answer) {
   const Elf64_Dyn *dynamic = NULL;
   const char *names = NULL;
-  (void)size;
+  struct range allocator = {(u64)runtime.allocator, 0};
+  *(bool *)answer = widen_to_segment(program, size, &allocator);
   for (size_t number = 0; number < program->dlpi_phnum; number++) {
     const Elf64_Phdr *part = &program->dlpi_phdr[number];
-    u64 start = program->dlpi_addr + part->p_vaddr;
-    if (part->p_type == PT_DYNAMIC) dynamic = (const Elf64_Dyn *)start;
-    if (part->p_type == PT_LOAD && (u64)runtime.allocator - start < part->p_memsz)
-      *(bool *)answer = true;
+    if (part->p_type == PT_DYNAMIC) dynamic = (Elf64_Dyn *)(program->dlpi_addr + part->p_vaddr);
   }
   for (const Elf64_Dyn *entry = dynamic; entry && entry->d_tag; entry++) {
     u64 address = entry->d_un.d_ptr; // the loader adds the bias, unless the table is read-only

@@ -61,7 +61,8 @@ bool has_had_threads(void);
 // need of one, which is at the start: dlsym takes a lock.
 #define HIDDEN_FUNCTIONS(X)                                                                        \
   X(clock_gettime) X(sched_getcpu) X(sigaction) X(signal) X(__sysv_signal) X(__cxa_atexit)         \
-  X(dlclose) X(daemon) X(execve) X(execvpe) X(fexecve) X(_Unwind_Backtrace) X(_Unwind_GetIP)
+  X(dlclose) X(quick_exit) X(daemon) X(execve) X(execvpe) X(fexecve) X(_Unwind_Backtrace)          \
+  X(_Unwind_GetIP)
 #define AS_NUMBER(function) NEXT_##function,
 enum { HIDDEN_FUNCTIONS(AS_NUMBER) HIDDEN_COUNT };
 extern void *next_definitions[HIDDEN_COUNT];
@@ -81,7 +82,8 @@ enum { IS_FORKED = 1, LACKS_ACCESSES = 2, REUSED_ADDRESSES = 4, MISSED_BLOCKS = 
 // The kernel clears this in a forked child, however the fork was made.
 struct unforked {
   bool is_known;
-  bool is_forking;
+  int forks_under_way;
+  bool is_asking_path;
   const void *counting_thread; // the lock on the contexts and on the lists of blocks
   const void *dumping_thread;
 };
@@ -105,6 +107,7 @@ static inline void notice_fork(void) {
 bool lock_counts(void); // false if this thread has the lock already, or it never came free
 void unlock_counts(void);
 const void *this_thread(void);
+const char *report_path(void); // empty for a stream
 void name_in_folder(struct path *path, const char *suffix);
 void leave_note(const char *suffix, const char *text);
 
@@ -207,6 +210,10 @@ bool append_contexts(struct buffer *out);
 
 // modules.c
 
+struct range {
+  u64 start, end;
+};
+struct range segment_around(u64 address);
 bool append_modules(struct buffer *out);
 bool is_program_instrumented(void);
 
@@ -224,7 +231,6 @@ enum outcome { SAVED = 64, FAILED, BUSY, NO_HELPER }; // also the helper's exit 
 enum { MOST_ATTEMPTS = 20 };
 enum outcome save_by_helper(struct ending ending, int attempts);
 void save_in_place(struct ending ending);
-bool writes_to_stream(void);
 
 // endings.c
 

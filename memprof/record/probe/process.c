@@ -16,7 +16,8 @@ enum {
   YIELDS = 20,
   NAP_MICROSECONDS = 100,
   NAPS_FOR_LOCK = 100000, // ten seconds or more
-  NAPS_FOR_FORK = 200,
+  NAPS_FOR_FORK = 2000,
+  NAPS_FOR_PATH = 10000,
   SETTLING_MICROSECONDS = 1000,
 };
 
@@ -35,7 +36,7 @@ static bool try_lock(struct unforked *shared) {
 // A signal handler can interrupt the lock's holder, and need never return to it.
 static bool wait_for_lock(struct unforked *shared) {
   if (LOAD(shared->counting_thread) == this_thread()) return false;
-  for (int naps = 0; LOAD(shared->is_forking) && naps < NAPS_FOR_FORK; naps++)
+  for (int naps = 0; LOAD(shared->forks_under_way) && naps < NAPS_FOR_FORK; naps++)
     sleep_microseconds(NAP_MICROSECONDS);
   for (int round = 0; round < SPINS + YIELDS + NAPS_FOR_LOCK && !process.is_abandoned; round++) {
     if (try_lock(shared)) return true;
@@ -52,7 +53,7 @@ static bool wait_for_lock(struct unforked *shared) {
 
 bool lock_counts(void) {
   struct unforked *shared = process.unforked;
-  return (!LOAD(shared->is_forking) && try_lock(shared)) || wait_for_lock(shared);
+  return (!LOAD(shared->forks_under_way) && try_lock(shared)) || wait_for_lock(shared);
 }
 
 void unlock_counts(void) { STORE(process.unforked->counting_thread, NULL); }
@@ -99,12 +100,30 @@ void begin_child(void) {
 // The runtime does not guard its locks against fork, and a child hangs on one that another thread
 // held. Our hooks run outside them all, so that is where other threads are asked to wait.
 static void before_fork(void) {
-  if (!has_had_threads()) return;
-  STORE(process.unforked->is_forking, true);
-  sleep_microseconds(SETTLING_MICROSECONDS);
+  notice_fork();
+  __atomic_add_fetch(&process.unforked->forks_under_way, 1, __ATOMIC_SEQ_CST);
+  if (has_had_threads()) sleep_microseconds(SETTLING_MICROSECONDS);
+  for (int naps = 0; LOAD(process.unforked->is_asking_path) && naps < NAPS_FOR_LOCK; naps++)
+    sleep_microseconds(NAP_MICROSECONDS);
 }
 
-static void after_fork(void) { STORE(process.unforked->is_forking, false); }
+static void after_fork(void) {
+  __atomic_sub_fetch(&process.unforked->forks_under_way, 1, __ATOMIC_SEQ_CST);
+}
+
+// This takes a lock of the runtime, so it keeps clear of forks. Only the dumping thread asks.
+const char *report_path(void) {
+  struct unforked *shared = process.unforked;
+  for (int naps = 0;; naps++) {
+    __atomic_store_n(&shared->is_asking_path, true, __ATOMIC_SEQ_CST);
+    if (!LOAD(shared->forks_under_way) || naps == NAPS_FOR_PATH) break;
+    STORE(shared->is_asking_path, false);
+    sleep_microseconds(NAP_MICROSECONDS);
+  }
+  const char *path = runtime_report_path();
+  STORE(shared->is_asking_path, false);
+  return path;
+}
 
 static const char *begin_recording(void) {
   struct buffer page = {0};

@@ -67,8 +67,10 @@ bool divert_dump_function(int (*replacement)(void)) {
     u8 jump_to_rax[2];
   } jump = {{0x48, 0xb8}, (u64)replacement, {0xff, 0xe0}};
   u64 code = (u64)__memprof_profile_dump;
-  u64 page = code / PAGE * PAGE;
-  u64 size = code + sizeof jump - page;
+  // The whole segment: clang 15 and 16 would record its parts as modules.
+  struct range segment = segment_around(code);
+  u64 page = segment.start / PAGE * PAGE;
+  u64 size = segment.end - page;
   if (SYSTEM(mprotect, page, size, PROT_READ | PROT_WRITE | PROT_EXEC) < 0) return false;
   memcpy((void *)code, &jump, sizeof jump);
   SYSTEM(mprotect, page, size, PROT_READ | PROT_EXEC);
@@ -165,14 +167,14 @@ const char *check_runtime(void) {
   if (!__sanitizer_install_malloc_and_free_hooks || !&__memprof_shadow_memory_dynamic_address ||
       !__sanitizer_get_report_path || !__sanitizer_set_report_fd || !__sanitizer_set_death_callback)
     return "the program does not export the runtime's functions";
-  if (!find_allocator()) return "this runtime's dump function is not as in clang 15 to 23";
+  if (!find_allocator()) return "this runtime's dump function is not as in clang 14 to 23";
   if (!__sanitizer_install_malloc_and_free_hooks(on_allocation, on_free))
     return "the runtime has no room for its hooks";
   free(new_block(1) + 1);
-  if (!seen.pcs[0]) return "malloc does not call its hooks (clang 14, or the program's own malloc)";
+  if (!seen.pcs[0]) return "malloc does not call its hooks (the program has a malloc of its own)";
   if (!check_small_blocks() || !check_large_block())
-    return "this runtime's blocks are not laid out as in clang 15 to 23";
-  if (!check_counters()) return "this runtime's counters are not laid out as in clang 15 to 23";
-  if (!check_realloc()) return "this runtime's realloc is not as in clang 15 to 23";
+    return "this runtime's blocks are not laid out as in clang 14 to 23";
+  if (!check_counters()) return "this runtime's counters are not laid out as in clang 14 to 23";
+  if (!check_realloc()) return "this runtime's realloc is not as in clang 14 to 23";
   return NULL;
 }

@@ -116,12 +116,20 @@ static void restart_interrupted_call(ucontext_t *context) {
     registers[REG_RIP] -= BOTH_BYTES;
 }
 
+// One dump answers all requests that come meanwhile, so that they cannot starve the program.
+static void save_snapshot(void) {
+  u64 requests = BIT(SNAPSHOT);
+  struct timespec at_once = {0};
+  if (!has_own_profile() || LOAD(process.unforked->dumping_thread)) return;
+  if (save_for(SNAPSHOT, true)) SYSTEM(rt_sigtimedwait, &requests, NULL, &at_once, sizeof requests);
+}
+
 static void on_signal(int number, siginfo_t *details, void *context) {
   int error = errno;
   bool is_ours = details->si_code == SI_TIMER && deferred.count;
   if (is_ours) SYSTEM(timer_delete, details->si_timerid);
   if (number == SNAPSHOT) {
-    if (has_own_profile() && !writes_to_stream()) save_for(number, true);
+    save_snapshot();
     restart_interrupted_call(context);
   } else {
     // The program must not run past a fault, or past a signal that it sent itself.
