@@ -19,7 +19,7 @@ _PACKED_NAME = re.compile(f"(?s)(.*)({_PACKED})")
 
 def is_side_input(item: Input, opener: Opener) -> bool:
     """A folder or a shell's pattern gives side files too. Each is read with its raw file."""
-    if not _SIDE_NAME.search(item.name):
+    if not _SIDE_NAME.search(item.name_and_tail[0]):
         return False
     if item.folder:
         return True
@@ -30,7 +30,8 @@ def is_side_input(item: Input, opener: Opener) -> bool:
 def open_side_file(raw: Input, opener: Opener) -> Source | None:
     if raw.origin == "-" or not isinstance(raw.origin, str | os.PathLike):
         return None
-    return next(filter(None, (_open_if_there(name, opener) for name in _names(raw.name))), None)
+    name, tail = raw.name_and_tail
+    return next(filter(None, (_open_if_there(side + tail, opener) for side in _names(name))), None)
 
 
 def _names(raw: str) -> Iterator[str]:

@@ -20,7 +20,13 @@ class SignalInbox(ExitStack):
 
     def __enter__(self) -> "SignalInbox":
         self._numbers: deque[int] = deque()
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1):
+        for number in (
+            signal.SIGINT,
+            signal.SIGTERM,
+            signal.SIGHUP,
+            signal.SIGQUIT,
+            signal.SIGUSR1,
+        ):
             if signal.getsignal(number) != signal.SIG_IGN:  # the program inherits that, as of nohup
                 self.callback(signal.signal, number, signal.signal(number, self._keep))
         self._is_saving = False

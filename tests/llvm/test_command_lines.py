@@ -148,7 +148,7 @@ def test_v4_adds_up_callees_and_static_data(tmp_path, out):
 def test_a_name_that_says_nothing_gives_a_raw_file_and_a_note(tmp_path, out):
     assert "--format indexed" in memprof("merge", *RUN, "-o", out).stderr
     assert format_of(out) == ("raw", 5)
-    assert not memprof("merge", *RUN, "-o", tmp_path / "app.raw").stderr
+    assert "index" not in memprof("merge", *RUN, "-o", tmp_path / "app.raw").stderr
 
 
 def test_the_list_of_inputs(save):

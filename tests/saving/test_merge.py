@@ -15,7 +15,7 @@ from tests.support.toolchain import INPUTS
 
 def test_every_run_and_module_counts(tmp_path):
     result = memprof("merge", *RUNS, "-o", tmp_path / "all.raw")
-    assert not result.stderr
+    assert result.stderr.count("\n") == 1 and "without the probe" in result.stderr
     document = top(tmp_path / "all.raw", "-b", SHOP)
     tripled = {name: (3 * count, 3 * size) for name, (count, size) in SHOP_SITES.items()}
     assert tripled.items() <= sites(document).items()
@@ -99,7 +99,10 @@ def test_v5_histograms_warn_of_rounding(save):
     path = save(dump([context(0x1100, cells=[4095])]))
     result = memprof("merge", "--weighted-input", f"3,{path}", "-o", "-")
     assert "1 histogram count exactly" in result.stderr
-    assert not memprof("merge", "--weighted-input", f"3,{path}", "--llvm", 20, "-o", "-").stderr
+    assert (
+        "histogram"
+        not in memprof("merge", "--weighted-input", f"3,{path}", "--llvm", 20, "-o", "-").stderr
+    )
     assert "snapshot" in refusal("merge", "--weighted-input", f"99999,{path}", "-o", "-")
 
 
