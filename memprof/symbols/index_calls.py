@@ -4,7 +4,7 @@ The code is not disassembled. Each byte that could start an x86-64 call or tail 
 one, so no call is missed, and the few that are not calls only add positions that do exist.
 """
 
-from collections.abc import Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from memprof.base.arrays import Index, Mask
 from memprof.base.arrays.records import read_record, read_table, size_of, text_at
 from memprof.base.notices import warn
-from memprof.formats.indexed.guids import guids_of
+from memprof.formats.indexed.guids import guids_of, identify, is_unique, source_name
 from memprof.model.frames import Frame, InlineChain
 from memprof.schemas import elf as schema
 from memprof.symbols.binaries import Binaries, Match
@@ -24,6 +24,17 @@ _CALL, _JUMP, _SHORT_JUMP, _INDIRECT, _ESCAPE = 0xE8, 0xE9, 0xEB, 0xFF, 0x0F
 _INDIRECT_CALL, _INDIRECT_JUMP = 2, 4  # in bits 3 to 5 of the next byte
 _DIRECT_BYTES = 5
 _HIGHEST = 2**62  # keeps arithmetic on damaged addresses from wrapping
+_ALLOCATORS = ("malloc", "calloc", "realloc", "strdup", "_Znwm", "_Znam")
+
+
+class Wanted(NamedTuple):
+    """The functions of an index. Looking all their calls up is slow. So with `inlined`, which says
+    what each outermost one holds, there are only the calls from one of them to another, and as many
+    more as show each function."""
+
+    guids: Set[int]
+    outermost: Set[int]
+    inlined: Mapping[int, Set[int]] | None = None
 
 
 class Call(NamedTuple):
@@ -38,39 +49,38 @@ class _Branches(NamedTuple):
 
 
 class _Functions:
-    """The extents in a symbol table, and which of them bear one of some GUIDs."""
+    """The extents in a symbol table, and the GUIDs that each may bear."""
 
-    def __init__(self, elf: ElfFile, guids: Set[int]) -> None:
+    def __init__(self, elf: ElfFile) -> None:
         with elf.reading("symbol table"):
             symbols = read_table(schema.SYMBOL, elf.section(".symtab") or b"")
-            symbols = symbols[
-                (symbols["st_info"] & 0xF == schema.STT_FUNC) & (symbols["st_size"] > 0)
-            ]
+            is_function = symbols["st_info"] & 0xF == schema.STT_FUNC
+            symbols = symbols[is_function & (symbols["st_size"] > 0)]
             strings = elf.section(".strtab") or b""
-            names = (text_at(strings, offset) for offset in symbols["st_name"].tolist())
-            is_wanted = np.array([not guids.isdisjoint(guids_of(name)) for name in names], bool)
+            names = [text_at(strings, offset) for offset in symbols["st_name"].tolist()]
         starts = np.append(symbols["st_value"] % _HIGHEST, np.uint64(_HIGHEST)).astype(np.int64)
-        self._starts, aliases = np.unique(starts, return_inverse=True)
-        self._ends = self._starts.copy()
+        self._starts, numbers = np.unique(starts, return_inverse=True)
+        self._ends = self._starts.copy()  # the last extent is empty, and stands for none
         sizes = (symbols["st_size"] % _HIGHEST).astype(np.int64)
-        np.maximum.at(self._ends, aliases[:-1], starts[:-1] + sizes)
-        self._is_wanted = np.zeros(len(self._starts), bool)
-        self._is_wanted[aliases[:-1][is_wanted]] = True
+        np.maximum.at(self._ends, numbers[:-1], starts[:-1] + sizes)
+        self.by_guid: dict[int, list[int]] = {}
+        for name, number in zip(names, numbers.tolist(), strict=False):
+            for guid in guids_of(name):
+                self.by_guid.setdefault(guid, []).append(number)
 
     def covering(self, addresses: Index) -> Index:
         """Each address's function, or -1."""
         nearest = np.searchsorted(self._starts, addresses, side="right") - 1
         return np.where(addresses < self._ends[nearest], nearest, -1)
 
-    def is_wanted(self, addresses: Index) -> Mask:
-        return self._is_wanted[self.covering(addresses)]
+    def are_in(self, addresses: Index, guids: Iterable[int]) -> Mask:
+        is_wanted = np.zeros(len(self._starts), bool)
+        is_wanted[[number for guid in guids for number in self.by_guid.get(guid, ())]] = True
+        return is_wanted[self.covering(addresses)]
 
 
-def calls_in(
-    binaries: Binaries, match: Match, guids: Set[int], every_callee: bool
-) -> set[Call] | None:
-    """At least the calls that these functions make. A callee that is none of them is named only
-    for `every_callee`. None, with a warning if the binary was named, when it cannot tell."""
+def calls_in(binaries: Binaries, match: Match, wanted: Wanted) -> set[Call] | None:
+    """None, with a warning if the binary was named, when it cannot tell."""
     binary, dwarf = match.binary, binaries.open_dwarf(match)
     if dwarf is None:
         _cannot_tell(binaries, match, "has no DWARF; build with -gmlt, or give its debug file")
@@ -84,18 +94,56 @@ def calls_in(
             return None
         with elf.reading("code"):
             parts = [_branches(elf.read(s.offset, s.file_size), s.vaddr) for s in binary.code]
-        functions = _Functions(dwarf, guids)
+        functions = _Functions(dwarf)
         branches = _Branches(*map(np.concatenate, zip(*parts, strict=True)))
         sources, targets = _calls(branches, functions)
-        if not every_callee:
-            targets[~functions.is_wanted(targets)] = -1
-        # A function that was inlined is mostly found in its caller, which an index has too.
-        chosen = functions.is_wanted(sources)
-        calls = _named(binaries, match, dwarf, sources[chosen], targets[chosen])
-        names = {frame.function for call in calls for frame in call.chain}
-        if _mentions(dwarf, guids - {guid for name in names for guid in guids_of(name)}):
-            calls |= _named(binaries, match, dwarf, sources[~chosen], targets[~chosen])
+        calls: set[Call] = set()
+        is_unread = np.ones(len(sources), bool)
+        for chosen in _rounds(wanted, calls, functions, sources, targets, dwarf):
+            rows = chosen & is_unread
+            calls |= _named(binaries, match, dwarf, sources[rows], targets[rows])
+            is_unread &= ~chosen
     return calls
+
+
+def _rounds(
+    wanted: Wanted,
+    found: set[Call],
+    functions: _Functions,
+    sources: Index,
+    targets: Index,
+    dwarf: ElfFile,
+) -> Iterator[Mask]:
+    """Ever more calls to look up, while those `found` so far leave functions without a name."""
+    guids = wanted.guids
+    is_inside = functions.are_in(sources, guids)
+    if wanted.inlined is None:
+        yield is_inside
+    else:
+        stays_inside = functions.are_in(targets, guids)
+        allocates = functions.are_in(targets, (identify(name)[0] for name in _ALLOCATORS))
+        leaves = functions.covering(targets) < 0
+        targets[~stays_inside] = -1  # their names are of no use
+        yield is_inside & (stays_inside | allocates)
+        yield functions.are_in(sources, _with_unseen_frames(wanted.inlined, found)) & leaves
+        yield functions.are_in(sources, _with_unseen_frames(wanted.inlined, found))
+    # The rest is for a function that has no symbol of its name, and is in none of its old callers.
+    names = {frame.function for call in found for frame in call.chain}
+    seen = {guid for name in names for guid in guids_of(name)}
+    if _mentions(dwarf, wanted.outermost - functions.by_guid.keys() - seen):
+        yield np.ones(len(sources), bool)
+
+
+def _with_unseen_frames(by_outermost: Mapping[int, Set[int]], found: set[Call]) -> list[int]:
+    """A name that no other function can bear need be seen only once, in any function."""
+    seen: dict[int, set[int]] = {}
+    unique: set[int] = set()
+    for chain, _ in found:
+        guids = seen.setdefault(identify(source_name(chain[-1].function))[0], set())
+        for frame in chain:
+            name = source_name(frame.function)
+            (unique if is_unique(name) else guids).add(identify(name)[0])
+    return [guid for guid, inner in by_outermost.items() if inner - unique - seen.get(guid, set())]
 
 
 def _cannot_tell(binaries: Binaries, match: Match, why: str) -> None:

@@ -10,9 +10,11 @@ from memprof.base.arrays.interning import factorize
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
 from memprof.base.units import plural, some_of
+from memprof.formats.indexed.guids import is_unique
 from memprof.model.frames import Frame, InlineChain
 from memprof.model.heap import Heap, Locations
 from memprof.symbols.binaries import Binaries
+from memprof.symbols.index_calls import Wanted
 from memprof.symbols.index_places import Home, Place, SourceMap, any_frame, match_all, place_of
 
 _NO_CALLER = 2**31 - 1
@@ -24,10 +26,17 @@ def name_index(heap: Heap, binaries: Binaries, with_names: bool) -> Heap:
         match_all(binaries)  # any binary may hold an index's functions, so none counts as unused
         return heap
     places = {place_of(frame) for frames in heap.locations.chains for frame in frames}
+    guids = {guid for guid, _, _ in places}
     if binaries:
-        heap = _Namer(heap, SourceMap(binaries, places)).named_heap()
+        by_outermost: dict[int, set[int]] = {}
+        for frames in heap.locations.chains:
+            inner = [place_of(frame)[0] for frame in frames]
+            by_outermost.setdefault(inner[-1], set()).update(inner)
+        heap = _Namer(
+            heap, SourceMap(binaries, places, Wanted(guids, set(by_outermost), by_outermost))
+        ).named_heap()
     if nameless := {f.guid for frames in heap.locations.chains for f in frames if not f.function}:
-        functions = plural(len({guid for guid, _, _ in places}), "function")
+        functions = plural(len(guids), "function")
         cause = (
             f"{len(nameless):,} of the index's {functions} are in no binary that was given, and"
             if binaries
@@ -109,7 +118,8 @@ class _Namer:
         homes = self._homes(place, caller)
         function = self._functions[guid][homes[0]]
         other = function.frames.get(place) or any_frame(function)
-        if len(homes) > 1 and len({(os.path.basename(file), line) for file, line in homes}) > 1:
+        starts = {(os.path.basename(file), line) for file, line in homes}
+        if len(starts) > 1 and not is_unique(other.function):
             return frame._replace(function=other.function)
         if place in function.frames:
             return other

@@ -10,7 +10,7 @@ from memprof.formats.indexed.guids import identify, source_name
 from memprof.model.frames import Frame
 from memprof.model.modules import Module
 from memprof.symbols.binaries import Binaries, Match, files_in, sound_binaries
-from memprof.symbols.index_calls import Call, calls_in
+from memprof.symbols.index_calls import Call, Wanted, calls_in
 
 Place = tuple[int, int, int]  # a function's GUID, a line's offset in it, and a column
 Home = tuple[str, int]  # where a function starts, which tells static functions of one name apart
@@ -34,12 +34,11 @@ class SourceMap:
     taken for its own.
     """
 
-    def __init__(self, binaries: Binaries, places: Set[Place], every_callee: bool = False) -> None:
-        guids = {guid for guid, _, _ in places}
+    def __init__(self, binaries: Binaries, places: Set[Place], wanted: Wanted) -> None:
         found = {
-            match.binary.path: _functions(calls, guids)
+            match.binary.path: _functions(calls, wanted.guids)
             for match in match_all(binaries)
-            if (calls := calls_in(binaries, match, guids, every_callee)) is not None
+            if (calls := calls_in(binaries, match, wanted)) is not None
         }
         self.has_dwarf = bool(found)
         self.functions: _Functions = {}

@@ -80,6 +80,14 @@ def test_info_says_which_clang_reads_it(name, version, readers):
     assert f"MemProf V{version}" in memprof("info", path).text
 
 
+def test_the_outer_version_of_llvm_23(save):
+    data = bytearray(LLVM_INDEX.read_bytes())
+    data[8] = 14
+    path = save(bytes(data))
+    assert memprof("show", path).stdout == YAML.read_bytes()
+    assert memprof("info", path, "--json").json()["files"][0]["read_by"] == [23]
+
+
 def test_check_knows_the_release():
     memprof("check", LLVM_INDEX, "--llvm", 22)
     assert "memprof merge" in memprof("check", LLVM_INDEX, "--llvm", 19, status=1).text

@@ -5,15 +5,20 @@ import os
 
 import pytest
 
+from memprof.schemas.releases import NEWEST_TESTED
 from tests.support.toolchain import DEBIAN_RELEASES, INPUTS, build
 
 RELEASES = [int(n) for n in os.environ.get("LLVM_RELEASES", "").split(",") if n] or DEBIAN_RELEASES
 
 
 def pytest_generate_tests(metafunc):
+    """A test of `release` runs its clang and its llvm-profdata, and one of `compiler` only clang."""
+    marker = metafunc.definition.get_closest_marker("since")
+    releases = [n for n in RELEASES if not marker or n >= marker.args[0]]
     if "release" in metafunc.fixturenames:
-        oldest = metafunc.definition.get_closest_marker("since")
-        metafunc.parametrize("release", [n for n in RELEASES if not oldest or n >= oldest.args[0]])
+        metafunc.parametrize("release", [n for n in releases if n <= NEWEST_TESTED])
+    if "compiler" in metafunc.fixturenames:
+        metafunc.parametrize("compiler", releases)
 
 
 @pytest.fixture(scope="session")

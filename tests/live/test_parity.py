@@ -5,6 +5,7 @@ import struct
 
 import pytest
 
+from memprof.schemas.releases import NEWEST_TESTED
 from tests.support.cli import memprof
 from tests.support.dumps import FIELD_COUNT, FIELDS, offsets
 from tests.support.profiles import masked, sites, top
@@ -25,6 +26,11 @@ def assert_parity(profile, binary, release):
 @pytest.mark.parametrize("scene", ["basic", "dumps", "fork"])
 def test_scenes(tour, tmp_path, release, scene):
     assert_parity(record(tour(release), tmp_path / "raw", scene), tour(release), release)
+
+
+@pytest.mark.since(19)
+def test_the_newest_llvm_profdata_on_each_clangs_run(tour, tmp_path, compiler):
+    assert_parity(record(tour(compiler), tmp_path / "raw"), tour(compiler), NEWEST_TESTED)
 
 
 @pytest.mark.parametrize(

@@ -24,11 +24,11 @@ def test_check_says_what_llvm_profdata_does(release, version):
     assert ours.status == (0 if llvm_show(release, profile, binary).returncode == 0 else 1)
 
 
-def test_the_table_says_what_clang_writes(tour, tmp_path, release):
-    profile = record(tour(release), tmp_path / "raw")
+def test_the_table_says_what_clang_writes(tour, tmp_path, compiler):
+    profile = record(tour(compiler), tmp_path / "raw")
     (file,) = memprof("info", profile, "--json").json()["files"]
-    assert release in file["written_by"] and file["alloc_count"] > 50
-    memprof("check", profile, "-b", tour(release), "--llvm", tool("clang", release))
+    assert compiler in file["written_by"] and file["alloc_count"] > 50
+    memprof("check", profile, "-b", tour(compiler), "--llvm", tool("clang", compiler))
 
 
 @pytest.mark.since(15)

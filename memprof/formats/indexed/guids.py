@@ -5,6 +5,8 @@ import re
 from functools import cache
 
 _LATE_SUFFIXES = re.compile(r"\.(resume|destroy|cleanup|noalloc|memprof\.\d+)(?=\.|$)")
+# Static, in an unnamed namespace, or a lambda that is numbered within its file.
+_INTERNAL = re.compile(r"(?:^_Z+|[a-z_\d])L\d|_GLOBAL__N_|\$_")
 
 
 @cache
@@ -24,6 +26,12 @@ def source_name(name: str) -> str:
     """The name under which clang looks a function up. It does so before it splits a coroutine into
     parts, and before it clones functions for their hints."""
     return identify(_LATE_SUFFIXES.sub("", name))[1]
+
+
+@cache
+def is_unique(name: str) -> bool:
+    """Whether a linkage name shows that no other function can bear it. A C name does not."""
+    return name.startswith("_Z") and not _INTERNAL.search(name)
 
 
 def guids_of(symbol: str) -> list[int]:

@@ -17,6 +17,7 @@ from memprof.formats.indexed.profile import number_tuples
 from memprof.formats.indexed.reader import IndexFile
 from memprof.model.mibs import Mibs
 from memprof.symbols.binaries import Binaries
+from memprof.symbols.index_calls import Wanted
 from memprof.symbols.index_places import UNKNOWN_CALLEE, Place, SourceMap
 
 _MAX_LINE_OFFSET = 0xFFFF  # clang cuts an offset to this, so a call without a line never matches
@@ -93,7 +94,9 @@ class _Calls:
 
     def __init__(self, frames: Array, binaries: Binaries) -> None:
         self._places: list[Place] = [frame[:3] for frame in frames.tolist()]
-        self.source = SourceMap(binaries, set(self._places), every_callee=True)
+        guids = frames["Function"]
+        wanted = Wanted(set(guids.tolist()), set(guids[frames["IsInlineFrame"] == 0].tolist()))
+        self.source = SourceMap(binaries, set(self._places), wanted)
         names = {guid: self.source.name_of(guid) for guid in self.source.functions}
         self.late_parts = {guid for guid, name in names.items() if source_name(name) != name}
         has_columns = frames["Column"].any()  # or clang ignores them

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from memprof.schemas.releases import NEWEST_TESTED
 from tests.llvm.test_clang import DEBUG
 from tests.support.cli import memprof
 from tests.support.toolchain import build, call, record, tool
@@ -44,10 +45,10 @@ def cold_sizes(source, index, release):
     return {int(size) for size, attributes in calls if attributes in cold}
 
 
-@pytest.mark.parametrize("release", [19, 22])
-def test_the_part_after_a_suspension_gets_its_hint(save, tmp_path, release):
+@pytest.mark.since(19)
+def test_the_part_after_a_suspension_gets_its_hint(save, tmp_path, compiler):
     source, ours, theirs = save(SOURCE, "task.cpp"), tmp_path / "ours", tmp_path / "theirs"
-    binary = build(source, tmp_path / "task", "-std=c++20", release=release)
+    binary = build(source, tmp_path / "task", "-std=c++20", release=compiler)
     words = (
         "merge",
         record(binary, tmp_path / "raw"),
@@ -57,12 +58,12 @@ def test_the_part_after_a_suspension_gets_its_hint(save, tmp_path, release):
         "-o",
     )
     memprof(*words, ours)
-    call(tool("llvm-profdata", release), *words, theirs)
-    assert cold_sizes(source, ours, release) == {3000, 50_000}
+    call(tool("llvm-profdata", min(compiler, NEWEST_TESTED)), *words, theirs)
+    assert cold_sizes(source, ours, compiler) == {3000, 50_000}
     for index in (ours, theirs):
         result = memprof("check", index, "-b", binary, "--cold-lifetime", 1)
         said = " ".join((result.text + result.stderr).split())
-        is_hinted = 50_000 in cold_sizes(source, index, release)
+        is_hinted = 50_000 in cold_sizes(source, index, compiler)
         assert ("100% of the cold bytes" in said) == is_hinted
         assert ("make it with `memprof merge`" in said) != is_hinted
         assert "GUID" not in memprof("top", index, "-b", binary).stderr
