@@ -113,8 +113,11 @@ def _offset(leaf: Leaf) -> str:
 
 
 def _name(name: str, style: Style) -> str:
-    if style.full_names:
-        return name
+    return name if style.full_names else short_type_name(name)
+
+
+def short_type_name(name: str) -> str:
+    """Without the standard library's default arguments and inner namespaces."""
     plain = name
     while default := _DEFAULT_ARGUMENT.search(plain):
         plain = plain[: default.start()] + plain[_end_of_brackets(plain, default.end()) :]

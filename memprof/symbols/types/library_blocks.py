@@ -10,7 +10,7 @@ from memprof.symbols.types.clues import Sizes
 _STANDARD = re.compile(r"_ZN?K?(S[tas]|9__gnu_cxx)")
 _STRING = re.compile(
     r"_ZNK?St(7__cxx11|3__1)?(12basic_string|15basic_stringbuf|13basic_filebuf)I(?P<item>[cw])"
-    r"|(_+interceptor_)?_*strn?dup$|(__GI_)?_IO_file_doallocate$"
+    r"|(_+interceptor_|__GI_)?_*strn?dup$|(__GI_)?_IO_file_doallocate$"
 )
 _CHARACTERS = {"c": Layout("char", 1, 1), "w": Layout("wchar_t", 4, 4)}
 # The library keeps these types' layouts to itself, so each is as large as its blocks.
