@@ -51,9 +51,10 @@ def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> 
 
 def _lacking_names(heap: Heap) -> list[Module]:
     """The modules in stacks, but for those that a snapshot has named from DWARF."""
-    owners = heap.locations.modules
-    is_named = np.array([bool(c) and c[0].from_dwarf for c in heap.locations.chains], bool)
-    return [heap.modules[number] for number in np.setdiff1d(owners, owners[is_named]).tolist()]
+    owners = heap.locations.modules.tolist()
+    pairs = zip(owners, heap.locations.chains, strict=True)
+    named = {owner for owner, chain in pairs if chain and chain[0].from_dwarf}
+    return [heap.modules[number] for number in sorted(set(owners) - named)]
 
 
 def name_addresses(binaries: Binaries, match: Match, addresses: Sequence[int]) -> list[InlineChain]:

@@ -34,9 +34,9 @@ class _UnusableFileError(Exception):
 
 
 def cached_path(build_id: bytes, kind: Kind) -> str:
-    folder = os.environ.get("DEBUGINFOD_CACHE_PATH")
-    if not folder and not os.path.isdir(folder := os.path.expanduser("~/.debuginfod_client_cache")):
-        folder = str(cache_home() / "debuginfod_client")
+    older = os.path.expanduser("~/.debuginfod_client_cache")
+    usual = older if os.path.isdir(older) else cache_home() / "debuginfod_client"
+    folder = os.environ.get("DEBUGINFOD_CACHE_PATH") or usual
     return os.path.join(folder, build_id.hex(), kind)
 
 

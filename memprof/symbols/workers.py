@@ -60,8 +60,8 @@ def results_of(
     workers = [_launch() for _ in range(processes)]
     with ExitStack() as cleanup:  # in reverse: first the workers die, which frees the threads
         threads = ThreadPoolExecutor(processes)
-        for worker in filter(None, workers):
-            cleanup.callback(_reap, worker)
+        for started in filter(None, workers):
+            cleanup.callback(_reap, started)
         cleanup.callback(threads.shutdown, cancel_futures=True)
         for worker in workers:
             idle.put(worker)

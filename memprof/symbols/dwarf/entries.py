@@ -9,6 +9,7 @@ before it was left, and is walked again otherwise.
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from memprof.base.arrays import U64, Index, Mask
 from memprof.base.arrays.records import DamageError
 from memprof.symbols.dwarf import forms
-from memprof.symbols.dwarf.abbreviations import Abbreviation, AbbreviationTable
+from memprof.symbols.dwarf.abbreviations import Abbreviation
 from memprof.symbols.dwarf.bulk import read_integers, read_lebs
 from memprof.symbols.dwarf.encoding import read_uleb
 from memprof.symbols.dwarf.skipping import STUCK, Skipper
@@ -57,14 +58,14 @@ class Entries:
 
     def where(self, flags: Sequence[bool]) -> Index:
         """The rows whose abbreviation is flagged."""
-        return np.array(flags, bool).take(self.shapes).nonzero()[0]
+        return np.flatnonzero(np.array(flags, bool).take(self.shapes))
 
     def with_tags(self, *tags: int) -> Index:
         return self.where([bool(each and each.tag in tags) for each in self.abbreviations])
 
     def units_of(self, rows: Index) -> Index:
         """Indexes into `units`."""
-        return self.first_rows.searchsorted(rows, "right") - 1
+        return np.searchsorted(self.first_rows, rows, "right") - 1
 
     def offsets_of(self, rows: Index) -> Index:
         """From the start of each one's unit."""
@@ -112,7 +113,8 @@ class Entries:
     def _steps(self) -> NDArray[np.int8]:
         """By how much the depth changes after each row."""
         steps = [each.has_children if each else -1 for each in self.abbreviations]
-        return np.array(steps, np.int8).take(self.shapes)
+        by_row: NDArray[np.int8] = np.array(steps, np.int8).take(self.shapes)
+        return by_row
 
     @cached_property
     def _depths(self) -> NDArray[np.int32]:
@@ -143,7 +145,10 @@ class _Walk:
     def __init__(self, units: Sequence[Unit], data: NDArray[np.uint8], starts: Index) -> None:
         self._units, self._data, self._starts = units, data, starts
         self._pairs: NDArray[Any] = np.ndarray((len(data) - 1,), "<u2", data, strides=(1,))
-        self._read_abbreviations()
+        self._tables = list({id(u.abbreviations): u.abbreviations.whole() for u in units}.values())
+        distinct = dict.fromkeys(chain.from_iterable(table.values() for table in self._tables))
+        self.abbreviations: list[Abbreviation | None] = [None, None, *distinct]
+        self._numbers = {abbreviation: shape for shape, abbreviation in enumerate(distinct, 2)}
         self.marks = np.zeros(len(data), np.min_scalar_type(len(self.abbreviations)))
 
         roots = starts[:-1] + [unit.root_offset for unit in units]
@@ -159,33 +164,22 @@ class _Walk:
             self._walk_together()
         self._walk_the_rest()
 
-    def _read_abbreviations(self) -> None:
-        """Number the distinct abbreviations, and lay the units' tables of them end to end."""
-        self._numbers: dict[Abbreviation | None, int] = {}
-        places: dict[int, tuple[int, int]] = {}
-        shapes: list[int] = []
-        for unit in self._units:
-            if id(unit.abbreviations) not in places:
-                table = self._shapes_by_code(unit.abbreviations)
-                places[id(unit.abbreviations)] = len(shapes), len(table) - 1
-                shapes += table
-        self.abbreviations: list[Abbreviation | None] = [None, None, *self._numbers]
-        self._shapes = np.array(shapes, np.intp)
-        self._tables = np.array([places[id(unit.abbreviations)] for unit in self._units], np.intp)
-
-    def _shapes_by_code(self, table: AbbreviationTable) -> list[int]:
-        numbers, known = self._numbers, table.whole()
-        size = min(max(known, default=0) + 1, 2 * len(known) + 1, _TWO_BYTE_CODES)
-        shapes = [_END_OF_CHILDREN] + [_UNREADABLE] * size  # the last serves all higher codes
-        for code, abbreviation in known.items():
-            number = numbers.setdefault(abbreviation, len(numbers) + 2)
-            if 0 < code < size:
-                shapes[code] = number
-        return shapes
+    def _lay_out_tables(self) -> None:
+        """The shape of each code, in rows of one width: a row for each table of abbreviations."""
+        most = max(len(table) for table in self._tables)
+        width = min(most + 2, _TWO_BYTE_CODES)  # the last column serves all higher codes
+        shapes = np.full((len(self._tables), width), _UNREADABLE, np.intp)
+        for row, table in zip(shapes, self._tables, strict=True):
+            codes = [min(code, width - 1) for code in table]
+            row[codes] = [self._numbers[abbreviation] for abbreviation in table.values()]
+        shapes[:, 0], shapes[:, -1] = _END_OF_CHILDREN, _UNREADABLE
+        self._shapes, self._codes = shapes.ravel(), np.minimum(_CODES, width - 1)
+        rows = {id(table): row * width for row, table in enumerate(self._tables)}
+        self._rows = np.array([rows[id(unit.abbreviations)] for unit in self._units], np.intp)
 
     def _walk_together(self) -> None:
-        routes = [each and each.route for each in self.abbreviations[2:]]
-        self._skip = Skipper([None, (0, ()), *routes])
+        self._lay_out_tables()
+        self._skip = Skipper([None, (0, ()), *(each.route for each in self._numbers)])
         later = (~self._is_first).nonzero()[0]
         self._entries[later] = self._advance(later, self._lows[later] - RUN_UP_BYTES, run_up=True)
         walkers = np.arange(len(self._lows))
@@ -202,24 +196,27 @@ class _Walk:
 
     def _astray(self) -> Index:
         """The stretches that were not entered where the one before was left."""
-        return ((self._entries != np.roll(self._exits, 1)) & ~self._is_first).nonzero()[0]
+        return np.flatnonzero((self._entries != np.roll(self._exits, 1)) & ~self._is_first)
 
     def _advance(self, walkers: Index, offsets: Index, run_up: bool = False) -> Index:
         """Walk to the end of each one's stretch, or in a run-up to its start."""
-        reached, going = offsets.copy(), np.arange(len(walkers))
+        reached, going, offsets = offsets.copy(), np.arange(len(walkers)), offsets.copy()
         goals = (self._lows if run_up else self._highs)[walkers]
-        tables, limits = self._tables[self._owners[walkers]].T
+        rows = self._rows[self._owners[walkers]]
         while True:
-            if not (is_going := offsets < goals).all():
-                reached[going] = offsets
-                kept = is_going.nonzero()[0]
-                going, offsets, goals, tables, limits = (
-                    each.take(kept) for each in (going, offsets, goals, tables, limits)
-                )
+            if len(done := (offsets >= goals).nonzero()[0]):
+                reached[going[done]] = offsets[done]
+                # The last walkers take the places of those that are done.
+                count = len(going) - len(done)
+                gaps = done[: done.searchsorted(count)]
+                last = count + (offsets[count:] < goals[count:]).nonzero()[0]
+                for column in (going, offsets, goals, rows):
+                    column[gaps] = column[last]
+                going, offsets, goals, rows = (a[:count] for a in (going, offsets, goals, rows))
             if not len(going):
                 return reached
             pairs = self._pairs[offsets].astype(np.intp)
-            shapes = self._shapes.take(tables + np.minimum(_CODES.take(pairs), limits))
+            shapes = self._shapes.take(rows + self._codes.take(pairs))
             following = self._skip(self._data, offsets + _CODE_SIZES.take(pairs), shapes)
             if run_up:
                 following = np.where(following < STUCK, following, offsets + 1)
@@ -229,9 +226,11 @@ class _Walk:
 
     def _walk_the_rest(self) -> None:
         """In order and an entry at a time, so that this also finds what is damaged."""
-        doubtful = np.union1d(self._astray(), (self._exits >= STUCK).nonzero()[0])
+        doubtful = sorted(
+            {*self._astray().tolist(), *np.flatnonzero(self._exits >= STUCK).tolist()}
+        )
         entries, exits, is_first = self._entries, self._exits, [*self._is_first.tolist(), True]
-        for stretch in doubtful.tolist():
+        for stretch in doubtful:
             while True:
                 start = entries[stretch] if is_first[stretch] else exits[stretch - 1]
                 if start == entries[stretch] and exits[stretch] < STUCK:

@@ -62,7 +62,7 @@ class LineHeader:
             count, at = read_uleb(header, at)
             if count > len(header) - at:
                 raise DamageError(f"its line table claims {count:,} files or folders")
-        layout, starts = _layout_of(tuple(specs), self._encoding), []
+        layout, starts = _layout_of(tuple(specs), self._encoding), list[int]()
         while header[at] if count is None else len(starts) < count:
             starts.append(at)
             for size, reader in layout.strides:

@@ -97,8 +97,8 @@ class _BulkReader:
         data = np.frombuffer(any_unit.sections["rnglists"], np.uint8)
         offsets = np.minimum(values, len(data)).astype(np.intp)
         bases = np.zeros(len(places), np.uint64)
-        owners, firsts = np.unique(self._owners[places], return_index=True)
-        for owner, first, end in zip(owners, firsts, [*firsts[1:], len(places)], strict=True):
+        owners, starts = np.unique(self._owners[places], return_index=True)
+        for owner, first, end in zip(owners, starts, [*starts[1:], len(places)], strict=True):
             unit = self._entries.units[owner]
             with unit.reading():
                 bases[first:end] = unit.base_address % 2**64

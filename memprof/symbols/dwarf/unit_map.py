@@ -25,7 +25,7 @@ def addresses_by_unit(
     """The sorted addresses that each unit owns, by the unit's index. No range counts that starts
     below `code_start`."""
     groups: dict[int, list[int]] = defaultdict(list)
-    ranges = _unit_ranges(info)
+    ranges = unit_ranges(info)
     ranges = _near(ranges[ranges[:, 0] >= code_start], np.array(addresses, np.uint64))
     for low, high, unit in _owners(ranges):
         if owned := addresses[bisect_left(addresses, low) : bisect_left(addresses, high)]:
@@ -33,7 +33,7 @@ def addresses_by_unit(
     return dict(groups)
 
 
-def _unit_ranges(info: DebugInfo) -> AddressRanges:
+def unit_ranges(info: DebugInfo) -> AddressRanges:
     """From .debug_aranges for the units that it lists, and from the root entries of the rest."""
     tables = list(_listed_ranges(info))
     listed = {index for index, _ in tables}

@@ -12,7 +12,7 @@ from memprof.symbols.dwarf.ranges import ranges_of
 from memprof.symbols.dwarf.symbolizer import UnitReader
 from memprof.symbols.dwarf.type_layouts import Layouts
 from memprof.symbols.dwarf.type_tree import Node, Tree, has_types
-from memprof.symbols.dwarf.unit_map import _unit_ranges as unit_ranges
+from memprof.symbols.dwarf.unit_map import unit_ranges
 from memprof.symbols.dwarf.units import Unit
 from memprof.symbols.elf import ElfFile
 
@@ -47,7 +47,7 @@ class Program:
 
     def unit_at(self, address: int) -> Unit | None:
         """None also for a unit without types."""
-        lows, highs, indexes = self._unit_ranges
+        lows, highs, indexes = self.unit_ranges
         at = int(lows.searchsorted(np.uint64(address % 2**64), "right")) - 1
         if at < 0 or address >= highs[at]:
             return None
@@ -74,7 +74,7 @@ class Program:
         return [frame[::-1] for frame in reversed(frames)]
 
     @cached_property
-    def _unit_ranges(self) -> np.ndarray:
+    def unit_ranges(self) -> np.ndarray:
         """Starts, ends and units, by start. Of ranges that overlap, the longest one counts."""
         ranges = unit_ranges(self._reader.info)
         ranges = ranges[ranges[:, 0] >= self._code_start]
