@@ -1,7 +1,7 @@
 """Users' regular expressions for names."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -52,11 +52,6 @@ class NameList:
 
         plain = [name if name.isascii() and name.isprintable() else "" for name in self._names]
         return to_strings(plain), [number for number, name in enumerate(plain) if not name]
-
-
-def name_matcher(pattern: str) -> Callable[[str], bool]:
-    search = compile_pattern(pattern).search
-    return lambda name: bool(search(name))
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:

@@ -56,9 +56,10 @@ class Attribution:
         return self._sites.callees
 
     def flags(self, attribute: str) -> Mask:
-        values, numbers = self.numbered(attribute, attrgetter(attribute))
-        flags: Mask = np.array(list(map(bool, values)))[numbers]
-        return flags
+        if attribute not in self._flags:
+            values = map(bool, map(attrgetter(attribute), self.frames))
+            self._flags[attribute] = np.fromiter(values, bool, len(self.frames))
+        return self._flags[attribute].copy()
 
     def labels(self, attribute: str) -> Labels:
         texts, numbers = self.numbered(attribute, attrgetter(attribute))
@@ -98,7 +99,7 @@ class Attribution:
         if not frames.any():
             return self
         other = replace(self, chains=self.chains.keep(~frames[self.chains.values]))
-        vars(other).update(_numberings=self._numberings)
+        vars(other).update(_flags=self._flags, _numberings=self._numberings)
         return other
 
     def renamed(self, frames: list[NamedFrame]) -> "Attribution":
@@ -121,6 +122,10 @@ class Attribution:
         found &= np.array(list(map(bool, texts)))
         frames: Mask = found[numbers].reshape(-1, 3).any(axis=1)
         return frames
+
+    @cached_property
+    def _flags(self) -> dict[str, Mask]:
+        return {}
 
     @cached_property
     def _numberings(self) -> dict[str, tuple[list[Hashable], Index]]:

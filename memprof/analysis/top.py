@@ -79,7 +79,8 @@ def top(attribution: Attribution, query: Query) -> Top:
     sort = column_named(query.sort, table) if query.sort else default
     ties = [name for name in ("total_size", "cumulative_size", "name") if name in table.columns]
     order = table.order_by(sort, *ties)
-    if not query.with_empty_rows and not sort.startswith("cumulative"):
+    with_empty_rows = query.with_empty_rows and query.only not in HEAP_FINDINGS
+    if not with_empty_rows and not sort.startswith("cumulative"):
         order = order[table.numbers(query.measure)[order] > 0]
     shown, members = first_rows(order, query.limit), np.full(len(heap), -1)
     members[contexts] = rows.members

@@ -5,8 +5,9 @@ size can. A snapshot keeps the notes with its names.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,60 +23,86 @@ if TYPE_CHECKING:
     from memprof.symbols.result_flow import Flow, MachineCode
 
 MOST_WRAPPERS = 16  # calls in a row that hand one block on
+_TOPIC = "block-uses-1"  # in the cache; raise the number when any answer changes
 
 
 def with_block_uses(heap: Heap, binaries: Binaries, matches: Sequence[Match | None]) -> Heap:
-    flows = _flows(heap, matches)
-    chains = list(heap.locations.chains)
-    for module, match in enumerate(matches):
-        rows = [row for row in flows if heap.locations.modules[row] == module]
-        # An instruction's own chain says which of the inlined functions it belongs to.
-        wanted = {at for row in rows if len(chains[row]) > 1 for at, _ in flows[row].uses}
-        chain_at = _chains_at(binaries, match, sorted(wanted)) if match and wanted else {}
-        for row in rows:
-            chains[row] = _noted(chains[row], flows[row], chain_at)
-    return replace(heap, locations=replace(heap.locations, chains=tuple(chains)))
-
-
-def _flows(heap: Heap, matches: Sequence[Match | None]) -> "dict[int, Flow]":
-    """By location: from the allocator's callers outwards, for as long as they return the block."""
+    """Looks at the allocator's callers, and then outwards for as long as they return the block."""
     locations, stacks = heap.locations, heap.stacks
-    codes: dict[int, MachineCode] = {}
-    flows: dict[int, Flow] = {}
-    hands_on, is_seen = np.zeros((2, len(locations)), bool)
-    contexts = np.arange(len(heap))
-    for depth in range(1, MOST_WRAPPERS + 1):
-        contexts = contexts[stacks.lengths[contexts] > depth]
-        callers = stacks.values[stacks.starts[contexts] + depth]
-        fresh = np.flatnonzero((np.bincount(callers, minlength=len(locations)) > 0) & ~is_seen)
-        is_seen[fresh] = True
-        for row in fresh.tolist():
-            module, chain = int(locations.modules[row]), locations.chains[row]
-            match, name = matches[module], heap.modules[module].name
-            if chain and is_allocator(chain[-1]):
-                hands_on[row] = True
-            elif match and chain and not (is_system_library(name) or is_standard(chain[0])):
-                if module not in codes:
-                    codes[module] = _code_of(match)
-                # A location is the last byte of its call.
-                flow = flows[row] = codes[module].follow_result(int(locations.addresses[row]) + 1)
-                hands_on[row] = flow.is_returned and BlockUse.USED not in dict(flow.uses).values()
-        contexts = contexts[hands_on[callers]]
-    return flows
+    with ExitStack() as files:
+        readers = [
+            _Reader(binaries, match, files)
+            if match and not is_system_library(module.name)
+            else None
+            for module, match in zip(heap.modules, matches, strict=True)
+        ]
+        hands_on, is_seen = np.zeros((2, len(locations)), bool)
+        contexts, read = np.arange(len(heap)), []
+        for depth in range(1, MOST_WRAPPERS + 1):
+            contexts = contexts[stacks.lengths[contexts] > depth]
+            callers = stacks.values[stacks.starts[contexts] + depth]
+            fresh = np.flatnonzero((np.bincount(callers, minlength=len(locations)) > 0) & ~is_seen)
+            is_seen[fresh] = True
+            for row in fresh.tolist():
+                reader, chain = readers[locations.modules[row]], locations.chains[row]
+                if chain and is_allocator(chain[-1]):
+                    hands_on[row] = True
+                elif reader and chain and not is_standard(chain[0]):
+                    hands_on[row] = reader.hands_on(int(locations.addresses[row]), chain)
+                    read.append((row, reader))
+            contexts = contexts[hands_on[callers]]
+
+        chains = list(locations.chains)
+        for row, reader in read:
+            uses = zip(chains[row], reader.uses(int(locations.addresses[row])), strict=True)
+            chains[row] = tuple(frame._replace(block_use=use) for frame, use in uses)
+    return replace(heap, locations=replace(locations, chains=tuple(chains)))
 
 
-def _code_of(match: Match) -> "MachineCode":
-    from memprof.symbols.result_flow import MachineCode
+class _Reader:
+    """One module's answers: from the cache, or else from its code."""
 
-    elf = ElfFile(match.binary.path)
+    def __init__(self, binaries: Binaries, match: Match, files: ExitStack) -> None:
+        self._binaries, self._match, self._files = binaries, match, files
+        self._pending: dict[int, tuple[InlineChain, Flow]] = {}
 
-    def read(address: int, size: int) -> bytes:
-        for segment in match.binary.code:
+    def hands_on(self, address: int, chain: InlineChain) -> bool:
+        if len(known := self._known.get(address, ())) == len(chain):
+            return known[-1] in (BlockUse.RETURNED, BlockUse.LENT)
+        flow = self._code.follow_result(address + 1)  # a location is the last byte of its call
+        self._pending[address] = (chain, flow)
+        return flow.is_returned and all(use != BlockUse.USED for _, use in flow.uses)
+
+    def uses(self, address: int) -> list[int]:
+        """For each frame at an address that `hands_on` was asked about."""
+        if pending := self._pending:
+            self._pending = {}
+            # An instruction's own chain says which of the inlined functions it belongs to.
+            wanted = {at for chain, flow in pending.values() if chain[1:] for at, _ in flow.uses}
+            chain_at = _chains_at(self._binaries, self._match, sorted(wanted)) if wanted else {}
+            self._known.update({at: _uses(*each, chain_at) for at, each in pending.items()})
+            self._binaries.cache.write(self._elf, _TOPIC, list(self._known.items()))
+        return self._known[address]
+
+    @cached_property
+    def _elf(self) -> ElfFile:
+        return self._files.enter_context(ElfFile(self._match.binary.path))
+
+    @cached_property
+    def _known(self) -> dict[int, list[int]]:
+        return dict(self._binaries.cache.read(self._elf, _TOPIC) or ())
+
+    @cached_property
+    def _code(self) -> "MachineCode":
+        from memprof.symbols.result_flow import MachineCode
+
+        return MachineCode(self._read)
+
+    def _read(self, address: int, size: int) -> bytes:
+        for segment in self._match.binary.code:
             if 0 <= (start := address - segment.vaddr) < segment.file_size:
-                return elf.read(segment.offset + start, min(size, segment.file_size - start))
+                return self._elf.read(segment.offset + start, min(size, segment.file_size - start))
         return b""
-
-    return MachineCode(read)
 
 
 def _chains_at(binaries: Binaries, match: Match, addresses: list[int]) -> dict[int, InlineChain]:
@@ -88,7 +115,7 @@ def _chains_at(binaries: Binaries, match: Match, addresses: list[int]) -> dict[i
     return {}
 
 
-def _noted(chain: InlineChain, flow: "Flow", chain_at: dict[int, InlineChain]) -> InlineChain:
+def _uses(chain: InlineChain, flow: "Flow", chain_at: dict[int, InlineChain]) -> list[int]:
     """A use counts against the innermost frame that it lies in, and against all outside that."""
     owners = [(_owner(chain, chain_at.get(address, ())), use) for address, use in flow.uses]
     last_seen = len(chain) if flow.is_returned else max((owner for owner, _ in owners), default=0)
@@ -97,15 +124,15 @@ def _noted(chain: InlineChain, flow: "Flow", chain_at: dict[int, InlineChain]) -
         use == BlockUse.USED and (other := chain_at.get(address)) and not other[0].line
         for address, use in flow.uses
     )
-    noted = []
-    for depth, frame in enumerate(chain):
+    uses = []
+    for depth in range(len(chain)):
         use = max((use for owner, use in owners if owner <= depth), default=BlockUse.UNKNOWN)
         if depth < last_seen and (use or not is_blurred):  # the block comes out of this frame
             use = max(use, BlockUse.RETURNED)
         elif use:
             use = BlockUse.USED
-        noted.append(frame._replace(block_use=int(use)))
-    return tuple(noted)
+        uses.append(int(use))
+    return uses
 
 
 def _owner(call: InlineChain, other: InlineChain) -> int:

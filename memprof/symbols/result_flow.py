@@ -5,6 +5,7 @@ pointer. The code is only read, never run.
 """
 
 import re
+from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ import capstone
 from memprof.model.frames import BlockUse
 
 _MOST_STEPS = 400  # instructions, over all paths from one call
-_STEPS_AFTER_USE = 48  # in which a write can still turn out to be to a header
+_STEPS_AFTER_USE = 64  # in which a write can still turn out to be to a header
+_LARGEST_HEADER = 64
 _CHUNK_BYTES = 96
 _LOOK_AHEAD = 8
 
@@ -51,7 +53,6 @@ class _Path(NamedTuple):
     address: int
     pointers: dict[str, Pointer]  # by register or stack slot
     arguments: dict[str, bool]  # those set since the last call, and whether to zero
-    steps_left: int = _MOST_STEPS
     tested: str = ""  # the place that the flags compare with null
 
 
@@ -82,15 +83,24 @@ class _Walk:
         self._loans: list[int] = []
 
     def run(self, start: int) -> Flow:
-        pending, seen = [_Path(start, {"rax": Pointer()}, {})], set()
+        """The nearest instructions first, until it is plain that the block is used."""
+        pending, seen = deque([_Path(start, {"rax": Pointer()}, {})]), set()
+        steps_since_use = 0
         while pending and len(seen) < _MOST_STEPS:
-            path = pending.pop()
+            path = pending.popleft()
             key = (path.address, frozenset(path.pointers))
-            if path.pointers and path.steps_left and key not in seen:
-                seen.add(key)
-                if instruction := self._code.at(path.address):
-                    pending += self._step(path, instruction)
+            if not path.pointers or key in seen or not (instruction := self._code.at(path.address)):
+                continue
+            seen.add(key)
+            pending += self._step(path, instruction)
+            steps_since_use += bool(self._touches or self._stores)
+            if self._touches and self._touches[-1][1].offset >= _LARGEST_HEADER:
+                break
+            if steps_since_use == _STEPS_AFTER_USE and BlockUse.USED in dict(self._uses()).values():
+                break
+        return Flow(bool(self._returned), self._uses())
 
+    def _uses(self) -> list[tuple[int, BlockUse]]:
         def outside_header(events: list[tuple[int, Pointer]]) -> list[int]:
             return [
                 address
@@ -101,7 +111,7 @@ class _Walk:
         stored = BlockUse.LENT if self._returned else BlockUse.USED
         uses = [(address, BlockUse.USED) for address in outside_header(self._touches)]
         uses += [(address, stored) for address in outside_header(self._stores)]
-        return Flow(bool(self._returned), uses + [(each, BlockUse.LENT) for each in self._loans])
+        return uses + [(address, BlockUse.LENT) for address in self._loans]
 
     def _step(self, path: _Path, instruction: Instruction) -> list[_Path]:
         """The paths that lead on from the instruction."""
@@ -111,7 +121,7 @@ class _Walk:
         if name.endswith("ret"):
             self._returned.update([path.pointers["rax"]] if "rax" in path.pointers else [])
             return []
-        onward = path._replace(address=following, steps_left=path.steps_left - 1)
+        onward = _Path(following, path.pointers, path.arguments, path.tested)
         if name.startswith(("nop", "prefetch")):
             return [onward]
         if name.startswith("j"):
@@ -130,7 +140,7 @@ class _Walk:
         ):
             self._loans.append(path.address)
         kept = {place: at for place, at in path.pointers.items() if place not in _CLOBBERED}
-        return _Path(onward.address, kept, {}, onward.steps_left)
+        return _Path(onward.address, kept, {})
 
     def _takes_number(self, address: int) -> bool:
         """Whether a call's result is kept or added up, as that of malloc_usable_size is. A status
@@ -147,25 +157,21 @@ class _Walk:
         return False
 
     def _compute(self, address: int, path: _Path, name: str, operands: list[str]) -> _Path:
-        pointers, steps_left = path.pointers, path.steps_left
+        pointers = path.pointers
         places = list(map(_place, operands))
         target, source = places[0], pointers.get(places[-1]) if len(places) > 1 else None
         aims = [_aim(operand, pointers, address) for operand in operands if "[" in operand]
         aim = next(filter(None, aims), None)
         if aim and name != "lea":
             self._touches.append((address, aim))
-            steps_left = min(steps_left, _STEPS_AFTER_USE)
         elif source and not target and name not in _READ_ONLY:
             self._stores.append((address, source))
-            steps_left = min(steps_left, _STEPS_AFTER_USE)
 
         if name in _READ_ONLY or not target:
             is_null_test = operands[1:] == (operands[:1] if name == "test" else ["0"])
             tested = target if is_null_test and target in pointers else ""
             keeps_flags = name.startswith("mov")
-            return path._replace(
-                steps_left=steps_left, tested=path.tested if keeps_flags else tested
-            )
+            return path._replace(tested=path.tested if keeps_flags else tested)
 
         result = (
             aim if name == "lea" else _result(name, pointers.get(target), source, operands, address)
@@ -178,7 +184,7 @@ class _Walk:
             is_zero = operands[-1] == (operands[0] if name == "xor" else "0")
             arguments = {**arguments, target: is_zero}
         tested = path.tested if name.startswith(("mov", "lea")) else ""
-        return _Path(path.address, pointers, arguments, steps_left, tested)
+        return _Path(path.address, pointers, arguments, tested)
 
 
 def _branches(path: _Path, name: str, operand: str) -> list[_Path]:

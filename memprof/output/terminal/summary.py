@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from memprof.analysis.columns import is_recorded
-from memprof.analysis.findings import FINDINGS, nearly_churn, select
+from memprof.analysis.findings import FINDINGS, HEAP_FINDINGS, nearly_churn, select
 from memprof.analysis.growth import gained_sizes
 from memprof.analysis.names import shortened
 from memprof.analysis.rows import rows_of
@@ -29,6 +29,8 @@ def summary(attribution: Attribution, query: Query, style: Style) -> str:
     """The totals and the table. If wrappers hold most of its bytes, the sites behind them follow.
     If it is of the whole profile, a pointer to each finding comes last."""
     heap, query = attribution.heap, query._replace(with_empty_rows=False)
+    if query.only in HEAP_FINDINGS and not (query.sort or "").startswith("cumulative"):
+        query = query._replace(with_cumulative=False)
     result = top(attribution, query)
     lines = [*_peak_lines(heap), headline(heap), *_ending_lines(heap)]
     is_whole = not query.only and not query.options.focus
