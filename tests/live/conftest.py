@@ -12,7 +12,7 @@ RELEASES = [int(n) for n in os.environ.get("LLVM_RELEASES", "").split(",") if n]
 
 
 def pytest_generate_tests(metafunc):
-    """A test of `release` runs its clang and its llvm-profdata, and one of `compiler` only clang."""
+    """A test of `release` runs its clang and llvm-profdata, and one of `compiler` only clang."""
     marker = metafunc.definition.get_closest_marker("since")
     releases = [n for n in RELEASES if not marker or n >= marker.args[0]]
     if "release" in metafunc.fixturenames:
