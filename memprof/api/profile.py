@@ -2,14 +2,16 @@
 
 import html
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import IO, TYPE_CHECKING, Literal, cast
 
 from memprof.analysis import columns
 from memprof.analysis import diff as diffs
+from memprof.analysis import fields as typed
 from memprof.analysis.coverage import modules_by_size
+from memprof.analysis.fields.doubts import warn_without_histograms
 from memprof.analysis.findings import Criteria
 from memprof.analysis.hotness import CLANG_THRESHOLDS, Thresholds
 from memprof.analysis.site_options import Patterns, SiteOptions
@@ -23,6 +25,7 @@ from memprof.llvm.hints.runs import summed_runs_warning
 from memprof.loading.inputs import Input, expand_folders
 from memprof.loading.loader import attach_types
 from memprof.loading.repeat import Repeatable
+from memprof.model.types import Statements
 from memprof.output.terminal.tables import headline
 from memprof.saving import Target, choose_format, merge, save_heap
 from memprof.symbols.binaries import Binaries
@@ -39,10 +42,14 @@ class Profile:
     """The merge of one or more runs. Get one from `memprof.load`."""
 
     def __init__(
-        self, attribution: Attribution, binaries: list[str], inputs: Repeatable | None
+        self,
+        attribution: Attribution,
+        binaries: list[str],
+        statements: Statements,
+        inputs: Repeatable | None,
     ) -> None:
         self._attribution, self._heap = attribution, attribution.heap
-        self._binary_paths, self._inputs = binaries, inputs
+        self._binary_paths, self._statements, self._inputs = binaries, statements, inputs
 
     @property
     def runs(self) -> int:
@@ -108,6 +115,17 @@ class Profile:
         """The rows of `memprof top --offsets`: the hot and the untouched parts of objects."""
         return _frame(top_offsets(self._typed, Query()).rows)
 
+    def types(self) -> "pd.DataFrame":
+        """A row for each type that is allocated: its bytes, its padding and what could be saved."""
+        typed.warn_untyped(self._typed.heap)
+        return _frame(typed.type_table(typed.type_reports(self._typed)))
+
+    def fields(self) -> "pd.DataFrame":
+        """A row for each field and hole of each type, with its accesses. Joins on `type`."""
+        warn_without_histograms(self._typed.heap)
+        typed.warn_counts(self._typed.heap)
+        return _frame(typed.field_table(typed.type_reports(self._typed)))
+
     def save(
         self,
         path: Path,
@@ -121,9 +139,7 @@ class Profile:
         target = Target(name, choose_format(name, format, llvm), llvm, thresholds)
         # Hints compare the runs, and indexes are merged by record: a sum has lost both.
         if target.format in ("indexed", "yaml") and self._inputs and self._inputs.is_unchanged:
-            binaries = self._binaries()
-            binaries.search = False  # what LLVM is given must not follow what this machine has
-            merge(self._inputs.reading(), binaries, target)
+            merge(self._inputs.reading(), self._binaries(), target)
             return
         if target.format == "indexed" and heap.runs > 1:
             warn(summed_runs_warning(f"{name}: the profile's files have changed or gone"))
@@ -140,7 +156,8 @@ class Profile:
     @cached_property
     def _typed(self) -> Attribution:
         """Types take more of the DWARF than names do, so they are read on first use."""
-        return replace(self._attribution, heap=attach_types(self._heap, self._binaries()))
+        heap = attach_types(self._heap, self._binaries(), self._statements)
+        return replace(self._attribution, heap=heap)
 
     def _binaries(self) -> Binaries:
         return Binaries(filter(os.path.exists, self._binary_paths))
@@ -154,17 +171,24 @@ def load(
     binaries: Path | Iterable[Path] | None = None,
     *,
     keep_going: bool = False,
+    site_types: Mapping[str, str] | None = None,
+    prefixes: Mapping[str, int] | None = None,
 ) -> Profile:
     """Read and merge profiles: a path, a folder, a file open for bytes, or a list of those.
 
     `binaries` are the program and its libraries, or folders of them, and give the names. With
     `keep_going`, what cannot be read is skipped with a warning. Bad input raises `MemprofError`,
     and whatever is dropped, guessed or in doubt is a `MemprofWarning`.
+
+    `site_types` states the type that a function or a `file:line` allocates, and `prefixes` the
+    bytes that an allocator puts before each object.
     """
     paths = [binaries] if isinstance(binaries, str | os.PathLike) else list(binaries or ())
     found, lasting = Binaries(paths), list(map(os.path.abspath, map(os.fspath, paths)))
     inputs = Repeatable(expand_folders(_inputs(profiles)), keep_going, lasting)
-    return Profile(open_profiles(inputs.reading(), binaries=found).profiles[0], lasting, inputs)
+    (profile,) = open_profiles(inputs.reading(), binaries=found).profiles
+    statements = Statements(tuple((site_types or {}).items()), tuple((prefixes or {}).items()))
+    return Profile(profile, lasting, statements, inputs)
 
 
 def diff(

@@ -11,6 +11,7 @@ class HeapOrigin(NamedTuple):
     runs: int = 0  # what its figures are sums over. An index counts as one
     is_index: bool = False  # then it has GUIDs and line offsets, but no modules or addresses
     lacks_probe: bool = False  # some source does: large live blocks are missing, accesses inflated
+    index_path: str = ""  # it has no build ids, so where it lies helps to tell its binaries
 
     @property
     def raw_version(self) -> int:
@@ -33,4 +34,5 @@ class HeapOrigin(NamedTuple):
             runs,
             self.is_index or other.is_index,
             self.lacks_probe or other.lacks_probe,
+            max(self.index_path, other.index_path),
         )

@@ -3,6 +3,7 @@
 import pytest
 
 import memprof
+from tests.support import cli
 from tests.support.profiles import SHOP, load
 from tests.support.toolchain import INPUTS
 
@@ -36,3 +37,16 @@ def test_patterns_come_singly_or_in_lists():
 
 def test_a_side_file_is_picked_up():
     assert load(INPUTS / "probe/service.raw").contexts().peak_size.sum() == 4_443_488
+
+
+def test_types_and_fields_are_those_of_the_command():
+    snapshot = INPUTS / "fields/orders.parquet"
+    profile = load(snapshot)
+    listed = cli.memprof("fields", snapshot, "--json", "-n", 0).json()["types"]
+    types, fields = profile.types().set_index("type"), profile.fields()
+    assert listed and len(types) == len(listed)
+    for entry in listed:
+        assert types.total_size[entry["type"]] == entry["total_size"]
+        own = fields[fields.type == entry["type"]]
+        assert own.offset.tolist() == [field["offset"] for field in entry["fields"]]
+    assert set(types.index) <= set(profile.top("type").name)
