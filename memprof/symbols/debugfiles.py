@@ -8,7 +8,8 @@ from memprof.base.arrays.records import read_c_string
 from memprof.base.notices import warn
 from memprof.errors import MemprofError
 from memprof.symbols.debuginfod import cached_path
-from memprof.symbols.elf import ElfFile, align
+from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf_identity import align
 from memprof.symbols.system import DEBUG_FOLDER, under_root
 
 _CRC_CHUNK = 1 << 24

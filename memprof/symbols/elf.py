@@ -2,7 +2,6 @@
 
 import mmap
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self
@@ -10,11 +9,11 @@ from typing import Any, NamedTuple, Self
 from construct import Struct
 
 from memprof.base.arrays.records import DamageError, Data, read_record, read_table, size_of, text_at
-from memprof.base.files.mapped import map_file
 from memprof.base.units import human_bytes
-from memprof.errors import MemprofError, file_error
+from memprof.errors import MemprofError
 from memprof.schemas import elf
 from memprof.symbols.compression import MAX_SECTION_BYTES, compression_of, decompress
+from memprof.symbols.elf_identity import build_id_in, check_identity, map_elf
 
 
 class LoadSegment(NamedTuple):
@@ -61,10 +60,10 @@ class ElfFile:
         self._map: mmap.mmap | bytes
         self.version: tuple[int, ...] = ()  # differs after any change, even with the same build id
         if contents is None:
-            self._map, status = _map_file(self.path)
+            self._map, status = map_elf(self.path)
             self.version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         else:
-            _check_identity(self.path, contents[: size_of(elf.HEADER)])
+            check_identity(self.path, contents[: size_of(elf.HEADER)])
             self._map = contents
         self._data = memoryview(self._map)
         self._decompressed: dict[str, bytes] = {}
@@ -257,7 +256,7 @@ class ElfFile:
         notes = [(s.offset, s.size, s.alignment) for s in sections if s.type == elf.SHT_NOTE]
         notes += [(s.offset, s.file_size, s.alignment) for s in segments if s.type == elf.PT_NOTE]
         for offset, size, alignment in notes:
-            if found := _build_id_in(self._data[offset : offset + size], max(alignment, 4)):
+            if found := build_id_in(self._data[offset : offset + size], max(alignment, 4)):
                 return found
         return b""
 
@@ -276,58 +275,3 @@ class ElfFile:
         if elf.DT_SONAME in tags or ".gnu.version_d" in self._sections:
             return False
         return any(segment.type == elf.PT_INTERP for segment in segments)
-
-
-def _map_file(path: str) -> tuple[mmap.mmap, os.stat_result]:
-    try:
-        mode = os.stat(path).st_mode
-        if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):  # opening a pipe could block
-            raise MemprofError(
-                "not a regular file", path=path, remedy="save the binary to a file first"
-            )
-        with open(path, "rb", buffering=0) as file:
-            _check_identity(path, file.read(size_of(elf.HEADER)))
-            return map_file(file, path), os.fstat(file.fileno())
-    except OSError as error:
-        raise file_error(path, error) from error
-
-
-def _check_identity(path: str, start: bytes) -> None:
-    if not start.startswith(elf.MAGIC):
-        raise MemprofError(
-            "not an ELF file", path=path, remedy="name the profiled program or library"
-        )
-    header = read_record(elf.HEADER, start.ljust(size_of(elf.HEADER), b"\0"))
-    if header["ei_class"] == elf.ELFCLASS32 or header["ei_data"] == elf.ELFDATA2MSB:
-        kind = "32-bit" if header["ei_class"] == elf.ELFCLASS32 else "big-endian"
-        raise MemprofError(
-            f"a {kind} ELF file, but memprof reads only 64-bit little-endian ones",
-            path=path,
-            remedy="name the profiled program or library",
-        )
-    if (header["ei_class"], header["ei_data"]) != (elf.ELFCLASS64, elf.ELFDATA2LSB):
-        raise MemprofError(
-            "damaged or cut-off ELF file (no word size or byte order at offset 0x4)",
-            path=path,
-            remedy="copy or build it again",
-        )
-
-
-def _build_id_in(notes: Data, alignment: int) -> bytes:
-    offset = 0
-    while offset + size_of(elf.NOTE_HEADER) <= len(notes):
-        note = read_record(elf.NOTE_HEADER, notes, offset)
-        name = offset + size_of(elf.NOTE_HEADER)
-        start = align(name + note["n_namesz"], alignment)
-        end = start + note["n_descsz"]
-        is_gnu = notes[name : name + note["n_namesz"]] == elf.GNU_NOTE_NAME
-        if is_gnu and note["n_type"] == elf.NT_GNU_BUILD_ID and end <= len(notes):
-            return bytes(notes[start:end])
-        if not note["n_namesz"] and not note["n_type"]:  # padding
-            break
-        offset = align(end, alignment)
-    return b""
-
-
-def align(offset: int, alignment: int) -> int:
-    return offset + -offset % alignment

@@ -1,3 +1,4 @@
+from memprof.schemas.elf import DT_NEEDED
 from memprof.symbols.debugfiles import find_debug_file
 from memprof.symbols.demangle import demangle
 from memprof.symbols.elf import ElfFile
@@ -21,6 +22,7 @@ def test_damaged_elf(tmp_path):
             find_debug_file(elf, [str(FIXTURES)])
             for name in (".debug_info", ".debug_line", ".debug_str", ".text"):
                 elf.section(name)
+            elf.dynamic_strings(DT_NEEDED)
             for segment in elf.segments:
                 elf.read(segment.offset, segment.file_size)
 

@@ -1,15 +1,15 @@
 import pytest
 
-from memprof.symbols.dwarf import entries, scope_ranges
+from memprof.symbols.dwarf import scope_ranges, walk
 from tests.support.toolchain import call, tool
 from tests.symbols.sites import SHOP, place
 
 
 def read_in_bulk(monkeypatch):
     """Read small files as large ones are read, with run-ups so short that many go astray."""
-    monkeypatch.setattr(entries, "STRETCH_BYTES", 23)
-    monkeypatch.setattr(entries, "RUN_UP_BYTES", 20)
-    monkeypatch.setattr(entries, "MIN_WALKERS", 1)
+    monkeypatch.setattr(walk, "STRETCH_BYTES", 23)
+    monkeypatch.setattr(walk, "RUN_UP_BYTES", 20)
+    monkeypatch.setattr(walk, "MIN_WALKERS", 1)
     monkeypatch.setattr(scope_ranges, "MIN_ENTRIES", 1)
 
 
