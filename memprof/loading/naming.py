@@ -8,6 +8,7 @@ import numpy as np
 
 from memprof.base.notices import warn
 from memprof.loading.block_uses import with_block_uses
+from memprof.errors import MemprofError
 from memprof.model.frames import Frame, InlineChain
 from memprof.model.heap import Heap
 from memprof.model.merge import merge_heaps
@@ -34,7 +35,7 @@ def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> 
         rows = heap.locations_of(number)
         addresses[rows] += np.uint64(match.shift % 2**64)
         if with_names and len(rows):
-            found = name_addresses(binaries, match, addresses[rows].tolist())
+            found = _names_if_sound(binaries, match, addresses[rows].tolist())
             for row, chain in zip(rows.tolist(), found, strict=True):
                 # What a snapshot knows stays, unless the binary knows as much.
                 if _quality(chain) >= _quality(chains[row]):
@@ -55,6 +56,17 @@ def _lacking_names(heap: Heap) -> list[Module]:
     pairs = zip(owners, heap.locations.chains, strict=True)
     named = {owner for owner, chain in pairs if chain and chain[0].from_dwarf}
     return [heap.modules[number] for number in sorted(set(owners) - named)]
+
+
+def _names_if_sound(binaries: Binaries, match: Match, addresses: list[int]) -> list[InlineChain]:
+    """Damage in a file that nobody asked for is no reason to stop."""
+    try:
+        return name_addresses(binaries, match, addresses)
+    except MemprofError as error:
+        if binaries.was_given(match):
+            raise
+        warn(f"took no names from {error}")
+        return [()] * len(addresses)
 
 
 def name_addresses(binaries: Binaries, match: Match, addresses: Sequence[int]) -> list[InlineChain]:

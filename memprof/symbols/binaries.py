@@ -72,12 +72,15 @@ class Binaries:
                 match = Match.of(files) if files else None
             else:
                 match = self._match_by_shape(module, has_twin=shapes[module.key[:3]] > 1)
-            if match and match.binary.identity in self._catalog.given:
+            if match and self.was_given(match):
                 self._used.add(match.binary.identity)
             elif module.program:
                 self._wanted.append(module)
             matches.append(match)
         return matches
+
+    def was_given(self, match: Match) -> bool:
+        return match.binary.identity in self._catalog.given
 
     def check_used(self, profile: str, strict: bool = False) -> None:
         """After `match`: refuse the wrong program. Any other file that is no use may be a library

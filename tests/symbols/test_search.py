@@ -12,6 +12,7 @@ from memprof.symbols.libraries import libraries_of
 from tests.support.cli import memprof, refusal
 from tests.support.toolchain import INPUTS, build, call, record, tool
 from tests.symbols.sites import RUN, SHOP, build_id, by_id, named, place, top
+from tests.symbols.surgery import section_extents
 
 LIBRARY = SHOP / "libstore.so"
 
@@ -102,6 +103,15 @@ def test_the_paths_that_the_probe_saw(own_folders, monkeypatch, tmp_path):
     assert "not the profiled binary" in refusal("top", raw, "-b", SHOP / "shop")
     build(INPUTS / "probe" / "service.c", app, "-O0")
     assert "build_index" not in {name for name, _, _ in top(profile=raw)[0]}
+
+
+def test_damage_stops_the_command_only_in_a_file_that_was_given(shop, save):
+    data = bytearray(LIBRARY.read_bytes())
+    data[section_extents(data)[".debug_info"][0] + 4] = 9  # its version
+    library = save(bytes(data), "root/usr/lib/libstore.so")
+    assert f"took no names from {library}: damaged DWARF" in top("-b", shop)[1]
+    assert "load_orders()" in named("-b", shop)
+    assert "damaged DWARF" in refusal("top", RUN, "-b", shop, "-b", library)
 
 
 def test_show_stays_llvms_view(shop, tmp_path):
