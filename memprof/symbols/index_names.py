@@ -32,8 +32,9 @@ def name_index(heap: Heap, binaries: Binaries, with_names: bool) -> Heap:
         for frames in heap.locations.chains:
             inner = [place_of(frame)[0] for frame in frames]
             by_outermost.setdefault(inner[-1], set()).update(inner)
+        wanted = Wanted(guids, set(by_outermost), by_outermost)
         heap = _Namer(
-            heap, SourceMap(binaries, places, Wanted(guids, set(by_outermost), by_outermost))
+            heap, SourceMap(binaries, places, wanted, heap.origin.index_path)
         ).named_heap()
     if nameless := {f.guid for frames in heap.locations.chains for f in frames if not f.function}:
         functions = plural(len(guids), "function")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Set
 from itertools import chain, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from memprof.base.notices import warn
@@ -30,11 +31,13 @@ _Functions = dict[int, dict[Home, Function]]  # by GUID
 class SourceMap:
     """What some binaries know of the functions that have these places, in an index's terms.
 
-    An index has no build ids. So of two builds of one binary, the one with more of the places is
-    taken for its own.
+    An index has no build ids. So of two builds of one binary, its own is taken to be the one with
+    more of its places, or else the one that lies nearer to it, or else the last before it.
     """
 
-    def __init__(self, binaries: Binaries, places: Set[Place], wanted: Wanted) -> None:
+    def __init__(
+        self, binaries: Binaries, places: Set[Place], wanted: Wanted, index_path: str
+    ) -> None:
         found = {
             match.binary.path: _functions(calls, wanted.guids)
             for match in match_all(binaries)
@@ -42,12 +45,19 @@ class SourceMap:
         }
         self.has_dwarf = bool(found)
         self.functions: _Functions = {}
-        fits = {path: len(places & _places(functions)) for path, functions in found.items()}
-        ranked = sorted(found, key=fits.__getitem__, reverse=True)
-        for rank, path in enumerate(ranked):
+        fits = {
+            path: (len(places & _places(functions)), _shared_folders(path, index_path))
+            for path, functions in found.items()
+        }
+        ranked = sorted(found, key=lambda p: (fits[p], _time_before(p, index_path)), reverse=True)
+        for path in ranked:
             self._add(found[path])
-            if rank and fits[path] == fits[better := ranked[rank - 1]]:
-                _warn_if_rivals(better, found[better], path, found[path])
+        for used, other in pairwise(ranked):
+            if fits[used] == fits[other] and _differ_in_lines(found[used], found[other]):
+                warn(
+                    f"{index_path}: fits {used} and {other} equally well, and has no build id; its "
+                    "lines are those of the first, so keep each index in its build's folder"
+                )
 
     def _add(self, functions: _Functions) -> None:
         is_rival = _is_other_build(self.functions, functions)
@@ -127,13 +137,22 @@ def _is_other_build(known: _Functions, functions: _Functions) -> bool:
     return 2 * len(known.keys() & functions.keys()) > len(functions)
 
 
-def _warn_if_rivals(path: str, used: _Functions, other_path: str, other: _Functions) -> None:
+def _differ_in_lines(one: _Functions, other: _Functions) -> bool:
     def starts(homes: Iterable[Home]) -> set[Home]:
         return {(os.path.basename(file), line) for file, line in homes}
 
-    shared = used.keys() & other.keys()
-    if _is_other_build(used, other) and any(starts(used[g]) != starts(other[g]) for g in shared):
-        warn(
-            f"{path} and {other_path} fit an index equally well but differ in their lines, and an "
-            "index has no build id; it gets the lines of the first"
-        )
+    shared = one.keys() & other.keys()
+    return _is_other_build(one, other) and any(starts(one[g]) != starts(other[g]) for g in shared)
+
+
+def _shared_folders(path: str, index_path: str) -> int:
+    return len(set(Path(path).absolute().parents) & set(Path(index_path).absolute().parents))
+
+
+def _time_before(path: str, index_path: str) -> float:
+    """When a binary was written, or 0 if that was after the index."""
+    try:
+        written = os.path.getmtime(path)
+        return written if written <= os.path.getmtime(index_path) else 0
+    except OSError:  # the index came through a pipe
+        return 0

@@ -1,6 +1,7 @@
-"""`memprof merge --format indexed` against `llvm-profdata-22 merge`.
+"""Writing an index against `llvm-profdata-22 merge`, and `top` of it against `top` of the run.
 
 Run `python -m tests.benchmarks.indexed BINARY RUN...`. The runs are repeated to make eight.
+Nothing is cached.
 """
 
 import argparse
@@ -27,6 +28,13 @@ def merge(binary, runs, folder):
     print(f"LLVM's file has {sizes[0]:,} bytes, ours {sizes[1]:,}: {sizes[1] / sizes[0]:.2f}\n")
 
 
+def top(binary, run, index):
+    for words, title in ((["-b", binary], "with"), ([], "without")):
+        print(f"`top`, {title} the binary\n")
+        files = {"of the raw profile": run, "of LLVM's index": index}
+        compare({label: [*MEMPROF, "top", path, *words] for label, path in files.items()})
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
@@ -38,6 +46,7 @@ def main():
         for link, run in zip(links, cycle(args.runs), strict=False):
             link.symlink_to(run.resolve())
         merge(args.binary, links[:1], folder)
+        top(args.binary, links[0], folder / "llvm.profdata")
         merge(args.binary, links, folder)
 
 

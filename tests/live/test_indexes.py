@@ -23,7 +23,7 @@ def assert_check_agrees(index, compiler):
     """Returns whether clang takes the index, in which case it must give the hints."""
     command = [tool("clang++", compiler), *using(index), "-S", "-emit-llvm", SOURCE, "-o-"]
     done = subprocess.run([*command, "-fno-crash-diagnostics"], capture_output=True, text=True)
-    is_taken = done.returncode == 0 and hints(done.stdout).get("build_table") == "cold"
+    is_taken = done.returncode == 0 and hints(done.stdout).get("open_session") == "cold"
     assert (memprof("check", index, "--llvm", compiler, status=None).status == 0) == is_taken
     return is_taken
 

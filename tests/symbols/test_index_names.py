@@ -1,5 +1,8 @@
 """Names for an index, which knows a function only by the hash of its name."""
 
+import os
+import shutil
+
 import pytest
 
 from tests.support.cli import memprof
@@ -71,10 +74,18 @@ def test_each_index_is_named_by_the_build_that_fits_it():
     assert lines(MOVED, CACHE) == lines(CACHE, MOVED) == lines(CACHE) != lines(MOVED)
 
 
-def test_builds_that_fit_alike_are_said(namesakes, tmp_path):
-    (index, binary), (_, shifted) = namesakes, indexed(tmp_path, padding="\n\n")
-    said = memprof("top", index, "-b", binary, "-b", shifted).stderr
-    assert "fit an index equally well" in said
+def test_of_builds_that_fit_alike_an_index_takes_the_nearer_or_says_so(namesakes, tmp_path):
+    (old_index, old), (new_index, new) = namesakes, indexed(tmp_path / "new", padding="\n\n")
+
+    def line(index):
+        result = memprof("top", index, "-b", old, "-b", new, "--by", "line", "--json")
+        return result.json()["rows"][0]["line"], "equally well" in result.stderr
+
+    assert (line(old_index), line(new_index)) == ((5, False), (7, False))
+    apart = shutil.copy(new_index, tmp_path.parent / "apart.profdata")
+    assert line(apart) == (7, True)
+    os.utime(apart, (old.stat().st_mtime + 1e-3,) * 2)
+    assert line(apart) == (5, True)
 
 
 def test_functions_that_the_symbol_table_names_otherwise(save, tmp_path):

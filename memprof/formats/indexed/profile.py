@@ -49,6 +49,7 @@ class IndexedProfile:
     names: Mapping[int, str] = dataclasses.field(
         default_factory=dict
     )  # by GUID, where YAML gives them
+    path: str = ""  # that it was read from
 
     @property
     def can_hint(self) -> bool:

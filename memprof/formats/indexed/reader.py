@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from memprof.base.files.source import Source
@@ -62,7 +63,7 @@ def read_index(source: Source) -> IndexFile:
         if version not in schema.SECTION_FORMATS:
             known = number_ranges(schema.SECTION_FORMATS)
             raise _unknown(name, f"MemProf version {version}", known)
-        profile = read_section(span, header.MemProfOffset, version)
+        profile = replace(read_section(span, header.MemProfOffset, version), path=name)
     return IndexFile(name, profile, IndexFormat(outer, version, profile.fields), counters)
 
 

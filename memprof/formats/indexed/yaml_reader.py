@@ -124,6 +124,7 @@ class _Builder:
             Ragged.from_lists(self._callees, np.uint64),
             self._data_access(top.get("DataAccessProfiles") or YamlMap()),
             names=self._names,
+            path=self._name,
         )
 
     def _alloc_site(self, node: Any) -> int:

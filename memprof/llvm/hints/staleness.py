@@ -43,7 +43,7 @@ def stale_hints(file: IndexFile, binaries: Binaries, thresholds: Thresholds) -> 
     What a library allocates is not judged, unless that library is given.
     """
     profile = file.profile
-    calls = _Calls(profile.frames, binaries)
+    calls = _Calls(profile.frames, binaries, file.name)
     if not calls.source.has_dwarf:
         raise MemprofError(
             "no binary with DWARF was given to compare it with",
@@ -92,11 +92,11 @@ def stale_hints(file: IndexFile, binaries: Binaries, thresholds: Thresholds) -> 
 class _Calls:
     """The calls that clang will see when it looks for the frames of an index."""
 
-    def __init__(self, frames: Array, binaries: Binaries) -> None:
+    def __init__(self, frames: Array, binaries: Binaries, index_path: str) -> None:
         self._places: list[Place] = [frame[:3] for frame in frames.tolist()]
         guids = frames["Function"]
         wanted = Wanted(set(guids.tolist()), set(guids[frames["IsInlineFrame"] == 0].tolist()))
-        self.source = SourceMap(binaries, set(self._places), wanted)
+        self.source = SourceMap(binaries, set(self._places), wanted, index_path)
         names = {guid: self.source.name_of(guid) for guid in self.source.functions}
         self.late_parts = {guid for guid, name in names.items() if source_name(name) != name}
         has_columns = frames["Column"].any()  # or clang ignores them

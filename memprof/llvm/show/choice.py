@@ -18,7 +18,7 @@ from memprof.llvm.summary import NEVER_HOT
 from memprof.loading.collect import warn_of_counters
 from memprof.loading.loader import load
 from memprof.loading.reading import Reading
-from memprof.loading.reading_log import BUILDS, DOUBLE_COUNTING
+from memprof.loading.reading_log import BUILDS, DOUBLE_COUNTING, PROBE
 from memprof.model.dump import Dump
 from memprof.model.heap import Heap
 from memprof.schemas.indexed import FIRST_TO_SHOW, FIRST_WITH_CALLEES
@@ -108,7 +108,7 @@ def _view_of_index(file: "IndexFile", llvm: int | None) -> IndexView:
 
 def _true_view(reading: Reading, binaries: Binaries, release: Release | None, reason: str) -> View:
     name, loaded = reading.name, load(reading, binaries=binaries)
-    announce(loaded.notices)
+    announce(notice for notice in loaded.notices if notice.kind != PROBE)
     warn(f"{name}: llvm-profdata cannot show it ({reason}), so this is the YAML of the true merge")
     return merged_view(loaded.heap, release, name)
 
