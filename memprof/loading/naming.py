@@ -43,7 +43,7 @@ def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> 
 
     locations = replace(heap.locations, addresses=addresses, chains=tuple(chains))
     named = replace(heap, modules=tuple(modules), locations=locations)
-    if with_names:
+    if with_names and binaries.reads_code:
         named = with_block_uses(named, binaries, matches)
     # A module that had no build id now has another key, and with it other context ids.
     rekeyed = any(new.key != old.key for new, old in zip(modules, heap.modules, strict=True))

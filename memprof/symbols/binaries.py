@@ -34,6 +34,7 @@ class Binaries:
         search: bool = True,
     ) -> None:
         self.cache, self.search = Cache(use_cache), search
+        self.reads_code = True  # to tell allocation wrappers, which an index has no use for
         names = list(dict.fromkeys(os.fspath(path) for path in paths))
         self.folders = [name for name in names if os.path.isdir(name)]
         self.named = [read_named(name) for name in names if name not in self.folders]
