@@ -34,7 +34,6 @@ READING = [
     ("flags",),
     ("versions",),
 ]
-READING = [words for words in READING if words[0] in COMMANDS]
 
 
 def without_unix(folder, *words):

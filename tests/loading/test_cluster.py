@@ -92,7 +92,8 @@ def has_open(process, path):
 def test_a_local_cluster():
     command = [sys.executable, "-m", "memprof", "merge", *RUNS, "-o", "-", "--scheduler", "local"]
     done = subprocess.run(command, capture_output=True, timeout=300)
-    assert (done.stdout, done.stderr) == (memprof("merge", *RUNS, "-o", "-").stdout, b"")
+    expected = memprof("merge", *RUNS, "-o", "-")
+    assert (done.stdout, done.stderr.decode()) == (expected.stdout, expected.stderr)
 
 
 def test_no_scheduler_there(monkeypatch):

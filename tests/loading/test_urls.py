@@ -4,6 +4,7 @@ import json
 import shutil
 import socket
 import zipfile
+from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
@@ -14,10 +15,18 @@ from memprof.loading.inputs import Input
 from tests.cli.shell import start
 from tests.loading.servers import s3_server, web_server
 from tests.support.cli import memprof, refusal
-from tests.support.profiles import RUNS
+from tests.support.profiles import RUNS, load
+from tests.support.toolchain import INPUTS
 
 DATA = RUNS[0].read_bytes()
-FILES = {"runs/1.raw": RUNS[0], "runs/2.raw": RUNS[1], "runs/late/3.raw": RUNS[2]}
+PROBED = INPUTS / "probe/service.raw"
+SNAPSHOT = ("--format", "snapshot")
+FILES = {
+    "runs/1.raw": RUNS[0],
+    "runs/2.raw": RUNS[1],
+    "runs/late/3.raw": RUNS[2],
+    **{f"probed/{n}.raw{end}": f"{PROBED}{end}" for n in (1, 2) for end in ("", ".probe")},
+}
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +47,7 @@ def scheduler():
 @pytest.fixture
 def web(tmp_path):
     (tmp_path / "runs/late").mkdir(parents=True)
+    (tmp_path / "probed").mkdir()
     for name, run in FILES.items():
         shutil.copy(run, tmp_path / name)
     with web_server(tmp_path) as server:
@@ -51,7 +61,7 @@ def s3():
         for marker in ("runs/", "runs/late/", "runs/late_$folder$", "empty/"):
             client.put_object(Bucket="fleet", Key=marker)
         for name, run in {**FILES, "odd/[1].raw": RUNS[0]}.items():
-            client.put_object(Bucket="fleet", Key=name, Body=run.read_bytes())
+            client.put_object(Bucket="fleet", Key=name, Body=Path(run).read_bytes())
         yield client
 
 
@@ -89,6 +99,39 @@ def test_files_folders_and_globs(scheduler, root, path, runs):
     assert merged(f"{root}/{path}", "--scheduler", scheduler) == expected
 
 
+@pytest.mark.parametrize("paths", [["probed/"], ["probed/*"], ["probed/1.raw", "probed/2.raw"]])
+def test_side_files_are_found_beside_raw_files(scheduler, root, paths):
+    result = merged(*(f"{root}/{path}" for path in paths), *SNAPSHOT, "--scheduler", scheduler)
+    assert result.stdout == merged(PROBED, PROBED, *SNAPSHOT).stdout
+    assert "probe" not in result.stderr.replace("probed", "")
+
+
+def test_the_probes_figures_and_timelines_come_through(scheduler, web, tmp_path):
+    words = (f"{web.url}/probed/", tmp_path / "probed", "--scheduler", scheduler)
+    memprof("merge", *words, "-o", tmp_path / "all.parquet")
+    one, four = load(PROBED), load(tmp_path / "all.parquet")
+    for column in ("peak_size", "peak_count", "live_size", "live_count"):
+        assert four.contexts()[column].sum() == 4 * one.contexts()[column].sum() > 0
+    for by in (None, "function"):
+        timelines = [rows.live_size.tolist() for _, rows in four.timeline(by).groupby("process")]
+        assert timelines == [one.timeline(by).live_size.tolist()] * 4
+
+
+def test_a_side_file_may_be_denied_but_not_fail(scheduler, web):
+    words = (f"{web.url}/probed/1.raw", "--scheduler", scheduler)
+    web.faults["/probed/1.raw.probe"] = [403, 503, 503, 503]
+    merged(*words)
+    assert "1.raw.probe: cannot read it in 3 attempts" in refusal("merge", *words, "-o", "-")
+
+
+def test_a_side_files_name_goes_before_a_query_or_an_archive(scheduler, web, tmp_path):
+    with zipfile.ZipFile(tmp_path / "runs.zip", "w") as archive:
+        for name in ("probed/1.raw", "probed/1.raw.probe"):
+            archive.write(FILES[name], name)
+    for url in (f"{web.url}/probed/1.raw?token=1", f"zip://probed/*::file://{tmp_path}/runs.zip"):
+        assert merged(url, "--scheduler", scheduler).stdout == merged(PROBED).stdout
+
+
 def test_a_glob_takes_a_weight(scheduler, web):
     words = ("--weighted-input", f"2,{web.url}/runs/*.raw", "--scheduler", scheduler)
     assert merged(*words).stdout == merged(*RUNS[:2] * 2).stdout
@@ -118,7 +161,8 @@ assert os.environ["AWS_EC2_METADATA_DISABLED"] == "true"
 """
     words = ("merge", "s3://fleet/runs", "-o", "-", "--scheduler", "local")
     process = start(*words, before=only_on_loopback, text=False)
-    assert process.communicate() == (merged(*RUNS[:2]).stdout, b"")
+    expected = merged(*RUNS[:2])
+    assert process.communicate() == (expected.stdout, expected.stderr.encode())
 
 
 def test_s3s_own_cases(s3):
