@@ -104,6 +104,7 @@ LNE_end_sequence = 1
 LNE_set_address = 2
 LNCT_path = 1
 LNCT_directory_index = 2
+LNCT_MD5 = 5
 
 # Columns of a package's (.dwp) unit index, by the index's version.
 PACKAGE_COLUMNS = {

@@ -76,7 +76,7 @@ class _Functions:
         rows = np.flatnonzero(covering > 0)
         rows = rows[self._starts[covering[rows] - 1] == self._starts[covering[rows]]]
         groups = {}
-        for last in np.unique(covering[rows]).tolist():
+        for last in set(covering[rows].tolist()):
             names = [name for name, _ in self._aliases(last)]
             groups[last] = int(self._symbols[last]["st_size"]), names
         return {row: groups[covering[row]] for row in rows.tolist()}

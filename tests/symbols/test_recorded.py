@@ -1,6 +1,7 @@
 """The committed binaries against llvm-symbolizer's recorded answers. Needs no toolchain."""
 
 import gc
+import hashlib
 import os
 import shutil
 
@@ -8,6 +9,8 @@ import pytest
 
 from memprof import MemprofError, MemprofWarning
 from memprof.symbols.dwarf import symbolize
+from memprof.symbols.dwarf.sections import Sections
+from memprof.symbols.dwarf.units import DebugInfo
 from memprof.symbols.elf import ElfFile
 from tests.symbols.builds import FIXTURES, RECORDED
 from tests.symbols.oracle import differences
@@ -51,6 +54,14 @@ def test_gcc_functions_have_a_decl_file():
     files = {frame.function: frame.decl_file for chain in chains for frame in chain}
     assert files["take"].endswith("store.cpp")
     assert files["_ZN5store4PoolIlE4pushEl"].endswith("include/pool.h")
+
+
+@pytest.mark.parametrize(("name", "has_checksums"), [("zlib", True), ("dwarf4", False)])
+def test_checksums_of_source_files(name, has_checksums):
+    checksums = DebugInfo(Sections(ElfFile(FIXTURES / name))).unit(0).line_header.checksums
+    assert bool(checksums) == has_checksums
+    for path, checksum in checksums.items():
+        assert checksum == hashlib.md5((FIXTURES / "src" / path).read_bytes()).digest()
 
 
 def test_nothing_to_name():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from memprof.base.arrays.records import DamageError, Data, read_record, size_of
@@ -76,6 +76,15 @@ class LineHeader:
             self._paths[index] = self._full_path(index)
         return self._paths[index]
 
+    @cached_property
+    def checksums(self) -> dict[str, bytes]:
+        """The MD5 of each file by its full path, where the table has them."""
+        return {
+            path: checksum
+            for index, checksum in enumerate(self._files.checksums())
+            if (path := self.path(index))
+        }
+
     def _full_path(self, index: int) -> str | None:
         first = 1 if self._encoding.version < 5 else 0
         if not 0 <= index - first < len(self._files):
@@ -113,6 +122,11 @@ class _Rows:
 
     def __len__(self) -> int:
         return len(self._starts)
+
+    def checksums(self) -> list[bytes]:
+        place, form = self._layout.slots.get(dw.LNCT_MD5, (0, 0))
+        starts = self._starts if form == dw.FORM_data16 else []
+        return [self._layout.read(self._header, start)[0][place] for start in starts]
 
     def __getitem__(self, index: int) -> _Row:
         slots = self._layout.slots

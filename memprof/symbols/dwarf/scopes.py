@@ -34,7 +34,7 @@ def innermost_scopes(
     functions = scope_ranges(entries, functions_with_code(entries))
     functions = functions.only(functions.lows >= code_start)
     parts = zip(_by_unit(entries, functions), wanted, strict=True)
-    hit = np.unique(np.concatenate([part.rows[_holds_any(part, some)] for part, some in parts]))
+    hit = np.concatenate([part.rows[_holds_any(part, some)] for part, some in parts])
 
     # Of the inlined calls, only those inside a function that is hit.
     calls = entries.where(
@@ -111,7 +111,7 @@ def _scopes(entries: Entries, innermost: Index) -> dict[int, Scope]:
         is_call = found == dw.TAG_inlined_subroutine
         is_scope = is_call | (found == dw.TAG_subprogram)
         callers.update(zip(inner[is_scope].tolist(), above[is_scope].tolist(), strict=True))
-        calls = np.unique(above[is_call])
+        calls = np.fromiter(set(above[is_call].tolist()), np.intp)
         inner, above = np.append(inner[~is_scope], calls), np.append(above[~is_scope], calls)
     else:
         raise DamageError(f"a function nests deeper than the limit of {MAX_NESTING:,}")

@@ -24,6 +24,7 @@ from memprof.symbols.workers import results_of, usable_cores
 BYTES_PER_WORKER = 64 << 20  # of DWARF to read: about a second's work, which repays a start
 _WORKERS_DWARF_BYTES = 2 << 30  # each worker decompresses the sections for itself, so few may
 _SPLIT_BYTES_PER_LINE_BYTE = 5  # a guess at the size of a split unit that is not yet open
+_SKELETON_BYTES = 256  # only a unit that may be a skeleton is opened to learn its size
 _BATCH_UNITS = 256
 
 
@@ -106,7 +107,11 @@ class UnitReader:
         return [Job(unit, groups[unit], self.size_of(unit)) for unit in sorted(groups)]
 
     def size_of(self, index: int) -> int:
-        with reading_dwarf(self._path, self.info.starts[index]):
+        """About how many bytes of DWARF belong to a unit."""
+        extent = self.info.extents[index]
+        if extent.end - extent.start > _SKELETON_BYTES:
+            return extent.end - extent.start
+        with reading_dwarf(self._path, extent.start):
             unit = self.info.unit(index)
             if dw.AT_stmt_list not in unit.root.slots:
                 return len(unit.data)
