@@ -21,7 +21,7 @@ def is_side_input(item: Input, opener: Opener) -> bool:
     """A folder or a shell's pattern gives side files too. Each is read with its raw file."""
     if not _SIDE_NAME.search(item.name_and_tail[0]):
         return False
-    if item.folder:
+    if item.folder and item.is_url:  # not worth a second download
         return True
     source = _open_if_there(item.name, opener)
     return source is not None and is_side_file(source.data)

@@ -73,7 +73,7 @@ class Supervisor:
         return [process for process in self._processes if process.is_recording]
 
     def _end_by_duration(self) -> None:
-        self._seen.timed_out = {self._child.pid, *self._seen.running}
+        self._seen.timed_out = self._seen.running or {self._child.pid}
         self._child.send_signal(signal.SIGTERM)
         is_script = self._child.pid not in (process.pid for process in self._recording())
         self._wait_until(self._has_child_ended, _SHELL_SECONDS if is_script else GRACE_SECONDS)

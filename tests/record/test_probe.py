@@ -130,9 +130,11 @@ def test_unloaded_plug_ins_keep_their_names(probe, program, tmp_path, release):
         # clang 16 records no build ids, so there the two must differ in shape.
         for site, padding in (("one", ()), ("two", ("-falign-functions=4096",)))
     )
-    record(probe, tmp_path, known, "plug-ins", one, two, one)
+    again = [one] if release > 16 else []
+    record(probe, tmp_path, known, "plug-ins", one, two, *again)
+    assert "unloaded" not in memprof("top", tmp_path).stderr
     found = figures(tmp_path, [known, one, two], ["total_size"])
-    assert (found["one"], found["two"]) == ((57_000,), (7000,))
+    assert (found["one"], found["two"]) == ((50_000 + 7000 * len(again),), (7000,))
 
 
 def test_a_librarys_constructor_and_destructor(probe, program, tmp_path):

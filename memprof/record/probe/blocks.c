@@ -1,5 +1,5 @@
 // The runtime's hooks: each block as it comes and goes, and those that are left for a dump.
-#include "probe.h"
+#include "accesses.h"
 
 // A tag holds these flags, the generation of the process that made the block, and a secret that
 // is mixed with the block's address, so that no data of the program can pass for a header.
@@ -45,10 +45,10 @@ static void watch_clock(u64 *last, u64 now) {
   advance_timeline();
 }
 
-static void add_block(struct header *block) {
+static inline void add_block(struct header *block) {
   static u64 latest_time;
   watch_clock(&latest_time, block->origin.time);
-  if (process.generation && !totals.alloc_count) leave_note(".began", process.name);
+  if (process.generation && !totals.peak_size) leave_note(".began", process.name);
   count_allocation(block->origin.stack_id, block->size);
   block->tag |= IS_COUNTED;
   if (is_large(block)) {
@@ -62,7 +62,7 @@ static void add_block(struct header *block) {
 }
 
 // Readies a block for the runtime to read, at its free or in a dump.
-static void settle(struct header *block) {
+static inline void settle(struct header *block) {
   if (process.generation && is_counted_here(block)) {
     u32 now = (u32)(milliseconds(CLOCK_REALTIME) - runtime.epoch);
     count_use(block->origin.stack_id, block->size, sum_accesses(block), now - block->origin.time);
@@ -110,6 +110,7 @@ void on_free(const volatile void *pointer) {
   moved_to = NULL;
   notice_fork();
   unpin_counter();
+  __builtin_prefetch(block, 1); // the lock is not held while it comes from memory
   u64 tick = milliseconds(CLOCK_MONOTONIC_COARSE);
   bool is_locked = lock_unpinned(block);
   if (is_live_block(block)) {

@@ -19,6 +19,7 @@ COMPILE_FLAGS = (
     "-std=gnu11",
     "-O2",
     "-fPIC",
+    "-fno-plt",
     "-fvisibility=hidden",
     "-fno-strict-aliasing",
     "-fno-omit-frame-pointer",

@@ -103,7 +103,7 @@ static bool run(struct machine *machine, const u8 *start, const u8 *entry) {
 static const u8 *instructions_of(const u8 *common) {
   enum { VERSION_AT = 8, MINUS_EIGHT = 0x78, FORMAT_BITS = 7, FOUR_BYTES = 3 };
   const u8 *at = common + VERSION_AT;
-  if (*at++ != 1 || *at != 'z') return NULL;
+  if (at[0] != 1 || at[1] != 'z') return NULL;
   while (*at) at++;
   if (at[-1] != 'R' || at[1] != 1 || at[2] != MINUS_EIGHT || at[3] != RETURN_ADDRESS) return NULL;
   at += 4;

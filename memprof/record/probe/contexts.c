@@ -10,11 +10,11 @@ struct row {
   struct context context;
   u64 sampled_size;
   u64 last_change; // while the timeline is halved: 1 + where that is
-};
+} __attribute__((aligned(CACHE_LINE))); // all that an allocation changes is in the first line
 
 struct totals totals;
 static struct buffer rows; // by stack id; the runtime numbers its stacks from 1
-static u64 peak_number, start_time, now, interval;
+static u64 start_time, now, interval;
 static u32 first_changed;
 
 static struct row *row_of(u32 stack_id) { return (struct row *)rows.data + stack_id; }
@@ -26,7 +26,7 @@ void reset_contexts(void) {
   struct sample nothing_yet = {0, 0, resident_bytes()};
   totals = (struct totals){.sample_after_peak = 1};
   rows = (struct buffer){0};
-  peak_number = now = first_changed = 0;
+  now = first_changed = 0;
   interval = 1;
   start_time = milliseconds(CLOCK_MONOTONIC);
   if (!append(&totals.samples, &nothing_yet, sizeof nothing_yet)) process.is_abandoned = true;
@@ -34,13 +34,13 @@ void reset_contexts(void) {
 
 // A row that has not changed since the latest peak still holds what it held then.
 static void catch_up_with_peak(struct row *row) {
-  if (row->peak_number == peak_number) return;
-  row->peak_number = peak_number;
+  if (row->peak_number == totals.peak_number) return;
+  row->peak_number = totals.peak_number;
   row->context.peak_size = row->context.live_size;
   row->context.peak_count = row->context.live_count;
 }
 
-static struct context *context_to_change(u32 stack_id) {
+static inline struct context *context_to_change(u32 stack_id) {
   size_t end = ((size_t)stack_id + 1) * sizeof(struct row);
   if (end > rows.size) {
     if (!reserve(&rows, end)) {
@@ -66,13 +66,12 @@ void count_allocation(u32 stack_id, u64 size) {
   context->total_size += size;
   context->live_count++;
   context->live_size += size;
-  totals.alloc_count++;
   totals.live_size += size;
   if (totals.live_size > totals.peak_size) {
     totals.peak_size = totals.live_size;
     totals.peak_time = now;
     totals.sample_after_peak = sample_count();
-    peak_number++;
+    totals.peak_number++;
   }
 }
 
@@ -164,12 +163,11 @@ bool append_contexts(struct buffer *out) {
   u64 count = 0;
   for (u32 id = 0; id < row_count; id++) count += row_of(id)->context.alloc_count > 0;
   bool fits = append(out, &count, sizeof count);
-  for (u32 id = 0; id < row_count; id++) {
-    struct row *row = row_of(id);
+  for (u64 id = 0; id < row_count; id++) {
+    struct row *row = row_of((u32)id);
     if (!row->context.alloc_count) continue;
     catch_up_with_peak(row);
-    row->context.stack_id = id;
-    fits &= append(out, &row->context, sizeof row->context);
+    fits = fits && append(out, &id, sizeof id) && append(out, &row->context, sizeof row->context);
   }
   return fits;
 }

@@ -175,13 +175,8 @@ static u64 take_turn(void) {
   u64 all = UINT64_MAX;
   u64 mask = 0;
   SYSTEM(rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
-  for (int naps = 0; naps < NAPS_FOR_HELPER; naps++) {
-    const void *nobody = NULL;
-    if (__atomic_compare_exchange_n(&process.unforked->dumping_thread, &nobody, this_thread(),
-                                    false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-      break;
+  for (int naps = 0; !try_lock(&process.unforked->dumping_thread) && naps < NAPS_FOR_HELPER; naps++)
     sleep_microseconds(NAP_MICROSECONDS);
-  }
   return mask;
 }
 

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-int __cxa_atexit(void (*function)(void *), void *argument, void *module);
-
 // A child of vfork shares our memory, and has nothing of its own to report.
 bool has_own_profile(void) {
   if (process.state != RECORDING || !runtime.destructor) return false;
@@ -27,7 +25,7 @@ static void save_at_exit(int status, void *unused) {
   (void)unused;
   if (!has_own_profile()) return;
   die_of_deferred_signal();
-  if (!process.generation || totals.alloc_count) save((struct ending){EXIT, (u8)status});
+  if (!process.generation || totals.peak_size) save((struct ending){EXIT, (u8)status});
 }
 
 static int save_on_request(void) {
@@ -102,7 +100,9 @@ EXPORTED int execv(const char *path, char *const words[]) { return execve(path, 
 
 EXPORTED int execvp(const char *name, char *const words[]) { return execvpe(name, words, environ); }
 
-static int exec_list(__typeof__(execve) *exec, const char *path, const char *first, va_list *rest,
+typedef int exec_function(const char *, char *const[], char *const[]);
+
+static int exec_list(exec_function *exec, const char *path, const char *first, va_list *rest,
                      bool has_environment) {
   size_t count = 1;
   va_list counted;

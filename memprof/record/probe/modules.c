@@ -10,6 +10,8 @@
 #define MAP_FIXED_NOREPLACE 0x100000
 #endif
 
+enum { MOST_KEPT_RANGES = 1 << 14 }; // the kernel allows a process about 65,000 mappings
+
 // An executable segment, as in the side file. Its module's path follows, padded to 8 bytes.
 struct segment {
   u64 start, end, bias, file_offset;
@@ -102,9 +104,12 @@ static bool is_in(const struct buffer *list, const struct segment *segment) {
 
 // Stacks hold bare addresses, so no later library may be loaded where this one was.
 static void keep_addresses(const struct segment *segment) {
+  static int kept_count;
   u64 size = segment->module_end - segment->module_start;
-  long address = SYSTEM(mmap, segment->module_start, size, PROT_NONE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1);
+  long address = -1;
+  if (__atomic_fetch_add(&kept_count, 1, __ATOMIC_RELAXED) < MOST_KEPT_RANGES)
+    address = SYSTEM(mmap, segment->module_start, size, PROT_NONE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1);
   if ((u64)address == segment->module_start) return;
   if (address > 0) SYSTEM(munmap, address, size); // an old kernel took it for a hint
   process.flags |= REUSED_ADDRESSES;
@@ -115,14 +120,18 @@ static void retire_missing(const struct buffer *before, const struct buffer *aft
   u64 kept = 0;
   for (size_t at = 0; at < before->size; at += size_of(segment_at(before, at))) {
     struct segment *segment = segment_at(before, at);
-    if (is_in(after, segment)) continue;
-    if (kept != segment->module_start) keep_addresses(segment);
+    segment->is_unloaded = !is_in(after, segment);
+    if (!segment->is_unloaded || kept == segment->module_start) continue;
+    keep_addresses(segment);
     kept = segment->module_start;
-    segment->is_unloaded = true;
-    if (!lock_counts()) continue;
-    append(&unloaded, segment, size_of(segment));
-    unlock_counts();
   }
+  if (!kept || !lock_counts()) return;
+  for (size_t at = 0; at < before->size; at += size_of(segment_at(before, at))) {
+    const struct segment *segment = segment_at(before, at);
+    if (segment->is_unloaded && !is_in(&unloaded, segment))
+      append(&unloaded, segment, size_of(segment));
+  }
+  unlock_counts();
 }
 
 EXPORTED int dlclose(void *library) {
@@ -131,6 +140,7 @@ EXPORTED int dlclose(void *library) {
   struct buffer after = {0};
   notice_fork();
   dl_iterate_phdr(list_module, &before);
+  reserve(&after, before.size); // now, or it would take the library's place
   int status = NEXT(dlclose)(library);
   if (!dl_iterate_phdr(list_module, &after)) retire_missing(&before, &after);
   release(&before);
@@ -158,12 +168,20 @@ struct range segment_around(u64 address) {
   return range;
 }
 
-// The program comes first. It has the runtime in it, or needs the shared one.
-static int has_own_runtime(struct dl_phdr_info *program, size_t size, void *answer) {
+// The program is the first module.
+static int look_in_program(struct dl_phdr_info *program, size_t size, void *range) {
+  return widen_to_segment(program, size, range) ? 1 : -1;
+}
+
+bool is_in_program(u64 address) {
+  return dl_iterate_phdr(look_in_program, &(struct range){address, address}) > 0;
+}
+
+static int needs_shared_runtime(struct dl_phdr_info *program, size_t size, void *unused) {
   const Elf64_Dyn *dynamic = NULL;
   const char *names = NULL;
-  struct range allocator = {(u64)runtime.allocator, 0};
-  *(bool *)answer = widen_to_segment(program, size, &allocator);
+  (void)size;
+  (void)unused;
   for (size_t number = 0; number < program->dlpi_phnum; number++) {
     const Elf64_Phdr *part = &program->dlpi_phdr[number];
     if (part->p_type == PT_DYNAMIC) dynamic = (Elf64_Dyn *)(program->dlpi_addr + part->p_vaddr);
@@ -174,13 +192,10 @@ static int has_own_runtime(struct dl_phdr_info *program, size_t size, void *answ
       names = (const char *)(address < program->dlpi_addr ? address + program->dlpi_addr : address);
   }
   for (const Elf64_Dyn *entry = dynamic; names && entry->d_tag; entry++)
-    if (entry->d_tag == DT_NEEDED && strstr(names + entry->d_un.d_val, "clang_rt.memprof"))
-      *(bool *)answer = true;
-  return 1;
+    if (entry->d_tag == DT_NEEDED && strstr(names + entry->d_un.d_val, SHARED_RUNTIME)) return 1;
+  return -1;
 }
 
 bool is_program_instrumented(void) {
-  bool answer = false;
-  dl_iterate_phdr(has_own_runtime, &answer);
-  return answer;
+  return has_static_runtime() || dl_iterate_phdr(needs_shared_runtime, NULL) > 0;
 }

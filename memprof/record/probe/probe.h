@@ -27,7 +27,7 @@ typedef uint64_t u64;
 #define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-enum { PAGE = 4096, LONGEST_PATH = 4096 };
+enum { CACHE_LINE = 64, PAGE = 4096, LONGEST_PATH = 4096 };
 
 // system.c
 
@@ -51,7 +51,6 @@ void add_text(struct path *path, const char *text);
 void add_number(struct path *path, u64 number);
 
 void sleep_microseconds(long microseconds);
-u64 milliseconds(clockid_t clock);
 u64 resident_bytes(void);
 u64 random_number(void);
 bool is_readable(u64 address);
@@ -72,6 +71,12 @@ void **find_next_definitions(void);
                                  ? next_definitions                                                \
                                  : find_next_definitions())[NEXT_##function])
 
+static inline u64 milliseconds(clockid_t clock) {
+  struct timespec time;
+  NEXT(clock_gettime)(clock, &time);
+  return (u64)time.tv_sec * 1000 + (u64)time.tv_nsec / 1000000;
+}
+
 // process.c
 
 enum state { OFF, CHECKING, RECORDING, DUMPING };
@@ -84,7 +89,6 @@ struct unforked {
   bool is_known;
   int forks_under_way;
   bool is_asking_path;
-  const void *counting_thread; // the lock on the contexts and on the lists of blocks
   const void *dumping_thread;
 };
 
@@ -104,9 +108,9 @@ void begin_child(void);
 static inline void notice_fork(void) {
   if (!process.unforked->is_known) begin_child();
 }
-bool lock_counts(void); // false if this thread has the lock already, or it never came free
-void unlock_counts(void);
-const void *this_thread(void);
+extern PER_THREAD char thread_identity;
+static inline const void *this_thread(void) { return &thread_identity; }
+bool wait_for_counts(void);
 const char *report_path(void); // empty for a stream
 void name_in_folder(struct path *path, const char *suffix);
 void leave_note(const char *suffix, const char *text);
@@ -144,6 +148,7 @@ extern struct runtime {
 
 struct header *new_block(size_t size);
 bool has_runtime(void);
+bool has_static_runtime(void);
 bool is_runtime_allocator(const void *object);
 const char *check_runtime(void); // the reason why the probe cannot work, or null
 void see_checked_block(const u64 *hook_frame);
@@ -151,17 +156,6 @@ bool divert_dump_function(int (*replacement)(void));
 const char *runtime_report_path(void);
 void set_runtime_report_file(long descriptor);
 void on_runtime_death(void (*callback)(void));
-
-// accesses.c
-
-void clear_accesses(const struct header *block);
-u64 sum_accesses(const struct header *block);
-bool ends_at_counter(const struct header *block);
-void exclude_next_counter(const struct header *block, bool is_large);
-void pin_next_counter(const struct header *block);
-void unpin_counter(void);
-bool is_pinned(const struct header *block);
-void wait_for_pin(const struct header *block);
 
 // blocks.c
 
@@ -181,8 +175,7 @@ void for_each_large_block(void (*visit)(struct header *));
 
 // contexts.c. These three are also the records of the side file.
 
-struct context {
-  u64 stack_id;
+struct context { // in the file, after its stack id
   u64 alloc_count, total_size, peak_count, peak_size, live_count, live_size;
   // Only in a forked child, whose raw file mixes them with its parent's:
   u64 total_access_count, total_lifetime, total_access_density, total_lifetime_access_density;
@@ -195,10 +188,26 @@ struct change {
   int64_t delta;
 };
 
+// Every allocation writes the first of these, so they share one cache line, and with nothing else.
 extern struct totals {
-  u64 alloc_count, live_size, peak_size, peak_time, sample_after_peak;
+  const void *counting_thread; // the lock on the contexts and on the lists of blocks
+  u64 live_size, peak_size, peak_number, peak_time, sample_after_peak;
   struct buffer samples, changes;
-} totals;
+} __attribute__((aligned(CACHE_LINE))) totals;
+
+static inline bool try_lock(const void **holder) {
+  const void *nobody = NULL;
+  return __atomic_compare_exchange_n(holder, &nobody, this_thread(), false, __ATOMIC_ACQUIRE,
+                                     __ATOMIC_RELAXED);
+}
+
+// False if this thread has the lock already, or if it never came free.
+static inline bool lock_counts(void) {
+  return (!LOAD(process.unforked->forks_under_way) && try_lock(&totals.counting_thread)) ||
+         wait_for_counts();
+}
+
+static inline void unlock_counts(void) { STORE(totals.counting_thread, NULL); }
 
 void reset_contexts(void);
 void advance_timeline(void);
@@ -210,11 +219,13 @@ bool append_contexts(struct buffer *out);
 
 // modules.c
 
+#define SHARED_RUNTIME "clang_rt.memprof" // part of its name
 struct range {
   u64 start, end;
 };
 struct range segment_around(u64 address);
 bool append_modules(struct buffer *out);
+bool is_in_program(u64 address);
 bool is_program_instrumented(void);
 
 // side_file.c
@@ -232,8 +243,13 @@ enum { MOST_ATTEMPTS = 20 };
 enum outcome save_by_helper(struct ending ending, int attempts);
 void save_in_place(struct ending ending);
 
+// second_runtime.c
+
+void restart_with_one_runtime(char **words, char **environment);
+
 // endings.c
 
+EXPORTED int __cxa_atexit(void (*function)(void *), void *argument, void *module);
 bool watch_endings(void);
 bool has_own_profile(void);
 

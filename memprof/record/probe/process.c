@@ -22,24 +22,15 @@ enum {
 };
 
 struct process process;
-static PER_THREAD char thread_identity;
-
-const void *this_thread(void) { return &thread_identity; }
-
-static bool try_lock(struct unforked *shared) {
-  const void *nobody = NULL;
-  return !LOAD(shared->counting_thread) &&
-         __atomic_compare_exchange_n(&shared->counting_thread, &nobody, this_thread(), false,
-                                     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
-}
+PER_THREAD char thread_identity;
 
 // A signal handler can interrupt the lock's holder, and need never return to it.
-static bool wait_for_lock(struct unforked *shared) {
-  if (LOAD(shared->counting_thread) == this_thread()) return false;
-  for (int naps = 0; LOAD(shared->forks_under_way) && naps < NAPS_FOR_FORK; naps++)
+bool wait_for_counts(void) {
+  if (LOAD(totals.counting_thread) == this_thread()) return false;
+  for (int naps = 0; LOAD(process.unforked->forks_under_way) && naps < NAPS_FOR_FORK; naps++)
     sleep_microseconds(NAP_MICROSECONDS);
   for (int round = 0; round < SPINS + YIELDS + NAPS_FOR_LOCK && !process.is_abandoned; round++) {
-    if (try_lock(shared)) return true;
+    if (!LOAD(totals.counting_thread) && try_lock(&totals.counting_thread)) return true;
     if (round < SPINS)
       __builtin_ia32_pause();
     else if (round < SPINS + YIELDS)
@@ -50,13 +41,6 @@ static bool wait_for_lock(struct unforked *shared) {
   process.is_abandoned = true;
   return false;
 }
-
-bool lock_counts(void) {
-  struct unforked *shared = process.unforked;
-  return (!LOAD(shared->forks_under_way) && try_lock(shared)) || wait_for_lock(shared);
-}
-
-void unlock_counts(void) { STORE(process.unforked->counting_thread, NULL); }
 
 // The token keeps apart processes that have one PID, in turn or in different namespaces.
 void name_in_folder(struct path *path, const char *suffix) {
@@ -176,6 +160,6 @@ void start_probe(char **environment) {
 // set `environ`.
 __attribute__((constructor)) static void on_load(int count, char **words, char **environment) {
   (void)count;
-  (void)words;
+  if (has_static_runtime()) restart_with_one_runtime(words, environment);
   start_probe(environment);
 }

@@ -28,6 +28,8 @@ static struct callers {
 
 bool has_runtime(void) { return __memprof_init != NULL; }
 
+bool has_static_runtime(void) { return is_in_program((u64)__memprof_init); }
+
 const char *runtime_report_path(void) { return __sanitizer_get_report_path(); }
 
 void set_runtime_report_file(long descriptor) { __sanitizer_set_report_fd((void *)descriptor); }

@@ -80,7 +80,7 @@ static bool save_for(int number, bool can_wait) {
   struct ending ending = {BIT(number) & CRASHES ? CRASH : SIGNAL, (u64)number};
   if (number == SNAPSHOT) ending = (struct ending){RUNNING, 0};
   enum outcome outcome = BUSY;
-  if (!can_wait || process.unforked->counting_thread != this_thread())
+  if (!can_wait || totals.counting_thread != this_thread())
     outcome = save_by_helper(ending, can_wait ? ATTEMPTS_BEFORE_DEFERRING : MOST_ATTEMPTS);
   if (outcome == BUSY && can_wait && defer(number)) return false;
   deferred.count = 0;

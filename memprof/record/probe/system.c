@@ -68,12 +68,6 @@ void sleep_microseconds(long microseconds) {
   SYSTEM(nanosleep, &time);
 }
 
-u64 milliseconds(clockid_t clock) {
-  struct timespec time;
-  NEXT(clock_gettime)(clock, &time);
-  return (u64)time.tv_sec * 1000 + (u64)time.tv_nsec / 1000000;
-}
-
 u64 resident_bytes(void) {
   char text[64] = {0};
   long file = SYSTEM(open, "/proc/self/statm", O_RDONLY | O_CLOEXEC);
@@ -82,7 +76,7 @@ u64 resident_bytes(void) {
   SYSTEM(close, file);
   const char *second = strchr(text, ' ');
   u64 pages = 0;
-  while (second && *++second >= '0') pages = pages * 10 + (u64)(*second - '0');
+  for (size_t at = 1; second && second[at] >= '0'; at++) pages = pages * 10 + second[at] - '0';
   return pages * PAGE;
 }
 

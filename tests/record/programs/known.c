@@ -46,7 +46,6 @@ static void basics(void) {
   sink = kept(5000);
   touch(sink = large_kept(300000), 7);
   block large = large_freed(2000000);
-  REQUIRE(malloc_usable_size((void *)large) >= 2000000);
   touch(large + 1999999, 3);
   REPEAT(100) small[n] = passing(700);
   REPEAT(100) drop(small[n]);

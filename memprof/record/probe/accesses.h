@@ -1,0 +1,68 @@
+// Make a block's access count its own.
+//
+// The runtime has a 64-bit counter for each 64 bytes, or in a histogram build a byte for each 8.
+// It does not clear all of a new block's, and its sum includes that of the byte past the end.
+#pragma once
+#include "probe.h"
+
+enum { LINE = 64, CELL = 8, PINS = 1 << 16 };
+
+// From the free hook until the runtime has summed a block, the counter past its end is pinned: if
+// the neighbour were freed and its counter cleared meanwhile, the sum could fall below zero.
+extern bool pins[PINS];
+extern PER_THREAD bool *own_pin;
+
+u64 sum_accesses(const struct header *block);
+void wait_for_pin(const struct header *block);
+
+static inline u64 begin_of(const struct header *block) { return (u64)(block + 1); }
+
+static inline u64 end_of(const struct header *block) { return begin_of(block) + block->size; }
+
+static inline u64 *counter_of(u64 address) { return (u64 *)runtime.shadow + address / LINE; }
+
+static inline u8 *cell_of(u64 address) {
+  return (u8 *)runtime.shadow + (address & runtime.cell_mask) / CELL;
+}
+
+static inline void clear_accesses(const struct header *block) {
+  u64 last = end_of(block) - 1;
+  if (runtime.cell_mask) {
+    *cell_of(last + 1) = 0; // the last cell if that is a partial one, and else nobody's
+    return;
+  }
+  *counter_of(last) = 0;
+  if (counter_of(last) > counter_of(begin_of(block))) *counter_of(last - LINE) = 0;
+}
+
+static inline bool ends_at_counter(const struct header *block) {
+  return end_of(block) % LINE == 0 && !runtime.cell_mask;
+}
+
+// For a block that ends where a counter does. The next one is a live neighbour's, or is stale.
+static inline void exclude_next_counter(const struct header *block, bool is_large) {
+  u64 *next = counter_of(end_of(block));
+  u64 accesses = LOAD(*next);
+  if (!accesses) return; // then that memory may not even be mapped
+  if (!is_large && is_live_block((const struct header *)end_of(block)))
+    next[-1] -= accesses;
+  else
+    *next = 0;
+}
+
+static inline bool *pin_of(u64 address) { return &pins[(address / LINE ^ address >> 30) % PINS]; }
+
+static inline void pin_next_counter(const struct header *block) {
+  own_pin = pin_of(end_of(block));
+  STORE(*own_pin, true);
+}
+
+static inline void unpin_counter(void) {
+  if (!own_pin) return;
+  STORE(*own_pin, false);
+  own_pin = NULL;
+}
+
+static inline bool is_pinned(const struct header *block) {
+  return (u64)block % LINE == 0 && LOAD(*pin_of((u64)block));
+}
