@@ -2,27 +2,11 @@
 
 import numpy as np
 
+from memprof.analysis.cumulative import cumulative
 from memprof.analysis.named_frames import module_labels
 from memprof.analysis.table import Labels, Numbers, Table
-from memprof.base.arrays import Array, Index, sum_by, sum_type
-from memprof.base.arrays.ragged import by_length, read_spans
+from memprof.base.arrays import Index, sum_by
 from memprof.model.heap import Heap
-
-
-def cumulative(
-    values: Array, starts: Index, lengths: Index, groups: Index, count: int, *columns: Array
-) -> list[Array]:
-    """For each group, the sum of each column over the stacks that pass through it, once each.
-    The stacks are spans of `values`, which are never copied whole."""
-    sums: list[Array] = [np.zeros(count, sum_type(column)) for column in columns]
-    for length, rows in by_length(lengths):
-        members = np.sort(groups.take(read_spans(values, starts[rows], length)), axis=1)
-        is_first = np.ones(members.shape, bool)
-        is_first[:, 1:] = members[:, 1:] != members[:, :-1]
-        distinct, repeats = members[is_first], np.count_nonzero(is_first, axis=1)
-        for total, column in zip(sums, columns, strict=True):
-            np.add.at(total, distinct, np.repeat(column[rows].astype(total.dtype), repeats))
-    return sums
 
 
 def calling_modules(heap: Heap) -> Index:

@@ -10,7 +10,7 @@ from memprof.analysis.grouping import BY_FRAME, GROUPINGS, largest_frames
 from memprof.analysis.matching import Pair, aligned, match_contexts
 from memprof.analysis.sites import Attribution
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, ratio, require_choice
-from memprof.analysis.type_names import type_labels
+from memprof.analysis.type_names import type_labels, warn_of_untyped
 from memprof.base.arrays import Array, Index, sum_by
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
@@ -48,6 +48,8 @@ def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
         warn(note, "comparable")
     if None in (base.heap.origin.run_count, new.heap.origin.run_count):
         warn(_UNKNOWN_RUNS, "unknown runs")
+    if by == "type":
+        warn_of_untyped(base.heap, new.heap)
     sides = (base, new)
     count, *groups = match_contexts(sides, by)
 

@@ -15,9 +15,11 @@ _FEWEST_RISES = 3
 
 def gained_sizes(attribution: Attribution) -> Array:
     """For each context that grows, alone or as part of its line, the bytes that it gained."""
+    gained = np.zeros(len(attribution.heap), np.uint64)
+    if not attribution.heap.processes:
+        return gained
     count, lines = group_frames(attribution, "line")
     lines = lines[attribution.sites]
-    gained = np.zeros(len(lines), np.uint64)
     for process in attribution.heap.processes:
         samples = busy_samples(process)
         if process.changes is None or len(samples) < FEWEST_SAMPLES:

@@ -50,7 +50,9 @@ def blind_spots(attribution: Attribution) -> list[BlindSpot]:
     )
     is_stray = np.array([not module.is_real for module in heap.modules] + [False])[site_owners]
     nameless = ~attribution.flags("named")[sites] & ~lacks_binary[site_owners] & ~lost
-    stripped = [heap.modules[n].label for n in np.unique(site_owners[nameless & ~is_stray])]
+    stripped = [
+        heap.modules[n].label for n in sorted(set(site_owners[nameless & ~is_stray].tolist()))
+    ]
     found = {
         "cut-off stacks": (cut, f"lie in stacks cut off at {depth} frames; {deeper}"),
         LOST: (
@@ -106,7 +108,7 @@ def missing_binaries(heap: Heap) -> list[BlindSpot]:
         which += f" and {len(missing) - 1:,} more"
     message = (
         f"no binary for {'the program, ' if first.program else ''}{which}: "
-        f"{percent(sum(own), heap.total_size)} of the bytes have no name; use --profiled-binary"
+        f"{percent(sum(own), heap.total_size)} of bytes have no name; use --profiled-binary"
     )
     is_minor = not first.program and _is_minor(heap, contexts)
     return [BlindSpot("missing binaries", sum(own), message, is_minor)]

@@ -73,7 +73,8 @@ def tails(name: str) -> list[str]:
 
 def own_name(name: str) -> str:
     """`grow` for `void ns::List<int>::grow<char>(int) const`."""
-    tail = [name, *tails(_without_return_type(name))][-1]
+    name = _without_return_type(name)
+    tail = [name, *tails(name)][-1]
     return re.split(r"[(<\[]", tail)[0]
 
 

@@ -76,9 +76,10 @@ class Attribution:
     def stacks_of(self, contexts: Index) -> Ragged:
         return self.heap.stacks.take(contexts).expand(self.chains)
 
-    def heads(self, last: Mask) -> Ragged:
-        """The stacks at least up to the site, the first of these frames, and one more location."""
-        return self._first_locations(np.maximum(self._reach(last), self._sites.reach) + 1)
+    def heads(self, last: Mask, contexts: Index) -> Ragged:
+        """Some stacks, as far as the site, the first of these frames and one more location."""
+        reach = np.maximum(self._reach(last), self._sites.reach) + 1
+        return self._first_locations(reach[contexts], contexts)
 
     def from_sites(self) -> Ragged:
         """The stacks without the allocator and the standard library below the site."""
@@ -107,9 +108,6 @@ class Attribution:
         other = replace(self, frames=frames)
         vars(other).update(_sites=self._sites)
         return other
-
-    def hiding(self, pattern: str) -> "Attribution":
-        return self.without(self.matching([pattern]))
 
     def matching(self, patterns: Sequence[str]) -> Mask:
         """The frames whose function, file or module matches any of the patterns."""
@@ -158,10 +156,10 @@ class Attribution:
         has_one = self.chains.lookup(frames).reduce(np.logical_or, False)
         return (self.heap.stacks.first_where(has_one) + 1).astype(np.int32)
 
-    def _first_locations(self, counts: Index) -> Ragged:
+    def _first_locations(self, counts: Index, contexts: Index | slice = slice(None)) -> Ragged:
         stacks = self.heap.stacks
-        firsts = Ragged.gather(stacks.values, stacks.starts, np.minimum(counts, stacks.lengths))
-        return firsts.expand(self.chains)
+        counts = np.minimum(counts, stacks.lengths[contexts])
+        return Ragged.gather(stacks.values, stacks.starts[contexts], counts).expand(self.chains)
 
 
 def from_depths(stacks: Ragged, depths: Index) -> Ragged:

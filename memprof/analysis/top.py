@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from memprof.analysis.columns import HEAP_COLUMNS, heap_columns, is_recorded, mib_columns
-from memprof.analysis.coverage import cumulative
+from memprof.analysis.cumulative import cumulative_columns
 from memprof.analysis.findings import HEAP_FINDINGS, Criteria, caveats, require_probe, select
-from memprof.analysis.grouping import GROUPINGS, group_frames
+from memprof.analysis.grouping import GROUPINGS
 from memprof.analysis.growth import gained_sizes
 from memprof.analysis.headings import column_named
 from memprof.analysis.hotness import COLD, HOTNESS, UNKNOWN, classify
@@ -17,14 +17,14 @@ from memprof.analysis.rows import Rows, folded_column, rows_of
 from memprof.analysis.site_options import NO_OPTIONS, SiteOptions
 from memprof.analysis.sites import Attribution, from_depths
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, require_choice
-from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by, sum_type
+from memprof.analysis.type_names import warn_of_untyped
+from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
 from memprof.errors import MemprofError
 from memprof.model.mibs import SUMMED_MEASURES, Mibs, MibSums
 
 _TOTALS = ("alloc_count", "total_size", "total_access_count", "total_lifetime", *HEAP_COLUMNS)
-_CONTEXTS_AT_ONCE = 1 << 15
 
 
 class Query(NamedTuple):
@@ -35,7 +35,6 @@ class Query(NamedTuple):
     criteria: Criteria = Criteria()
     options: SiteOptions = NO_OPTIONS
     with_empty_rows: bool = True  # of 0 B, as callers are. A cumulative sort always has them
-    with_cumulative: bool = True
 
     @property
     def measure(self) -> str:
@@ -50,27 +49,32 @@ class Top(NamedTuple):
     groups: Index  # each row's id: its number in `group_frames`, or by context its row in the heap
     members: Index  # for each context, the id of the row that sums it, or -1
     sort: str  # the column
+    attribution: Attribution  # without the hidden frames
 
 
 def top(attribution: Attribution, query: Query) -> Top:
     require_choice(query.by, GROUPINGS, "grouping")
     attribution, chosen = _filtered(attribution, query)
     heap, contexts = attribution.heap, np.flatnonzero(chosen)
-    mibs = replace(heap.mibs, histograms=Ragged.blank(len(heap), np.uint64))
+    mibs = _without_histograms(heap.mibs)
     mibs = mibs if chosen.all() else mibs.take(contexts)
     total = totals(mibs, heap.mibs)
     gains = {"gained_size": gained_sizes(attribution)[contexts]} if query.only == "growing" else {}
     total |= {name: exact_sum(values) for name, values in gains.items()}
 
+    if query.by == "type":
+        warn_of_untyped(heap)
     sizes = gains[query.measure] if gains else mibs[query.measure]
     rows = rows_of(attribution, query.by, contexts, sizes)
     hotness = classify(mibs, query.criteria.thresholds)
+    with_empty_rows = query.with_empty_rows and query.only not in HEAP_FINDINGS
+    with_empty_rows |= (query.sort or "").startswith("cumulative")
+    # Where callers have no rows, only the functions that are shown need cumulative figures.
+    with_callers = query.by == "function" and with_empty_rows
     if query.by == "context":
         table, groups = _by_context(attribution, rows, mibs, hotness, gains), contexts
     else:
-        through = {}
-        if query.by == "function" and query.with_cumulative:
-            through = _cumulative_columns(attribution, contexts, mibs)
+        through = cumulative_columns(attribution, contexts, mibs) if with_callers else {}
         table = _by_group(rows, mibs, hotness, through, gains)
         groups = np.flatnonzero(_is_listed(attribution, rows, table))
         table = table.take(groups)
@@ -79,17 +83,20 @@ def top(attribution: Attribution, query: Query) -> Top:
     sort = column_named(query.sort, table) if query.sort else default
     ties = [name for name in ("total_size", "cumulative_size", "name") if name in table.columns]
     order = table.order_by(sort, *ties)
-    with_empty_rows = query.with_empty_rows and query.only not in HEAP_FINDINGS
-    if not with_empty_rows and not sort.startswith("cumulative"):
+    if not with_empty_rows:
         order = order[table.numbers(query.measure)[order] > 0]
     shown, members = first_rows(order, query.limit), np.full(len(heap), -1)
     members[contexts] = rows.members
     table = table.take(shown)
+    if query.by == "function" and not with_callers:
+        table = Table(
+            table.columns | cumulative_columns(attribution, contexts, mibs, groups[shown])
+        )
     if rows.frames is not None and query.by in ("context", "function", "line"):
         table = Table(table.columns | folded_column(attribution, rows.frames[groups[shown]]))
     if query.by == "context":
         table = _with_stacks(table, attribution, groups[shown])
-    return Top(table, len(order), total, groups[shown], members, sort)
+    return Top(table, len(order), total, groups[shown], members, sort, attribution)
 
 
 def top_offsets(attribution: Attribution, query: Query) -> Top:
@@ -97,8 +104,9 @@ def top_offsets(attribution: Attribution, query: Query) -> Top:
     table, mibs = offset_table(attribution, chosen), attribution.heap.mibs
     sort = column_named(query.sort or "untouched_size", table)
     rows = first_rows(table.order_by(sort), query.limit)
-    total = totals(mibs.take(chosen & (mibs.histograms.lengths > 0) & bool(len(table))), mibs)
-    return Top(table.take(rows), len(table), total, rows, np.full(len(mibs), -1), sort)
+    listed = chosen & (mibs.histograms.lengths > 0) & bool(len(table))
+    total = totals(_without_histograms(mibs).take(listed), mibs)
+    return Top(table.take(rows), len(table), total, rows, np.full(len(mibs), -1), sort, attribution)
 
 
 def totals(mibs: Mibs, whole: Mibs | None = None) -> dict[str, Any]:
@@ -112,6 +120,10 @@ def first_rows(order: Index, limit: int) -> Index:
     if limit < 0:
         raise MemprofError(f"cannot list {limit} rows", remedy="give a count, or 0 for all")
     return order[:limit] if limit else order
+
+
+def _without_histograms(mibs: Mibs) -> Mibs:
+    return replace(mibs, histograms=Ragged.blank(len(mibs), np.uint64))
 
 
 def _filtered(attribution: Attribution, query: Query) -> tuple[Attribution, Mask]:
@@ -168,24 +180,6 @@ def _by_group(
             **{name: Numbers(sum_by(groups, values, count)) for name, values in gains.items()},
         }
     )
-
-
-def _cumulative_columns(attribution: Attribution, contexts: Index, mibs: Mibs) -> dict[str, Column]:
-    count, functions = group_frames(attribution, "function")
-    columns = (mibs["total_size"], mibs["alloc_count"])
-    sums = [np.zeros(count, sum_type(column)) for column in columns]
-    for start in range(0, len(contexts), _CONTEXTS_AT_ONCE):
-        part = slice(start, start + _CONTEXTS_AT_ONCE)
-        stacks = attribution.stacks_of(contexts[part])
-        depths = attribution.site_depths[contexts[part]]
-        spans = (stacks.values, stacks.starts + depths, stacks.lengths - depths)
-        parts = [column[part] for column in columns]
-        for total, more, column in zip(
-            sums, cumulative(*spans, functions, count, *parts), parts, strict=True
-        ):
-            total += more.astype(total.dtype)
-            total[functions[0]] += exact_sum(column[stacks.lengths == 0])  # the row of no frames
-    return {"cumulative_size": Numbers(sums[0]), "cumulative_count": Numbers(sums[1])}
 
 
 def _is_listed(attribution: Attribution, rows: Rows, table: Table) -> Mask:

@@ -6,13 +6,14 @@ leaves their size to its callers. Its machine code tells the second, and the pro
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from memprof.analysis.grouping import group_frames
 from memprof.analysis.names import own_name
-from memprof.analysis.sites import Attribution, NamedFrame
+from memprof.analysis.sites import Attribution
 from memprof.base.arrays import Array, Index, Mask
 from memprof.base.arrays.interning import factorize
 from memprof.base.arrays.ragged import Ragged
@@ -31,6 +32,14 @@ _ANY_SUCH_WORD = re.compile(
 _FOUND: "WeakKeyDictionary[Attribution, Mask]" = WeakKeyDictionary()
 
 
+class _Places(NamedTuple):
+    """A frame in the stack of each of some contexts, and where that stack ends."""
+
+    contexts: Index
+    at: Index
+    ends: Index
+
+
 def wrapper_frames(attribution: Attribution) -> Mask:
     """The frames of the functions that are wrappers."""
     if attribution not in _FOUND:
@@ -42,9 +51,10 @@ def _find_wrappers(attribution: Attribution) -> Mask:
     count, functions = group_frames(attribution, "function")
     line_count, lines = _lines_of_functions(attribution, functions)
     hands_on = _hands_on(attribution, lines, line_count)
-    heads = attribution.heads(
-        ~(hands_on | attribution.flags("allocator") | attribution.flags("standard"))
-    )
+    direct = np.flatnonzero(_calls_allocator(attribution))
+    is_below = attribution.flags("allocator") | attribution.flags("standard")
+    heads = attribution.heads(~hands_on & ~is_below, direct)
+    start = _Places(direct, heads.starts + attribution.site_depths[direct], heads.offsets[1:])
 
     # The least and the most that the contexts through each line have as their bounds of size.
     mibs, is_reached = attribution.heap.mibs, np.zeros(len(lines), bool)
@@ -53,7 +63,7 @@ def _find_wrappers(attribution: Attribution) -> Mask:
         bounds = [mibs["total_size"] // np.maximum(mibs["alloc_count"], 1)]
     least = np.full((len(bounds), line_count), np.iinfo(np.uint64).max, np.uint64)
     most = np.zeros_like(least)
-    for contexts, frames in _outwards(attribution, heads, hands_on):
+    for contexts, frames in _outwards(heads, start, hands_on):
         is_reached[frames] = True
         for low, high, sizes in zip(least, most, bounds, strict=True):
             some = sizes[contexts].astype(np.uint64, copy=False)
@@ -61,9 +71,7 @@ def _find_wrappers(attribution: Attribution) -> Mask:
             np.maximum.at(high, lines[frames], some)
 
     takes_sizes = (least < most).any(axis=0)[lines]
-    is_like_malloc = np.zeros(len(lines), bool)
-    for frame in np.flatnonzero(is_reached).tolist():
-        is_like_malloc[frame] = _is_named(attribution.frames[frame], _LIKE_MALLOC)
+    is_like_malloc = _named(attribution, is_reached, _LIKE_MALLOC)
     # Such a name makes up for too few requests to judge by, or for a realloc that also copies.
     is_wrapper = np.zeros(count, bool)
     is_wrapper[functions[is_reached & hands_on & (takes_sizes | is_like_malloc)]] = True
@@ -71,7 +79,7 @@ def _find_wrappers(attribution: Attribution) -> Mask:
 
     # One whose blocks come through a function that is no wrapper is none either.
     is_linked = np.zeros(count, bool)
-    for _, frames in _outwards(attribution, heads, is_wrapper[functions]):
+    for _, frames in _outwards(heads, start, is_wrapper[functions]):
         is_linked[functions[frames]] = True
     wrappers: Mask = (is_wrapper & is_linked)[functions]
     return wrappers
@@ -83,22 +91,19 @@ def wrapper_names(attribution: Attribution) -> list[str]:
     return sorted({attribution.frames[frame].function for frame in frames})
 
 
-def _outwards(
-    attribution: Attribution, stacks: Ragged, passes: Mask
-) -> Iterator[tuple[Index, Index]]:
-    """Contexts and a frame of each: the site, and then the caller of each frame that passes.
-    An outermost frame has no caller to pass anything to, and a container is no allocator."""
-    contexts = np.flatnonzero(_calls_allocator(attribution))
-    at = stacks.starts[contexts] + attribution.site_depths[contexts]
+def _outwards(heads: Ragged, start: _Places, passes: Mask) -> Iterator[tuple[Index, Index]]:
+    """Contexts and a frame of each: the site, and then the caller of each frame that passes. An
+    outermost frame has no caller to pass anything to."""
+    contexts, at, ends = start
+    onward = at + 1 < ends
     for _ in range(_MOST_FRAMES):
-        has_caller = at + 1 < stacks.offsets[contexts + 1]
-        contexts, at = contexts[has_caller], at[has_caller]
+        contexts, at, ends = contexts[onward], at[onward], ends[onward]
         if not len(contexts):
             return
-        frames = stacks.values[at]
+        frames = heads.values[at]
         yield contexts, frames
-        onward = passes[frames]
-        contexts, at = contexts[onward], at[onward] + 1
+        at = at + 1
+        onward = passes[frames] & (at + 1 < ends)
 
 
 def _calls_allocator(attribution: Attribution) -> Mask:
@@ -127,9 +132,8 @@ def _hands_on(attribution: Attribution, lines: Index, line_count: int) -> Mask:
 
     hands_on: Mask = uses == BlockUse.RETURNED
     is_library = attribution.flags("standard") | attribution.flags("system")
-    for number in np.flatnonzero(~hands_on & ~is_library & (uses != BlockUse.USED)).tolist():
-        names = _LIKE_MALLOC if uses[number] == BlockUse.LENT else _LIKE_ALLOCATE
-        hands_on[number] = _is_named(attribution.frames[number], names)
+    for use, like in ((BlockUse.LENT, _LIKE_MALLOC), (BlockUse.UNKNOWN, _LIKE_ALLOCATE)):
+        hands_on |= _named(attribution, (uses == use) & ~is_library, like)
     in_program = np.array([module.program for module in attribution.heap.modules] + [False])
     is_own = attribution.flags("named") | in_program[[f.module_number for f in attribution.frames]]
     is_unread = (is_own & (uses == BlockUse.UNKNOWN))[attribution.sites]
@@ -138,18 +142,25 @@ def _hands_on(attribution: Attribution, lines: Index, line_count: int) -> Mask:
     return hands_on & ~is_library
 
 
-def _is_named(frame: NamedFrame, like: re.Pattern[str]) -> bool:
-    return bool(_ANY_SUCH_WORD.search(frame.function) and like.search(own_name(frame.function)))
+def _named(attribution: Attribution, among: Mask, like: re.Pattern[str]) -> Mask:
+    """The frames among these whose function's own name has such a word."""
+    functions = attribution.labels("function")
+    found = np.zeros(len(functions.names), bool)
+    for code in np.flatnonzero(np.bincount(functions.codes[among])).tolist():
+        name = functions.names[code]
+        found[code] = bool(_ANY_SUCH_WORD.search(name) and like.search(own_name(name)))
+    named: Mask = found[functions.codes] & among
+    return named
 
 
-def _serves_many(attribution: Attribution, chosen: Mask, lines: Index, line_count: int) -> Array:
+def _serves_many(attribution: Attribution, among: Mask, lines: Index, line_count: int) -> Array:
     """For code that could not be read: the lines that call the allocator itself, for many callers
     that each ask for one size of their own."""
-    mibs, depths = attribution.heap.mibs, attribution.site_depths
-    stacks = attribution.heads(np.ones(len(lines), bool))
-    chosen = chosen & (mibs["min_size"] == mibs["max_size"])
+    mibs = attribution.heap.mibs
+    chosen = np.flatnonzero(among & (mibs["min_size"] == mibs["max_size"]))
+    stacks = attribution.heads(np.ones(len(lines), bool), chosen)
     owners = lines[attribution.sites[chosen]].astype(np.uint64) << np.uint64(32)
-    callers = lines[stacks.column(depths + 1, 0)[chosen]]
+    callers = lines[stacks.column(attribution.site_depths[chosen] + 1, 0)]
     counts = [
         np.bincount(
             (factorize(owners | part.astype(np.uint32))[0] >> np.uint64(32)).astype(np.int64),

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from memprof.symbols.result_flow import Flow, MachineCode
 
 MOST_WRAPPERS = 16  # calls in a row that hand one block on
-_TOPIC = "block-uses-1"  # in the cache; raise the number when any answer changes
+_TOPIC = "block-uses-3"  # in the cache; raise the number when any answer changes
 
 
 def with_block_uses(heap: Heap, binaries: Binaries, matches: Sequence[Match | None]) -> Heap:

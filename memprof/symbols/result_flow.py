@@ -7,6 +7,7 @@ pointer. The code is only read, never run.
 import re
 from collections import deque
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import capstone
@@ -14,10 +15,10 @@ import capstone
 from memprof.model.frames import BlockUse
 
 _MOST_STEPS = 400  # instructions, over all paths from one call
-_STEPS_AFTER_USE = 64  # in which a write can still turn out to be to a header
+_STEPS_AFTER_USE = 40  # in which a write can still turn out to be to a header
 _LARGEST_HEADER = 64
-_CHUNK_BYTES = 96
-_LOOK_AHEAD = 8
+_CHUNK_BYTES = 48
+_LOOK_AHEAD = 24
 
 _REGISTERS = {
     **{part: f"r{x}x" for x in "abcd" for part in (f"r{x}x", f"e{x}x", f"{x}x", f"{x}l", f"{x}h")},
@@ -94,7 +95,7 @@ class _Walk:
             seen.add(key)
             pending += self._step(path, instruction)
             steps_since_use += bool(self._touches or self._stores)
-            if self._touches and self._touches[-1][1].offset >= _LARGEST_HEADER:
+            if self._touches and not _may_be_header(self._touches[-1][1]):
                 break
             if steps_since_use == _STEPS_AFTER_USE and BlockUse.USED in dict(self._uses()).values():
                 break
@@ -147,7 +148,7 @@ class _Walk:
         is tested."""
         for _ in range(_LOOK_AHEAD):
             instruction = self._code.at(address)
-            if not instruction or instruction.mnemonic.startswith(("j", "call", "ret")):
+            if not instruction or instruction.mnemonic.startswith(("jmp", "call", "ret")):
                 break
             name, operands, address = instruction
             registers = [_REGISTERS.get(operand) for operand in operands]
@@ -160,8 +161,9 @@ class _Walk:
         pointers = path.pointers
         places = list(map(_place, operands))
         target, source = places[0], pointers.get(places[-1]) if len(places) > 1 else None
-        aims = [_aim(operand, pointers, address) for operand in operands if "[" in operand]
-        aim = next(filter(None, aims), None)
+        aim = None
+        for operand in operands:
+            aim = aim or ("[" in operand and _aim(operand, pointers, address)) or None
         if aim and name != "lea":
             self._touches.append((address, aim))
         elif source and not target and name not in _READ_ONLY:
@@ -176,15 +178,21 @@ class _Walk:
         result = (
             aim if name == "lea" else _result(name, pointers.get(target), source, operands, address)
         )
-        pointers = {place: at for place, at in pointers.items() if place != target}
         if result:
-            pointers[target] = result
+            pointers = {**pointers, target: result}
+        elif target in pointers:
+            pointers = {place: at for place, at in pointers.items() if place != target}
         arguments = path.arguments
         if target in _ARGUMENTS:
             is_zero = operands[-1] == (operands[0] if name == "xor" else "0")
             arguments = {**arguments, target: is_zero}
         tested = path.tested if name.startswith(("mov", "lea")) else ""
         return _Path(path.address, pointers, arguments, tested)
+
+
+def _may_be_header(at: Pointer) -> bool:
+    """It is at the block's start, or in front of an address that was rounded up for alignment."""
+    return at.offset < (0 if at.base else _LARGEST_HEADER)
 
 
 def _branches(path: _Path, name: str, operand: str) -> list[_Path]:
@@ -197,6 +205,7 @@ def _branches(path: _Path, name: str, operand: str) -> list[_Path]:
     return [path] if path.tested and name == "je" else [taken, path]
 
 
+@cache
 def _place(operand: str) -> str:
     """The register or the stack slot that an operand is; else empty."""
     if "[" not in operand:
@@ -207,15 +216,21 @@ def _place(operand: str) -> str:
 
 def _aim(operand: str, pointers: dict[str, Pointer], address: int) -> Pointer | None:
     """Where in the block a memory operand points, if it does."""
-    if not (match := _ADDRESS.search(operand)):
-        return None
-    base, index, sign, number = match.groups()
+    base, index, displacement = _address(operand)
     if index:
         return Pointer(base=address) if base in pointers or index in pointers else None
     if base not in pointers:
         return None
     at = pointers[base]
-    return at._replace(offset=at.offset + (int(sign + number, 0) if number else 0))
+    return Pointer(at.offset + displacement, at.base)
+
+
+@cache
+def _address(operand: str) -> tuple[str, str, int]:
+    """A memory operand's base register, index register and displacement."""
+    match = _ADDRESS.search(operand)
+    base, index, sign, number = match.groups("") if match else ("",) * 4
+    return base, index, int(sign + number, 0) if number else 0
 
 
 def _result(

@@ -1,13 +1,15 @@
 """The next build of shop.cpp was made in another folder, with every line moved."""
 
+from pathlib import Path
+
 import pytest
 
 from memprof.analysis.pairing import Place, pair_lines
 from memprof.analysis.sites import NamedFrame
 from tests.support.cli import memprof
 from tests.support.dumps import context, dump
-from tests.support.profiles import RUNS, SHOP
-from tests.support.toolchain import INPUTS
+from tests.support.profiles import RUNS, SHOP, sites, top
+from tests.support.toolchain import INPUTS, build, record
 
 BASE, NEXT = SHOP / "base.parquet", SHOP / "next.parquet"
 
@@ -87,3 +89,65 @@ def test_an_inserted_line_does_not_shift_the_others():
     old, new = lines((2, 10), (3, 20)), lines((2, 5), (3, 10), (4, 20))
     pair_lines(old, new)
     assert [line.key for line in new] == [new[0], *old]
+
+
+@pytest.fixture(scope="module")
+def lambdas(tmp_path_factory):
+    def snapshot(*flags):
+        folder = tmp_path_factory.mktemp("lambdas")
+        source = Path(__file__).with_name("programs") / "lambdas.cpp"
+        binary = build(source, folder / "app", "-std=c++20", *flags)
+        memprof("merge", record(binary, folder / "raw"), "-b", binary, "-o", folder / "a.parquet")
+        return folder / "a.parquet"
+
+    return snapshot(), snapshot("-DEDITED"), snapshot("-DEDITED", "-DSECOND=2500")
+
+
+@pytest.mark.parametrize("by", ["context", "function", "line"])
+def test_names_that_compilers_make_up_are_no_change(lambdas, by):
+    base, edited, grown = lambdas
+    assert sites(top(base)).keys() != sites(top(edited)).keys()
+    assert not diff(base, edited, "--by", by)["rows"]
+    (row,) = diff(base, grown, "--by", by)["rows"]
+    assert (row["base_total_size"], row["new_total_size"]) == (2000, 2500)
+    assert row.get("function", row["name"]).startswith("main::$_2")
+
+
+def test_the_gate_tells_a_renumbered_lambda_from_a_grown_one(lambdas):
+    base, edited, grown = lambdas
+    memprof("check", edited, "--baseline", base)
+    assert (
+        "main::$_2" in memprof("check", grown, "--baseline", base, "--min-growth", 0, status=1).text
+    )
+
+
+def test_a_side_without_its_binary_matches_as_unnamed_code():
+    old, new = INPUTS / "v4", INPUTS / "v5"
+    result = memprof("diff", old / "basic.raw", new / "basic.raw", "-b", new / "tour", "--json")
+    assert "a binary of the baseline is missing" in result.stderr
+    assert {row["status"] for row in result.json()["rows"]}.isdisjoint({"new", "gone"})
+
+
+def test_site_options():
+    assert not diff(BASE, NEXT, "--focus", "store_fill", "--focus", "descend")["rows"]
+    (row,) = diff(BASE, NEXT, "--hide", "load_orders", "--hide", "nothing")["rows"]
+    assert (row["name"], row["delta_total_size"]) == ("main", 40_000)
+
+
+def test_by_type():
+    sides = (INPUTS / "fields/orders.parquet", INPUTS / "fields/slim.parquet")
+    (row,) = diff(*sides, "--by", "type")["rows"]
+    assert (row["name"], row["base_total_size"], row["new_total_size"]) == (
+        "Order",
+        272_000,
+        64_000,
+    )
+    assert sites(top(sides[0], "--by", "type"))["Order"] == (2000, 272_000)
+    assert list(sites(top(BASE, "--by", "type"))) == ["(untyped)"]
+
+
+def test_an_index_has_no_runs():
+    index = INPUTS / "indexed/tour-19-v3.profdata"
+    assert "how many runs" in memprof("diff", index, index).stderr
+    result = memprof("top", index, "--churn", "--json")
+    assert "how many runs" in result.stderr and not result.json()["rows"]

@@ -1,11 +1,18 @@
 """`top` on programs whose allocations are known by construction."""
 
 import io
+import re
 
 import pytest
 
 from memprof.analysis.names import readable, shortened
+from memprof.analysis.site_options import SiteOptions
+from memprof.analysis.top import Query
+from memprof.analysis.top import top as top_of
+from memprof.api.opening import open_profiles
+from memprof.loading.reading import Reading
 from memprof.output.terminal.layout import Style, TextColumn, render_table
+from memprof.symbols.binaries import Binaries
 from tests.support.cli import memprof, refusal
 from tests.support.dumps import context, dump
 from tests.support.profiles import BASIC, RUNS, SHOP, SHOP_SITES, TOUR, sites, top
@@ -229,3 +236,74 @@ def test_a_site_in_stripped_code_names_its_module(save):
         "222 B (<0.1% of the bytes) have a site with no name, in stripped code of libstore"
         in warnings
     )
+
+
+def test_hide_and_focus_may_be_repeated():
+    both = sites(top(*RUN, "--hide", "store_fill", "--hide", "load_orders"))
+    assert both == sites(top(*RUN, "--hide", "store_fill|load_orders")) != sites(top(*RUN))
+    assert (
+        top(*RUN, "--focus", "store_fill", "--focus", "descend")["total"]["total_size"] == 600_320
+    )
+    assert "'nix'" in memprof("top", *RUN, "--focus", "main", "--focus", "nix").stderr
+
+
+def test_rows_of_no_bytes_are_printed_only_for_a_cumulative_sort():
+    assert " 0 B " not in memprof("top", *RUN, "-n", 0).text
+    assert " main " in memprof("top", *RUN, "--sort", "cumulative").text
+
+
+@pytest.mark.filterwarnings("ignore::memprof.MemprofWarning")
+@pytest.mark.parametrize("hide", [(), ("store_fill", "descend", "clerk"), (".",)])
+def test_the_rows_that_are_printed_have_the_figures_of_json(hide):
+    profile = open_profiles(Reading.of([str(RUNS[0])]), binaries=Binaries([SHOP])).profiles[0]
+    query = Query(options=SiteOptions(hide))
+    every, printed = (top_of(profile, query._replace(with_empty_rows=x)) for x in (True, False))
+    expected = [row for row in every.rows.records() if row["total_size"]]
+    assert printed.rows.records() == expected
+    sizes = profile.heap.mibs["total_size"]
+    summed = [sizes[printed.members == group].sum() for group in printed.groups]
+    assert summed == [row["total_size"] for row in expected]
+
+
+def test_every_heading_sorts():
+    for by in ("function", "context", "module"):
+        headings = memprof("top", *RUN, "--by", by).text.splitlines()[2]
+        for heading in re.split("  +", headings.strip()):
+            assert top(*RUN, "--by", by, "--sort", heading)["rows"]
+    assert top(*RUN, "--sort", "mean-life") == top(*RUN, "--sort", "mean_lifetime")
+    assert top(*RUN, "--sort", "allocs")["rows"][0]["name"] == "load_orders()"
+
+
+def test_warnings_fit_two_lines_and_the_minor_ones_wait_for_verbose(save):
+    deep = context(*range(0x1100, 0x1100 + 30), total_size=5 << 20)
+    lost = context(0x1100, ("lib", 0x1100), total_size=500 << 20)
+    stray = context(0x1100, ("abs", 0x42), 0x1200, 0x1300, total_size=100 << 20)
+    path = save(dump([deep, lost, stray]))
+    assert "cut off" not in memprof("top", path).stderr
+    lines = memprof("top", path, "--verbose").stderr.splitlines()
+    assert "cut off" in str(lines) and len(lines) >= 4 and max(map(len, lines)) <= 160
+
+
+@pytest.mark.parametrize("slowdown", [0.5, 1, 3, 10])
+def test_churn_is_the_same_on_a_slower_machine(save, slowdown):
+    def living(address, count, mean, longest):
+        times = {"total_lifetime": mean * count + longest, "max_lifetime": longest}
+        times = {name: int(time * slowdown) for name, time in times.items()}
+        return context(0x1100, address, alloc_count=count, total_size=count, **times)
+
+    # The last block of the second stays to the end, as a list that is reallocated does.
+    contexts = [
+        living(0x1200, 5000, 9, 50),
+        living(0x1300, 120, 1, 5000),
+        living(0x1400, 900, 900, 0),
+    ]
+    path = save(dump(contexts))
+    assert top(path, "--churn")["total"]["total_size"] == 5120
+    fixed = top(path, "--churn", "--churn-lifetime", 10)["total"]["total_size"]
+    assert (fixed == 5120) == (slowdown <= 1)
+
+
+def test_churn_near_its_limit_is_told(save):
+    path = save(dump([context(0x1100, alloc_count=1000, total_size=1000, total_lifetime=11_000)]))
+    assert "churn 0 B (0%, and nearly 100%; top --churn)" in memprof("top", path).text
+    assert "--churn-lifetime 20" in memprof("top", path, "--churn").stderr

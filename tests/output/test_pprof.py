@@ -12,7 +12,7 @@ from memprof.output.export.pprof_wire import varints
 from tests.report import profiles
 from tests.report.profiles import ODD_NAMES, SHOP, UNNAMED, snapshot, top, tour
 from tests.support.cli import memprof, refusal
-from tests.support.toolchain import call, tool
+from tests.support.toolchain import INPUTS, call, tool
 
 TYPES = {
     "alloc_objects": "alloc_count",
@@ -50,6 +50,17 @@ def by_name(rows, key):
     for row in rows:
         sums[row["name"]] += row[key]
     return +sums
+
+
+@pytest.mark.parametrize(
+    ("kind", "column"),
+    [("inuse_space", "live_size"), ("inuse_objects", "live_count"), ("peak_space", "peak_size")],
+)
+def test_what_is_live(pprof, kind, column):
+    profile, unit = [INPUTS / "probe/service.parquet"], "B" if "space" in kind else "count"
+    total, flat, _ = listing(pprof, profile, f"-sample_index={kind}", unit=unit)
+    expected = top(profile)
+    assert (total, flat) == (expected["total"][column], by_name(expected["rows"], column))
 
 
 @pytest.mark.parametrize("profile", [SHOP, UNNAMED, tour("v1"), tour("v5")])

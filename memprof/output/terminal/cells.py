@@ -33,7 +33,10 @@ def figure_column(rows: list[Row], name: str, optional: int = 0) -> TextColumn:
 
 def name_columns(rows: list[Row], by: str, style: Style) -> list[TextColumn]:
     if by == "type":
-        return [TextColumn(by, [_function(row["name"], style) for row in rows], is_text=True)]
+        from memprof.output.terminal.fields import short_type_name
+
+        types = [row["name"] if style.full_names else short_type_name(row["name"]) for row in rows]
+        return [TextColumn(by, types, is_text=True)]
     if by in ("file", "module"):
         return [TextColumn(by, [row["name"] for row in rows], is_text=True, cut_start=True)]
     names = [_function(row["function" if by == "line" else "name"], style) for row in rows]

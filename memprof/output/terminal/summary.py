@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from memprof.analysis.columns import is_recorded
-from memprof.analysis.findings import FINDINGS, HEAP_FINDINGS, nearly_churn, select
+from memprof.analysis.findings import FINDINGS, nearly_churn, select
 from memprof.analysis.growth import gained_sizes
 from memprof.analysis.names import shortened
 from memprof.analysis.rows import rows_of
@@ -29,8 +29,6 @@ def summary(attribution: Attribution, query: Query, style: Style) -> str:
     """The totals and the table. If wrappers hold most of its bytes, the sites behind them follow.
     If it is of the whole profile, a pointer to each finding comes last."""
     heap, query = attribution.heap, query._replace(with_empty_rows=False)
-    if query.only in HEAP_FINDINGS and not (query.sort or "").startswith("cumulative"):
-        query = query._replace(with_cumulative=False)
     result = top(attribution, query)
     lines = [*_peak_lines(heap), headline(heap), *_ending_lines(heap)]
     is_whole = not query.only and not query.options.focus
@@ -38,14 +36,14 @@ def summary(attribution: Attribution, query: Query, style: Style) -> str:
         lines.append(_selection_line(heap, result, query))
     text = "".join(map(style.paragraph, lines)) + top_table(heap, result, query, style)
 
-    shown = query.options.without_hidden(attribution)
+    shown = result.attribution
     wrappers = wrapper_frames(attribution)
     in_wrappers = wrappers[shown.sites] & (result.members >= 0)
     measure = "live_size" if query.only == "growing" else query.measure
     part, whole = (heap.mibs.total(measure, rows) for rows in (in_wrappers, result.members >= 0))
     if 2 * part > whole and query.by in ("function", "line", "file"):
         options = query.options._replace(through_wrappers=True)
-        query = query._replace(options=options, with_cumulative=result.sort.startswith("cumul"))
+        query = query._replace(options=options)
         with collecting():  # the same caveats again
             behind = top(attribution, query)
         text += "\n" + style.paragraph(
@@ -53,7 +51,7 @@ def summary(attribution: Attribution, query: Query, style: Style) -> str:
             "The sites behind them (--through-wrappers):"
         )
         text += top_table(heap, behind, query, style)
-        shown = options.without_hidden(attribution)
+        shown = behind.attribution
     closing = [_largest_at_peak(shown), _findings_line(shown, query)] if is_whole else []
     paragraphs = "".join(style.paragraph(line) for line in closing if line)
     return f"{text}\n{paragraphs}" if paragraphs else text
@@ -131,7 +129,8 @@ def _largest_at_peak(attribution: Attribution) -> str:
 def _findings_line(attribution: Attribution, query: Query) -> str:
     """Points to the findings that have any bytes."""
     heap, found = attribution.heap, []
-    if gained := int(gained_sizes(attribution).sum()):
+    gained = int(gained_sizes(attribution).sum())
+    if 100 * gained > heap.mibs.total("peak_size"):
         found.append(f"growing by {human_bytes(gained)} (top --growing)")
     # What the C and C++ libraries keep to the end is in every program.
     if heap.mibs["live_size"][~attribution.flags("system")[attribution.sites]].any():

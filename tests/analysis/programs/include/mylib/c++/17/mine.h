@@ -1,0 +1,1 @@
+inline __attribute__((noinline)) char *mine() { return new char[4000]; }

@@ -1,0 +1,102 @@
+"""Wrappers and their look-alikes, in programs/wrappers.c."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from memprof.analysis.sites import attribute
+from memprof.analysis.wrappers import wrapper_names
+from memprof.loading.loader import load
+from memprof.loading.reading import Reading
+from memprof.symbols.binaries import Binaries
+from tests.support.cli import memprof
+from tests.support.dumps import context, dump
+from tests.support.profiles import RUNS, SHOP, sites, top
+from tests.support.toolchain import build, record
+
+SOURCE = Path(__file__).with_name("programs") / "wrappers.c"
+WRAPPERS = "counted grab hook_target inlined resize through_hook with_header zeroed".split()  # noqa: SIM905
+USERS_OF_BLOCKS = ("filled", "alloc_painted", "list_malloc", "reserve", "inlined_and_marked")
+
+
+def recorded(folder, *flags):
+    binary = build(SOURCE, folder / "app", *flags)
+    return record(binary, folder / "app.raw"), "-b", binary
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return recorded(tmp_path_factory.mktemp("wrappers"))
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["-O0"], ["-O1"], ["-O2"], ["-O2", "-g", "-mllvm", "-memprof-histogram"]],
+    ids=" ".join,
+)
+def test_wrappers_are_found_and_nothing_else(tmp_path, flags):
+    assert top(*recorded(tmp_path, *flags))["wrappers"] == WRAPPERS
+
+
+def test_their_callers_become_the_sites(run):
+    assert sites(top(*run))["grab"] == (12, 5 * 21_000 + 2 * 16 + 2 * 48)
+    found = sites(top(*run, "--through-wrappers"))
+    assert (found["small"], found["large"]) == ((5, 5016), (5, 100_016))
+    assert {found[name] for name in USERS_OF_BLOCKS} == {(2, 21_000)}
+    assert found["new_node"] == (2, 96) and found.keys().isdisjoint(WRAPPERS)
+
+
+def test_the_sites_behind_them_are_printed_unasked(run):
+    first, behind = memprof("top", *run).text.split("Allocation wrappers hold 80.0%")
+    assert "grab" in first and "large" not in first
+    assert "large" in behind and "grab" not in behind
+    for quiet in (["--through-wrappers"], ["--hide", "^grab$", "--hide", "counted|zeroed|hook"]):
+        assert "Allocation wrappers" not in memprof("top", *run, *quiet).text
+    assert "Allocation wrappers" not in memprof("top", RUNS[0], "-b", SHOP).text
+
+
+def test_a_snapshot_and_the_cache_give_the_same(run, tmp_path):
+    memprof("merge", *run, "-o", tmp_path / "app.parquet")
+    for words in ([tmp_path / "app.parquet"], run, [*run, "--no-cache"]):
+        assert top(*words)["wrappers"] == WRAPPERS
+
+
+def test_diff_and_export_go_through_them(run, tmp_path):
+    grown, _, binary = recorded(tmp_path, "-DGROWN")
+    words = ("diff", run[0], grown, "-b", run[2], "-b", binary, "--json", "--through-wrappers")
+    rows = memprof(*words).json()["rows"]
+    expected = {"large": 50_000, **dict.fromkeys(USERS_OF_BLOCKS, 10_000)}
+    assert {row["name"]: row["delta_total_size"] for row in rows} == expected
+
+    words = ("export", *run, "--format", "folded", "-o", "-", "--through-wrappers")
+    lines = memprof(*words, "--focus", "^small$", "--hide", "^main$|libc|_start").text.splitlines()
+    assert [line for line in lines if line.endswith("small 5016")] and "large" not in str(lines)
+
+
+def test_without_the_code_a_name_must_say_so(run):
+    heap = load(Reading.of([str(run[0])]), binaries=Binaries([run[2]])).heap
+
+    def wrappers(**names):
+        chains = tuple(
+            tuple(
+                f._replace(block_use=0, function=names.get(f.function, f.function)) for f in chain
+            )
+            for chain in heap.locations.chains
+        )
+        unread = replace(heap, locations=replace(heap.locations, chains=chains))
+        return wrapper_names(attribute(unread))
+
+    plain = {"alloc_painted": "painted", "list_malloc": "new_list"}
+    assert wrappers(**plain) == []
+    assert wrappers(**plain, grab="xmalloc", zeroed="mem_alloc0") == ["mem_alloc0", "xmalloc"]
+    assert wrappers(**plain, zeroed="xcalloc") == []  # its blocks come through no wrapper
+
+
+@pytest.mark.parametrize(("sizes", "count"), [(range(8, 72, 8), 1), ([24] * 8, 0)])
+def test_without_names_many_callers_with_their_own_sizes_must(save, sizes, count):
+    contexts = [
+        context(0x1100, 0x1200, 0x2000 + n, 0x1300, total_size=size, min_size=size, max_size=size)
+        for n, size in enumerate(sizes)
+    ]
+    assert len(top(save(dump(contexts)))["wrappers"]) == count
