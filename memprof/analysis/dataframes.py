@@ -39,6 +39,7 @@ def _numbers(column: Numbers, is_fresh: bool) -> Any:
         return values
     if values.dtype.kind == "f":
         return np.where(present, values, np.nan)
-    return pd.arrays.IntegerArray(
+    nullable = pd.arrays.BooleanArray if values.dtype == bool else pd.arrays.IntegerArray
+    return nullable(
         values, np.logical_not(present, out=present if is_fresh else None)
     )
