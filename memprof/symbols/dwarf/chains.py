@@ -112,4 +112,4 @@ def _own_fields(entry: Entry) -> _Function:
 def _inherit(near: _Function, far: _Function) -> _Function:
     if near is _UNKNOWN:
         return far
-    return _Function(*[b if a is None else a for a, b in zip(near, far, strict=True)])
+    return _Function._make([b if a is None else a for a, b in zip(near, far, strict=True)])
