@@ -106,7 +106,7 @@ def merge(
 def _only_given(binaries: Binaries) -> Binaries:
     """What clang compiles with must not follow what a machine happens to have installed."""
     given = Binaries([*(binary.path for binary in binaries.named), *binaries.folders], search=False)
-    given.cache = binaries.cache
+    given.cache, given.reads_code = binaries.cache, False
     return given
 
 

@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
             f"is a terminal, and {chosen} is binary", path="standard output", remedy="use -o FILE"
         )
     if args.debuginfod and not os.environ.get("DEBUGINFOD_URLS"):
-        warn("--debuginfod: DEBUGINFOD_URLS names no server, so only its local cache is used")
+        warn("--debuginfod: DEBUGINFOD_URLS names no server, so nothing is fetched")
     reading = Reading.of(given, args.keep_going or args.failure_mode != "any", args.output)
     thresholds = llvm_flags.llvm_thresholds(args)
     target = Target(

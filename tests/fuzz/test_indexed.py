@@ -33,7 +33,7 @@ def use(tmp_path):
         write_index_yaml(view, io.BytesIO())
         profile = memprof.load(path)
         assert sum(profile.top().total_size.dropna().tolist()) == profile.total_size
-        target = Target(str(out), "indexed", (None, 17)[len(data) % 2])
+        target = Target(str(out), "indexed", memprof_version=sum(data) % 5)
         merge(Reading.of([str(path)]), Binaries(), target)
         try:
             written = read_index(Source("written", out.read_bytes())).profile

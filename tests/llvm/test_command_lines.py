@@ -1,9 +1,14 @@
 """Command lines that were written for llvm-profdata."""
 
 import re
+import shutil
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+from memprof.symbols.binaries import Binary
 from tests.support.cli import memprof, refusal
 from tests.support.indexes import (
     CACHE,
@@ -149,6 +154,29 @@ def test_a_name_that_says_nothing_gives_a_raw_file_and_a_note(tmp_path, out):
     assert "--format indexed" in memprof("merge", *RUN, "-o", out).stderr
     assert format_of(out) == ("raw", 5)
     assert "index" not in memprof("merge", *RUN, "-o", tmp_path / "app.raw").stderr
+
+
+def test_a_response_file(save, out):
+    words = f'-profiled-binary "{CACHE}"\r\n--memprof-version=2 {LONG1}'
+    memprof("merge", f"@{save(words)}", "-o", out)
+    assert format_of(out) == ("indexed", 2)
+
+
+def test_only_debuginfod_lets_an_index_use_what_is_fetched(tmp_path, monkeypatch, out):
+    served = tmp_path / "served/buildid" / Binary.read(str(CACHE)).build_id.hex()
+    served.mkdir(parents=True)
+    shutil.copy(CACHE, served / "debuginfo")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("no_proxy", "*")
+        monkeypatch.setenv("DEBUGINFOD_URLS", f"http://127.0.0.1:{server.server_port}")
+        try:
+            assert "no frame has debug info" in refusal("merge", LONG1, "--instr", "-o", out)
+            memprof("merge", LONG1, "--instr", "--debuginfod", "-o", out)
+        finally:
+            server.shutdown()
+    assert records(out) == records(LLVM_INDEX)
 
 
 def test_the_list_of_inputs(save):

@@ -12,7 +12,7 @@ _INTERNAL = re.compile(r"(?:^_Z+|[a-z_\d])L\d|_GLOBAL__N_|\$_")
 @cache
 def identify(name: str, cut_suffixes: bool = True) -> tuple[int, str]:
     """The GUID of a linkage name, and the name that LLVM prints beside it."""
-    if cut_suffixes:
+    if cut_suffixes and "." in name:
         for suffix in (".llvm.", ".part."):
             stem, found, tail = name.rpartition(suffix)
             if found and "." not in tail:
@@ -21,11 +21,10 @@ def identify(name: str, cut_suffixes: bool = True) -> tuple[int, str]:
     return _hash(hashed), name
 
 
-@cache
 def source_name(name: str) -> str:
     """The name under which clang looks a function up. It does so before it splits a coroutine into
     parts, and before it clones functions for their hints."""
-    return identify(_LATE_SUFFIXES.sub("", name))[1]
+    return identify(_LATE_SUFFIXES.sub("", name))[1] if "." in name else name
 
 
 @cache

@@ -43,7 +43,7 @@ def read_table(span: FileBytes, index_offset: int, what: str, item: Struct = sch
     if "KeyLength" in (dtype.names or ()):
         is_found &= heads["KeyLength"] == WORD_BYTES
     require(is_found, f"a key of its {what} is not where its hash says")
-    require(len(np.unique(keys)) == len(keys), f"its {what} has a key twice")
+    require(np.diff(np.sort(keys)) > 0, f"its {what} has a key twice")
     return Items(keys, starts, ends)
 
 

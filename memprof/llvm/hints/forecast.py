@@ -69,7 +69,7 @@ def warn_of_rival_copies(profile: IndexedProfile, thresholds: Thresholds, name: 
     if not cold.any():
         return
     stacks = hash_rows(profile.stacks, hash_places(profile.frames))[profile.alloc_sites.values]
-    if count := len(np.intersect1d(stacks[cold], stacks[~cold])):
+    if count := len(set(stacks[cold].tolist()).intersection(stacks[~cold].tolist())):
         warn(
             f"{name}: {plural(count, 'stack is', 'stacks are')} shared by cold and not-cold "
             "contexts; up to 21, clang calls such a stack not cold, and from 22 the largest decides"
