@@ -28,7 +28,7 @@ UNTYPED = {
     "size": "the type that the code names does not fit the size of the blocks",
     "undefined": "the type is declared, but no unit of the binary defines it",
     "no evidence": "nothing at the site names a type",
-    "no source": "nothing in the DWARF names a type, and the source file was not found",
+    "no source": "nothing in the DWARF names a type, and the source file is missing or has changed",
     "foreign": "allocated inside a library that has no debug information",
     "damaged": "the DWARF is damaged",
     "no types": "the binary has no type information",
@@ -130,11 +130,11 @@ def better(one: AllocationType, other: AllocationType) -> AllocationType:
 
 
 def encode_table(table: Sequence[AllocationType]) -> dict[str, Any]:
-    """Data for `json.dumps`. Each layout stands once."""
+    """Data for `json.dumps`. Each layout stands once, and default values are left out."""
     numbers = {layout: n for n, layout in enumerate(dict.fromkeys(a.layout for a in table))}
     return {
-        "layouts": list(numbers),
-        "answers": [(numbers[answer.layout], *answer[1:]) for answer in table],
+        "layouts": list(map(_encoded, numbers)),
+        "answers": [_encoded(each, layout=numbers[each.layout]) for each in table],
     }
 
 
@@ -142,45 +142,61 @@ def decode_table(data: Any) -> tuple[AllocationType, ...]:
     """The reverse of `encode_table`, after a trip through JSON. Raises ValueError on damage."""
     try:
         layouts = dict(enumerate(map(_layout, data["layouts"])))
-        return tuple(_answer(layouts[row[0]], row[1:]) for row in data["answers"])
-    except (TypeError, LookupError) as error:
+        return tuple(_answer(layouts[row["layout"]], row) for row in data["answers"])
+    except (TypeError, LookupError, AttributeError) as error:
         raise ValueError("the table of types has the wrong shape") from error
 
 
-_COLUMNS = {kind: list(get_type_hints(kind).values()) for kind in (Field, Layout, AllocationType)}
+def _encoded(item: Field | Layout | AllocationType, **others: int) -> dict[str, Any]:
+    values = item._asdict() | others
+    defaults = item._field_defaults
+    if values.get("fields"):
+        values["fields"] = list(map(_encoded, values["fields"]))
+    return {key: value for key, value in values.items() if value != defaults.get(key)}
 
 
-def _checked(values: Sequence[Any], kinds: Sequence[type]) -> Sequence[Any]:
-    _require(list(map(type, values)) == list(kinds), "has a value of the wrong kind")
-    _require(all(0 <= v <= MAX_SIZE for v in values if type(v) is int), "has an impossible number")
+_PLAIN_KEYS = {
+    kind: {key: hint for key, hint in get_type_hints(kind).items() if hint in (str, int, bool)}
+    for kind in (Field, Layout, AllocationType)
+}
+
+
+def _plain(kind: type, row: dict[str, Any]) -> dict[str, Any]:
+    """The texts, numbers and flags of a row. Keys that a later release added are passed over."""
+    keys = _PLAIN_KEYS[kind]
+    values = {key: value for key, value in row.items() if key in keys}
+    _require(all(type(values[key]) is keys[key] for key in values), "has a value of the wrong kind")
+    numbers = (value for value in values.values() if type(value) is int)
+    _require(all(0 <= number <= MAX_SIZE for number in numbers), "has an impossible number")
     return values
 
 
-def _layout(row: Sequence[Any]) -> Layout:
+def _layout(row: dict[str, Any]) -> Layout:
     left = MAX_FIELDS
 
-    def fields(rows: Sequence[Any], room: int, depth: int) -> tuple[Field, ...]:
+    def fields(holder: dict[str, Any], room: int, depth: int) -> tuple[Field, ...]:
         nonlocal left
+        rows = holder.get("fields", ())
         left -= len(rows)
         _require(left >= 0, f"has a type of more than {MAX_FIELDS:,} fields")
         _require(depth <= MAX_DEPTH or not rows, f"nests deeper than {MAX_DEPTH}")
         found = []
         for each in rows:
-            field = Field(*_checked(each[:-1], _COLUMNS[Field][:-1]))
+            field = Field(**_plain(Field, each))
             is_known = field.kind in FIELD_KINDS and field.type_kind in TYPE_KINDS
             _require(is_known and field.alignment > 0, "has a field of an unknown kind")
             _require(field.offset + field.size <= room, "has a field outside its type")
-            found.append(field._replace(fields=fields(each[-1], field.size, depth + 1)))
+            found.append(field._replace(fields=fields(each, field.size, depth + 1)))
         return tuple(found)
 
-    layout = Layout(*_checked(row[:-1], _COLUMNS[Layout][:-1]))
+    layout = Layout(**_plain(Layout, row))
     _require(layout.kind in TYPE_KINDS and layout.alignment > 0, "has a type of an unknown kind")
     _require(bool(layout.name) == bool(layout.size), "has a type without a name or a size")
-    return layout._replace(fields=fields(row[-1], layout.size, 1))
+    return layout._replace(fields=fields(row, layout.size, 1))
 
 
-def _answer(layout: Layout, row: Sequence[Any]) -> AllocationType:
-    answer = AllocationType(layout, *_checked(row, _COLUMNS[AllocationType][1:]))
+def _answer(layout: Layout, row: dict[str, Any]) -> AllocationType:
+    answer = AllocationType(layout, **_plain(AllocationType, row))
     if answer.name:
         is_known = answer.shape in SHAPES and answer.evidence in EVIDENCE
     else:

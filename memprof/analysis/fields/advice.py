@@ -155,7 +155,8 @@ class _Planner:
         idle = [
             (number, field)
             for number, field in self._members
-            if number not in needed and field.name and field.size >= 2 * POINTER_BYTES
+            if number not in needed and field.name and field.type_kind != "scalar"
+            if field.size >= 2 * POINTER_BYTES
         ]
         return [number for number, _ in sorted(idle, key=lambda member: -member[1].size)]
 

@@ -1,5 +1,10 @@
 """How much of a profile has no type, and whether its access counts can be trusted."""
 
+from collections import Counter
+
+import numpy as np
+
+from memprof.analysis.reserve import reserve_contexts
 from memprof.base.arrays import sum_by
 from memprof.base.notices import warn
 from memprof.base.units import share_of_bytes
@@ -7,8 +12,8 @@ from memprof.model.heap import Heap
 from memprof.model.types import UNTYPED, AllocationType
 
 _SMALL_SHARE = 0.01
-
-REMEDIES = {
+_RESERVE = "reserve"
+_REMEDIES = {
     "size": "see --prefix and --site-type of `memprof fields`",
     "undefined": "build with -fstandalone-debug",
     "no evidence": "state it with `memprof fields --site-type`",
@@ -29,39 +34,40 @@ _STALE_CELLS = (
 )
 
 
-def answers_of(heap: Heap) -> list[AllocationType]:
+def _answers_of(heap: Heap) -> list[AllocationType]:
     """The heap's table, and last what stands for the code -1."""
     return [*(heap.types.table if heap.types else ()), AllocationType(untyped="no binary")]
 
 
 def untyped_sizes(heap: Heap) -> dict[str, int]:
-    """Bytes by the reason, a key of `UNTYPED`; the largest first."""
-    answers = answers_of(heap)
-    sizes = [heap.total_size]
-    if heap.types:
-        codes = heap.types.codes % len(answers)
-        sizes = sum_by(codes, heap.mibs["total_size"], len(answers)).tolist()
-    found: dict[str, int] = {}
+    """Bytes by the reason, which `explained` puts into words; the largest first."""
+    answers = [*_answers_of(heap), AllocationType(untyped=_RESERVE)]
+    codes = heap.types.codes % (len(answers) - 1) if heap.types else np.zeros(len(heap), np.int32)
+    codes = np.where(reserve_contexts(heap), len(answers) - 1, codes)
+    sizes = sum_by(codes, heap.mibs["total_size"], len(answers)).tolist()
+    found: Counter[str] = Counter()
     for answer, size in zip(answers, sizes, strict=True):
         if size and not answer.name:
-            found[answer.untyped] = found.get(answer.untyped, 0) + size
-    return dict(sorted(found.items(), key=lambda pair: -pair[1]))
+            found[answer.untyped] += size
+    return dict(found.most_common())
 
 
 def explained(reason: str) -> str:
-    return f"{UNTYPED[reason]}; {REMEDIES[reason]}" if reason in REMEDIES else UNTYPED[reason]
+    if reason == _RESERVE:
+        return "it is libstdc++'s reserve for exceptions"
+    return f"{UNTYPED[reason]}; {_REMEDIES[reason]}" if reason in _REMEDIES else UNTYPED[reason]
 
 
 def warn_untyped(heap: Heap) -> None:
-    if sizes := untyped_sizes(heap):
-        total, reason = sum(sizes.values()), next(iter(sizes))
-        cause = f"{'mostly, ' if len(sizes) > 1 else ''}{explained(reason)}"
-        warn(
-            f"{share_of_bytes(total, heap.total_size)} has no type: "
-            + ("an index keeps no types; use a raw profile" if heap.origin.is_index else cause),
-            "untyped",
-            is_minor=total < _SMALL_SHARE * heap.total_size,
-        )
+    sizes = {reason: size for reason, size in untyped_sizes(heap).items() if reason != _RESERVE}
+    if not sizes:
+        return
+    total = sum(sizes.values())
+    cause = f"{'mostly, ' if len(sizes) > 1 else ''}{explained(next(iter(sizes)))}"
+    if heap.origin.is_index:
+        cause = "an index keeps no types; use a raw profile or a snapshot"
+    message = f"{share_of_bytes(total, heap.total_size)} has no type: {cause}"
+    warn(message, "untyped", is_minor=total < _SMALL_SHARE * heap.total_size)
 
 
 def count_doubts(heap: Heap) -> list[str]:
@@ -70,7 +76,7 @@ def count_doubts(heap: Heap) -> list[str]:
     has_cells = mibs.histograms.lengths > 0
     if not has_cells.any():
         return []
-    answers = answers_of(heap)
+    answers = _answers_of(heap)
     codes = set(heap.types.codes[has_cells].tolist()) if heap.types else {-1}
     kinds = {answers[code].counts for code in codes}
     doubts = [

@@ -16,7 +16,7 @@ from memprof.schemas.mib import HISTOGRAM_CELL_BYTES as CELL
 CELL_LIMIT = 255  # a cell stops counting here, in each block
 HOT_SHARE = 0.2  # of the type's busiest cell
 
-_ROUNDING = 2**-11  # of a count in a raw profile
+_ROUNDING = 2**-11  # a raw profile rounds a count above 4,095 by less than this share
 
 
 class Blocks(NamedTuple):
@@ -70,9 +70,10 @@ def usages(
 def _usage(leaf: Leaf, tally: _Tally, objects: int, busiest: int, is_sound: bool) -> Usage:
     most = max(tally.busiest_own, tally.busiest_shared)
     full = CELL_LIMIT * objects * (1 - _ROUNDING)
-    hot = max(HOT_SHARE * busiest, objects + 1)
+    once = objects * (1 + _ROUNDING)
+    hot = max(HOT_SHARE * busiest, once // 1 + 1)
     usage = Usage(tally.count, tally.count / objects, tally.sharers > 1, most >= full)
-    is_idle = tally.busiest_own <= objects and tally.busiest_shared <= objects * tally.sharers
+    is_idle = tally.busiest_own <= once and tally.busiest_shared <= once * tally.sharers
     if not is_sound or tally.is_stale or (is_idle and leaf.is_foreign):
         return usage
     if not tally.count:
@@ -82,7 +83,7 @@ def _usage(leaf: Leaf, tally: _Tally, objects: int, busiest: int, is_sound: bool
     elif tally.busiest_shared > tally.busiest_own:
         verdict = "shared cell"
     else:
-        verdict = "once" if tally.busiest_own <= objects else "cold"
+        verdict = "once" if tally.busiest_own <= once else "cold"
     return usage._replace(verdict=verdict, is_hot=most >= hot and not is_idle, is_idle=is_idle)
 
 

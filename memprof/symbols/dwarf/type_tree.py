@@ -258,6 +258,10 @@ class Tree:
         units = [self.unit(index) for index in range(len(self._reader.info.extents))]
         units = [unit for unit in units if not unit.holds_types and has_types(unit)]
         self.read_together(units)
+        for unit in units:  # a package's type units are known only once they are referred to
+            if unit.linked is not unit:
+                for stub in self.node(unit, unit.root_offset).descendants_with(dt.AT_signature):
+                    stub.target(dt.AT_signature)
         for unit in {unit.sections.elf.path: unit for unit in units}.values():
             self.read_together([place[0] for place in self.type_units.beside(unit).values()])
         return len(self._groups)

@@ -137,7 +137,9 @@ class CallSite:
         if len(self._chain) != len(self._functions):
             return
         frame = self._chain[level]
-        if (lines := source_lines(frame.file)) is None:
+        header = self._functions[-1].unit.line_header
+        checksum = header.checksums.get(frame.file) if header else None
+        if (lines := source_lines(frame.file, checksum)) is None:
             self.lacks_source = True
             return
         statement, lookup = statement_at(lines, frame.line, frame.column), self.lookup(level)

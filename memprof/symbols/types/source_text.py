@@ -3,6 +3,7 @@
 This is no parser of C++. What it does not understand says nothing.
 """
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -44,18 +45,21 @@ class Statement(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def _lines_of(path: str, _version: float) -> list[bytes]:
+def _read(path: str, _version: int) -> tuple[bytes, list[bytes]]:
     with open(path, "rb") as file:
-        return file.read().removeprefix(b"\xef\xbb\xbf").splitlines()
+        text = file.read()
+    return hashlib.md5(text, usedforsecurity=False).digest(), text.splitlines()
 
 
-def source_lines(path: str) -> list[bytes] | None:
+def source_lines(path: str, checksum: bytes | None) -> list[bytes] | None:
+    """None if the file cannot be read, or is not the one that was compiled."""
     try:
-        if os.path.isfile(path) and os.path.getsize(path) <= MAX_SOURCE_BYTES:
-            return _lines_of(path, os.path.getmtime(path))
+        if not os.path.isfile(path) or os.path.getsize(path) > MAX_SOURCE_BYTES:
+            return None
+        digest, lines = _read(path, os.stat(path).st_mtime_ns)
     except (OSError, ValueError):
-        pass
-    return None
+        return None
+    return lines if checksum in (None, digest) else None
 
 
 def statement_at(lines: list[bytes], line: int, column: int) -> Statement:
