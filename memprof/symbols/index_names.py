@@ -15,7 +15,15 @@ from memprof.model.frames import Frame, InlineChain
 from memprof.model.heap import Heap, Locations
 from memprof.symbols.binaries import Binaries
 from memprof.symbols.index_calls import Wanted
-from memprof.symbols.index_places import Home, Place, SourceMap, any_frame, match_all, place_of
+from memprof.symbols.index_places import (
+    Home,
+    Place,
+    SourceMap,
+    any_frame,
+    home_of,
+    match_all,
+    place_of,
+)
 
 _NO_CALLER = 2**31 - 1
 
@@ -134,7 +142,7 @@ class _Namer:
         if len(homes) == 1 or caller is None:
             return homes
         call = place_of(caller)
-        calling = self._functions.get(call[0], {}).get((caller.decl_file, caller.decl_line))
+        calling = self._functions.get(call[0], {}).get(home_of(caller))
         callees = calling.callees.get(call, set()) if calling else set()
         called = [home for home in homes if (place[0], home) in callees]
         return called or homes

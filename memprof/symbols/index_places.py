@@ -104,7 +104,7 @@ def _functions(calls: Iterable[Call], guids: Set[int]) -> _Functions:
             guid = identify(name)[0]
             if guid not in guids:
                 continue
-            function = functions.setdefault(guid, {}).setdefault(_home(frame), Function({}, {}))
+            function = functions.setdefault(guid, {}).setdefault(home_of(frame), Function({}, {}))
             place = guid, (frame.line - frame.decl_line) % 2**32, frame.column
             if place not in function.frames:
                 function.frames[place] = (
@@ -115,7 +115,7 @@ def _functions(calls: Iterable[Call], guids: Set[int]) -> _Functions:
                 if callee is None:
                     called.add((UNKNOWN_CALLEE, None))
                 else:
-                    called.update((identify(own)[0], _home(callee)) for own in _names(callee))
+                    called.update((identify(own)[0], home_of(callee)) for own in _names(callee))
     return functions
 
 
@@ -123,8 +123,8 @@ def _names(frame: Frame) -> set[str]:
     return {identify(frame.function)[1], source_name(frame.function)}
 
 
-def _home(frame: Frame) -> Home:
-    return frame.decl_file, frame.decl_line
+def home_of(frame: Frame) -> Home:
+    return frame.decl_file or frame.file, frame.decl_line
 
 
 def _places(functions: _Functions) -> set[Place]:

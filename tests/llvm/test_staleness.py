@@ -47,6 +47,17 @@ def test_what_a_library_allocates_is_judged_only_if_it_is_given(tmp_path):
     assert "100% of the cold bytes" in said and "apart from 4.9 KiB" in said
 
 
+def test_a_librarys_namesake_of_the_programs_function(save):
+    stack = ["_Z11make_bufferm", "library_entry"]
+    text = memprof("show", LLVM_INDEX).text.removesuffix("...\n")
+    frames = ", ".join(
+        f"{{Function: {name}, LineOffset: 99, Column: 1, IsInlineFrame: false}}" for name in stack
+    )
+    site = f"{{Callstack: [{frames}], MemInfoBlock: {{TotalSize: 7}}}}"
+    found = staleness(CACHE, index=save(f"{text}  - {{GUID: other, AllocSites: [{site}]}}\n...\n"))
+    assert (found.matching_size, found.total_size, found.other_size) == (100_600, 100_600, 7)
+
+
 def test_a_function_that_is_gone_is_stale_and_no_librarys(save):
     guid = f"{identify('_Z11make_bufferm')[0]:#x}"
     text = memprof("show", LLVM_INDEX).text.replace(guid, "_Z10old_bufferm")

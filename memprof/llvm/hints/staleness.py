@@ -113,15 +113,26 @@ class _Calls:
     def in_other_code(self, stacks: Ragged) -> Mask:
         """For each frame of the stacks: whether its function is in no binary, and was reached by
         a call that leaves them. One that was only renamed or removed is not."""
-        is_known = np.array([place[0] in self.source.functions for place in self._places], bool)
-        leaves = [UNKNOWN_CALLEE in self._callees.get(place, ()) for place in self._places]
-        is_foreign: Mask = stacks.lookup(~is_known).values
-        absent = np.flatnonzero(is_foreign)
-        is_root = np.isin(absent + 1, stacks.offsets)
-        outermost = np.flatnonzero(is_root | (np.diff(absent, append=-1) != 1))
-        callers = stacks.values.take(absent[outermost] + 1, mode="clip")
-        is_outside = is_root[outermost] | np.array(leaves, bool)[callers]
-        is_foreign[absent] = np.repeat(is_outside, np.diff(outermost, prepend=-1))
+        places, called = self._places, {callee for _, callee in self._links}
+        is_known = np.array([place[0] in self.source.functions for place in places], bool)
+        leaves = np.array([UNKNOWN_CALLEE in self._callees.get(p, ()) for p in places], bool)
+        # If other code calls such a frame, it is that code's own static function, and no callback.
+        is_namesake = np.array([p[0] in called and p not in self._callees for p in places], bool)
+        is_absent: Mask = stacks.lookup(~is_known).values
+        is_root = np.zeros(len(is_absent), bool)
+        is_root[stacks.offsets[1:] - 1] = True
+        while True:
+            absent = np.flatnonzero(is_absent)
+            outermost = np.flatnonzero(is_root[absent] | (np.diff(absent, append=-1) != 1))
+            callers = stacks.values.take(absent[outermost] + 1, mode="clip")
+            is_outside = is_root[absent[outermost]] | leaves[callers]
+            foreign = absent[np.repeat(is_outside, np.diff(outermost, prepend=-1))]
+            inner = foreign[~is_root[foreign - 1] & ~is_absent[foreign - 1]] - 1
+            if not len(namesakes := inner[is_namesake[stacks.values[inner]]]):
+                break
+            is_absent[namesakes] = True
+        is_foreign = np.zeros(len(is_absent), bool)
+        is_foreign[foreign] = True
         return is_foreign
 
     def is_stale(self, stacks: Ragged) -> Mask:
