@@ -42,7 +42,9 @@ def run(args: argparse.Namespace) -> int:
                 "is no folder", path=folder, remedy="give --source-dir the root of the source"
             )
     sites, criteria = options.sites_of(args), options.criteria_of(args)
-    sides, notices = options.open_sides(args, args.profiles, *([path] for path in baselines))
+    sides, notices = options.open_sides(
+        args, args.profiles, *([path] for path in baselines), with_types=True
+    )
     with collecting() as later:
         report = build_report(sides[0], sides[1] if baselines else None, criteria, sites)
     announce(later)

@@ -7,6 +7,7 @@ import numpy as np
 from memprof.analysis.findings import (
     FINDINGS,
     HEAP_FINDINGS,
+    UNTOUCHED_CAVEAT,
     Criteria,
     caveats,
     counts_accesses,
@@ -66,6 +67,7 @@ def _card(
         _line(int(ids[row]), table, sites[members == row], sizes[members == row])
         for row in np.argsort(-sums.astype(float), kind="stable")[:_LINES].tolist()
     ]
+    notes = [note for note in notes if lines or note != UNTOUCHED_CAVEAT]
     return Card(name, measure, contexts, exact_sum(sizes), lines, len(ids), notes)
 
 

@@ -14,13 +14,14 @@ from memprof.model.heap import Heap
 from memprof.report.cards import Card, cards_of
 from memprof.report.changes import Changes, changes_of
 from memprof.report.histograms import PageHistograms, page_histograms
+from memprof.report.layouts import PageTypes, page_types
 from memprof.report.stacks import DIRECT, THROUGH, Modes, StackTable, profile_stacks
 
 
 class Report(NamedTuple):
     program: str
     total: dict[str, Any]
-    has_names: bool  # whether any site has one
+    has_names: bool  # whether any site outside the system's libraries has one
     criteria: Criteria
     options: SiteOptions
     modes: Modes
@@ -28,6 +29,7 @@ class Report(NamedTuple):
     cards: dict[str, list[Card]]  # by mode
     stacks: StackTable
     histograms: PageHistograms | None
+    types: PageTypes
     changes: Changes | None
 
     @property
@@ -69,13 +71,14 @@ def build_report(
     stacks = profile_stacks(modes)
     cards = {mode: cards_of(modes, mode, stacks, criteria) for mode in modes}
     hotness = classify(heap.mibs, criteria.thresholds) + 1  # 0 is unknown
-    stacks = stacks.with_traits({"hotness": hotness, **_finding_traits(cards)})
+    types = page_types(direct)
+    stacks = stacks.with_traits({"hotness": hotness, "type": types.codes, **_finding_traits(cards)})
     if histograms := page_histograms(heap.mibs, stacks):
         stacks = stacks.with_traits({"histogram": histograms.codes})
     return Report(
         program=", ".join(module.name for module in heap.modules if module.program and module.name),
         total=totals(heap.mibs),
-        has_names=bool(direct.flags("named")[direct.sites].any()),
+        has_names=bool((direct.flags("named") & ~direct.flags("system"))[direct.sites].any()),
         criteria=criteria,
         options=options,
         modes=modes,
@@ -83,6 +86,7 @@ def build_report(
         cards=cards,
         stacks=stacks,
         histograms=histograms,
+        types=types,
         changes=changes_of(pairs) if pairs else None,
     )
 

@@ -1,4 +1,4 @@
-"""A function's name, for places that have little room."""
+"""The names of functions and types, for places that have little room."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,19 @@ from memprof.analysis.names import shortened, tails
 
 class Label(NamedTuple):
     scope: str  # which is the first to be cut
-    own: str  # the function's own name and what follows it; a call operator keeps its class
+    own: str  # its own name and what follows that; a call operator keeps its class
 
 
 def label_of(function: str) -> Label:
-    short = shortened(function)
-    named = [tail for tail in tails(short) if tail and not tail.startswith("operator()")]
-    own = named[-1] if named and "::" in short else short
-    return Label(short.removesuffix(own), own)
+    return type_label(shortened(function))
+
+
+def type_label(name: str) -> Label:
+    """Its template arguments stay, as they are what tells one container's node from another's."""
+    labels = [Label(name.removesuffix(tail), tail) for tail in tails(name)]
+    scoped = [
+        label
+        for label in labels
+        if label.scope.endswith("::") and label.own and not label.own.startswith("operator()")
+    ]
+    return scoped[-1] if scoped else Label("", name)

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from memprof.analysis.names import shortened
 from memprof.analysis.sites import NamedFrame
 from memprof.analysis.table import number_distinct
 from memprof.base.arrays import Array, Index, exact_sum
 from memprof.base.arrays.ragged import Ragged, outermost_first
+from memprof.base.units import some_of
 from memprof.report.labels import label_of
 from memprof.report.stacks import StackTable
 
@@ -100,7 +102,9 @@ def _frame_table(table: StackTable, used: Index) -> dict[str, Any]:
 def _function(frame: NamedFrame) -> list[object]:
     scope, own = label_of(frame.function)
     whole = "" if frame.function == scope + own else frame.function
-    return [scope, own, whole, frame.home, frame.module, int(frame.standard or frame.allocator)]
+    is_library = int(frame.standard or frame.allocator)
+    folded = some_of([shortened(name) for name in frame.folded_with])
+    return [scope, own, whole, frame.home, frame.module, is_library, folded]
 
 
 def _planes(values: Array) -> Array:

@@ -11,6 +11,7 @@ from memprof.base import units
 from memprof.base.notices import Notice, warn
 from memprof.base.version import VERSION
 from memprof.report.content import Report
+from memprof.report.layouts import MAPPED_BYTES
 from memprof.report.packing import PackedStacks, pack, pack_largest
 from memprof.report.quoting import quoted_sources
 from memprof.report.timeline import LISTED_SITES, page_timeline
@@ -77,6 +78,9 @@ def _document(report: Report, source_folders: Sequence[str] | None) -> dict[str,
     changes = report.changes
     return {
         "thresholds": report.criteria.thresholds._asdict(),
+        "types": report.types.rows,
+        "mapped_bytes": MAPPED_BYTES,
+        "count_doubts": list(map(_sentence, report.types.doubts)),
         "listed_sites": LISTED_SITES,
         "processes": len(report.heap.processes),
         "sources": None if source_folders is None else quoted_sources(report, source_folders),
@@ -100,6 +104,10 @@ def _pruning(stacks: PackedStacks) -> str:
     )
 
 
+def _sentence(message: str) -> str:
+    return f"{message[:1].upper()}{message[1:]}."
+
+
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
@@ -111,7 +119,7 @@ def _environment() -> jinja2.Environment:
     environment.globals["asset"] = _asset
     for name in _UNITS:
         environment.filters[name] = getattr(units, name)
-    environment.filters["sentence"] = lambda text: f"{text[:1].upper()}{text[1:]}."
+    environment.filters["sentence"] = _sentence
     return environment
 
 

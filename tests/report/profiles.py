@@ -17,6 +17,7 @@ THRESHOLDS = ("--cold-lifetime", 1, "--hot-density", 50)  # the shop then has ev
 SHOP = (INPUTS / "shop/runs", "-b", INPUTS / "shop", *THRESHOLDS)
 UNNAMED = (INPUTS / "shop/runs",)
 SERVICE = (INPUTS / "probe/service.parquet",)  # with the probe
+ORDERS = (INPUTS / "fields/orders.parquet",)  # with types and histograms
 ODD_NAMES = {
     "store_fill": '</script><script>window.broken=1</script><img src="x.png"><!--',
     "plugin_main": "=cmd|' /C calc'!A0",

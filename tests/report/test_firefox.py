@@ -3,7 +3,7 @@
 import pytest
 
 from tests.report.browser import READY, firefox
-from tests.report.profiles import BASE, NEXT, SERVICE
+from tests.report.profiles import BASE, NEXT, ORDERS, SERVICE
 from tests.support.cli import memprof
 
 _WATCH = """window.faults = [];
@@ -71,6 +71,15 @@ def test_the_views_of_a_profile(tab):
     size = tab.value('#tooltip [data-key="total_size"]')
     tab.find(".plot").send_keys("\ue007")  # Enter
     assert tab.opened("total_size") == size > 0
+
+
+def test_a_byte_map(tab):
+    tab.open(*ORDERS)
+    tab.click('[data-view="types"]')
+    tab.click("#view-types tbody button")
+    row, price = (tab.find(f".byte-map {part}").rect for part in ("div", '[data-path="price"]'))
+    assert price["width"] == pytest.approx(row["width"] / 8, abs=1)
+    assert tab.opened("total_size") == 2000 * 136
 
 
 def test_changes(tab):

@@ -197,7 +197,7 @@ def test_a_cold_point_lies_in_the_region_and_leads_to_its_stack(report):
     (x, y), region = centre(page.locator(".cursor")), page.locator(".cold-region").bounding_box()
     assert 0 < x - region["x"] < region["width"] and 0 < y - region["y"] < region["height"]
     page.mouse.click(x, y)
-    assert page.locator(".stack .name").first.text_content() == name
+    assert page.locator(".stack .own").first.text_content() == name
 
 
 @pytest.mark.parametrize(("forth", "back", "axis"), [("Right", "Left", 0), ("Down", "Up", 1)])

@@ -47,12 +47,15 @@ def test_unsymbolized(report, tmp_path):
     assert not report(*SHOP).locator("#unsymbolized").count()
 
 
-@pytest.mark.parametrize("words", [(), ("--verbose",)])
-def test_the_page_has_the_warnings_of_stderr(report, words):
-    page = report(*SHOP[:1], *SHOP, *words)
-    said = [line.removeprefix("memprof: warning: ") for line in page.stderr.splitlines()]
-    assert page.locator("#warnings li").all_text_contents() == said and len(said) > 1
-    assert "lost stacks: 6.5%" in page.inner_text("#warnings summary")
+def test_the_page_has_the_warnings_of_stderr(report):
+    counts = []
+    for words in ((), ("--verbose",)):
+        page = report(*SHOP[:1], *SHOP, *words)
+        said = [line.removeprefix("memprof: warning: ") for line in page.stderr.splitlines()]
+        assert page.locator("#warnings li").all_text_contents() == said
+        assert ("lost stacks" in page.inner_text("#warnings summary")) == bool(words)
+        counts.append(len(said))
+    assert 1 < counts[0] < counts[1]
 
 
 def test_a_context_with_no_frames(report, tmp_path):

@@ -55,9 +55,11 @@ function divergingColours() {
 }
 
 /** `entries` are pairs of a colour's name and its meaning. */
+const legendEntries = (entries) =>
+  entries.map(([colour, text]) => element("span", {}, swatch(colour), text));
+
 function showLegend(section, entries) {
-  const entry = ([colour, text]) => element("span", {}, swatch(colour), text);
-  section.querySelector(".legend").replaceChildren(...entries.map(entry));
+  section.querySelector(".legend").replaceChildren(...legendEntries(entries));
 }
 
 /** A function that tells whether its arguments differ from those of its last call. */
@@ -69,8 +71,9 @@ function changeDetector() {
 const tooltip = {
   box: document.getElementById("tooltip"),
 
-  fill(title, subtitle, facts) {
-    this.box.replaceChildren(element("b", {}, title), muted(subtitle), factList(facts));
+  fill(title, subtitles, facts) {
+    const lines = subtitles.filter(Boolean).map(muted);
+    this.box.replaceChildren(element("b", {}, title), ...lines, factList(facts));
     this.box.hidden = false;
   },
 

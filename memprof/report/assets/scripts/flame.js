@@ -181,13 +181,17 @@ class FlameGraph {
 
   #explain({ node, narrow, isMark }) {
     if (node) {
-      const { short, home, module } = this.#function(node);
-      return tooltip.fill(short, home || module, this.book.frameFacts(node, this.state.width));
+      const { own, scope, home, module } = this.#function(node);
+      return tooltip.fill(
+        own,
+        [scope, home || module],
+        this.book.frameFacts(node, this.state.width),
+      );
     }
     const rows = narrow.flatMap((child) => [...(isMark ? this.#matchingRows(child) : child.rows)]);
     tooltip.fill(
       isMark ? "Matches in frames too narrow to draw" : plural(narrow.length, "narrower frame"),
-      `Click to zoom to the ${narrow.length > 1 ? "widest" : "frame"}.`,
+      [`Click to zoom to the ${narrow.length > 1 ? "widest" : "frame"}.`],
       [["stacks", this.book.amount(rows, this.state.width)]],
     );
   }

@@ -2,6 +2,8 @@
 "use strict";
 
 const HISTOGRAMS_AT_ONCE = 4;
+const NO_HISTOGRAMS =
+  "The profile does not count accesses by offset; build with memprof flags --fields.";
 const FIRST_HISTOGRAM = 2; // a row's code is 0 for none, and 1 for one that the page leaves out
 
 /** Largest first; and the rows whose histogram is absent, or shared with contexts outside. */
@@ -31,17 +33,14 @@ function summedHistograms(stacks, rows, columns) {
 
 function histogramSection({ stacks, data }, rows) {
   const title = heading("Accesses by offset");
-  if (!data.histograms)
-    return [
-      title,
-      muted("The profile has no histograms; memprof flags --fields tells how to build for them."),
-    ];
+  if (!data.histograms) return [title, muted(NO_HISTOGRAMS)];
   const [sums, missing] = summedHistograms(stacks, rows, data.histograms.columns);
   const list = element("div", { class: "histograms" });
   const more = inBatches(list, sums, histogramFigure, HISTOGRAMS_AT_ONCE, "object size");
   const left = `${plural(stacks.total("contexts", missing), "context")}, with ${humanBytes(stacks.total("total_size", missing))}`;
   return [
     title,
+    data.count_doubts.map(muted),
     list,
     more,
     missing.length &&

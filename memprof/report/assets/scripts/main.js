@@ -7,6 +7,7 @@ const VIEW_PARTS = {
   timeline: [Timeline],
   flame: [FlameGraph],
   sites: [SiteTable],
+  types: [TypeTable],
   plot: [LifetimePlot],
 };
 

@@ -50,6 +50,7 @@ class Panel {
     this.dialog.replaceChildren(
       element("div", {}, close, panelParts(book, rows, { ...open, width })),
     );
+    this.dialog.classList.toggle("wide", Boolean(wholeType(book, open.pick)));
     if (wasOpen) close.focus();
     else this.dialog.showModal();
     this.dialog.scrollTop = 0;
@@ -64,20 +65,22 @@ function panelParts(book, rows, open) {
   const functions = d3.sort(siteRows(book, "function", rows, width), interest);
   // A template's line lists its instances; anything else lists its lines.
   const [by, sites] = lines.length > 1 ? ["line", lines] : ["function", functions];
+  const type = wholeType(book, pick);
   const inGraph = { view: book.view, [book.view]: graphOf(book, open) };
   return [
-    panelTitle(book, terms, lines, functions),
+    type ? typeTitle(type) : panelTitle(book, terms, lines, functions),
     element("p", { class: "terms" }, selectionWords(book, pick, rows)),
-    factList([...momentFacts(book, open, terms), ...book.facts(rows)]),
+    factList([...(type ? typeFacts(type) : momentFacts(book, open, terms)), ...book.facts(rows)]),
     element(
       "p",
       { class: "actions" },
       linkButton("Show in the flame graph", () => goTo(inGraph)),
       calleesLink(book, open, rows),
     ),
+    type && layoutSection(book, type),
     sites.length > 1 && siteSection(book, by, sites, open),
     sourceSection(book, lines, width),
-    book.name === "profile" && histogramSection(book, rows),
+    book.name === "profile" && !type && histogramSection(book, rows),
     stackSection(book, rows, width),
   ];
 }
@@ -95,27 +98,37 @@ function selectionWords(book, pick, rows) {
   return `${book.runs ? "Change per run" : "Change in share"}: ${words}`;
 }
 
+const titleElement = (content) => element("h2", { id: "panel-title" }, content);
+
+/** For a name that the title may have cut. */
+const wholeName = (name, shown) =>
+  (name !== shown || name.length > 30) &&
+  element("details", { class: "whole" }, element("summary", {}, "Whole name"), name);
+
+const typeTitle = (type) => [
+  titleElement(typeName(type)),
+  muted(placeText(type.file, type.line)),
+  wholeName(type.type, type.scope + type.own),
+];
+
 /** A selection goes by the function that it names or holds, and otherwise by its count of lines. */
 function panelTitle(book, terms, lines, functions) {
-  const title = (text) => element("h2", { id: "panel-title" }, text);
   const [site, isOneSite] = [lines[0], lines.length === 1 || functions.length === 1];
   const id = terms.calls ?? (terms.down ?? terms.up)?.split(".").at(-1);
   const isCaller = id !== undefined && !("line" in terms || "function" in terms);
-  if (!isCaller && !isOneSite) return title(plural(lines.length, "source line"));
+  if (!isCaller && !isOneSite) return titleElement(plural(lines.length, "source line"));
 
   const named = isCaller ? book.stacks.functions.get(+id) : site.function;
   const others = isCaller ? 0 : functions.length - 1;
   const place = isCaller ? named.home || named.module : placeText(site.place.file, site.place.line);
-  const whole = element(
-    "details",
-    { class: "whole" },
-    element("summary", {}, "Whole name"),
-    named.name,
-  );
   return [
-    title(nameElement(named, others)),
+    titleElement(nameElement(named, others)),
     muted(place + (others ? `, in ${plural(others + 1, "function")}` : "")),
-    (named.name !== named.short || named.name.length > 60) && whole,
+    named.folded &&
+      muted(
+        `The linker folded its code with that of ${named.folded}, so these figures may be theirs.`,
+      ),
+    wholeName(named.name, named.short),
   ];
 }
 

@@ -153,7 +153,7 @@ class LifetimePlot {
     const rest = others.length ? ` (${share}), and ${plural(others.length, "more line")}` : "";
     const facts = this.book.facts(point.rows).filter(([, , , value]) => value !== null);
     const { left, top } = this.area.getBoundingClientRect();
-    tooltip.fill(first.function.short, shortPlace(first.place) + rest, facts);
+    tooltip.fill(first.function.own, [first.function.scope, shortPlace(first.place) + rest], facts);
     tooltip.moveTo(left + point.x, top + point.y);
   }
 

@@ -20,7 +20,7 @@ const TERM_FILTERS = {
       : having(rows, stacks.columns[name], 1),
   function: ({ stacks }, rows, id) => having(rows, stacks.siteIds.function, id),
   line: ({ stacks }, rows, id) => having(rows, stacks.siteIds.line, id),
-  type: ({ stacks }, rows, id) => having(rows, stacks.columns.type, id),
+  type: ({ stacks }, rows, id) => having(rows, stacks.columns.type, +id || -1),
   calls: ({ stacks }, rows, id) => stacks.through(rows, new Set([+id])),
   match: ({ stacks }, rows, query) => stacks.through(rows, stacks.matching(query)),
   down: (book, rows, address) => alongPath(book.stacks, rows, address, false),
@@ -31,7 +31,7 @@ const TERM_FILTERS = {
 function alongPath(stacks, rows, address, fromSite) {
   return address.split(".").reduce((left, id, depth) => {
     const ids = stacks.functionsAt(left, depth, fromSite);
-    return left.filter((_, i) => ids[i] === +id);
+    return left.filter((_, i) => ids[i] === +id && +id !== ENDS_HERE);
   }, rows);
 }
 

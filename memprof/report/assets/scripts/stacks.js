@@ -120,9 +120,12 @@ class Stacks {
 }
 
 function describeFunctions(functions) {
-  const describe = ([id, [scope, own, whole, home, module, isLibrary]]) => {
+  const describe = ([id, [scope, own, whole, home, module, isLibrary, folded]]) => {
     const short = scope + own;
-    return [+id, { id: +id, scope, own, short, name: whole || short, home, module, isLibrary }];
+    return [
+      +id,
+      { id: +id, scope, own, short, name: whole || short, home, module, isLibrary, folded },
+    ];
   };
   return new Map(Object.entries(functions).map(describe));
 }
