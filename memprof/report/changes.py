@@ -62,7 +62,7 @@ def changes_of(pairs: dict[str, Pair]) -> Changes:
         for name in _MEASURES
         if name in _MEASURES[:2] or all(is_recorded(side.heap.mibs, name) for side in sides)
     ]
-    widths = {}
+    widths: dict[str, Array] = {}
     for name in measures:
         widths |= _by_side(name, base.heap.mibs[name], new.heap.mibs[name])
     table = StackTable(

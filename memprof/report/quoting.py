@@ -62,4 +62,4 @@ def _shares(groups: Index, values: Array, count: int) -> Array:
 def _largest(shares: list[Array]) -> Index:
     best = np.max(shares, axis=0)
     order = np.argsort(-best, kind="stable")[: sources.MOST_EXCERPTS]
-    return order[best[order] > 0]
+    return order[: np.count_nonzero(best)]

@@ -85,7 +85,7 @@ def _quote(lines: Sequence[SourceLine], located: dict[str, _Found | str]) -> Exc
     numbers = defaultdict(list)
     for file, line in lines:
         numbers[file].append(line)
-    quoted = {}
+    quoted: Excerpts = {}
     for file, wanted in numbers.items():
         found = located[file]
         texts = found if isinstance(found, str) else _read(found.path)
