@@ -62,8 +62,8 @@ def build_report(
     pairs = {}
     if baseline is not None:
         pairs = {mode: each.apply_to_both(baseline, profile) for mode, each in settings.items()}
-    compared = zip(*([modes[mode], *pairs.get(mode, ())] for mode in settings), strict=True)
-    if all(np.array_equal(direct.sites, through.sites) for direct, through in compared):
+    directs, throughs = ([modes[mode], *pairs.get(mode, ())] for mode in (DIRECT, THROUGH))
+    if all(np.array_equal(a.sites, b.sites) for a, b in zip(directs, throughs, strict=True)):
         del modes[THROUGH]
         pairs.pop(THROUGH, None)
 
@@ -95,10 +95,9 @@ def _finding_traits(cards: dict[str, list[Card]]) -> dict[str, Array]:
     """A column for each finding that is known, and one more where the wrapper switch changes it."""
     traits: dict[str, Array] = {}
     for mode, own in cards.items():
-        for name, _, contexts, *_ in own:
-            if contexts is not None and not np.array_equal(
-                traits.setdefault(name, contexts), contexts
-            ):
+        known = {card.name: card.contexts for card in own if card.contexts is not None}
+        for name, contexts in known.items():
+            if not np.array_equal(traits.setdefault(name, contexts), contexts):
                 traits[f"{mode}.{name}"] = contexts
     return traits
 
