@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memprof.analysis.hotness import COLD, Thresholds, classify
-from memprof.analysis.names import readable
+from memprof.analysis.names import readable, shortened
 from memprof.base.arrays import Array, Index, Mask, sum_by
 from memprof.base.arrays.interning import factorize
 from memprof.base.arrays.ragged import Ragged
@@ -171,6 +171,6 @@ def _by_loss(culprits: Array, mibs: Mibs, cold: Mask, source: SourceMap) -> list
     sizes = mibs["total_size"]
     losses = (sum_by(groups, part, len(guids)).tolist() for part in (sizes * cold, sizes))
     return [
-        readable(source.name_of(guid)) if guid in source.functions else f"{guid:#x}"
+        shortened(readable(source.name_of(guid))) if guid in source.functions else f"{guid:#x}"
         for *_, guid in sorted(zip(*losses, guids.tolist(), strict=True), reverse=True)
     ]
