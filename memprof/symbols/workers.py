@@ -9,7 +9,7 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -67,8 +67,10 @@ def results_of(
             idle.put(worker)
             if worker:
                 cleanup.callback(worker.kill)
-        answers = zip(jobs, threads.map(delegate, jobs), strict=True)
-        yield (answer[0] if answer else work(job) for job, answer in answers)
+        answers: Iterable[list[Result]] = [[] for _ in jobs]
+        with suppress(RuntimeError):  # no more threads
+            answers = threads.map(delegate, jobs)
+        yield (found[0] if found else work(job) for job, found in zip(jobs, answers, strict=True))
 
 
 def _launch() -> "Popen[bytes] | None":

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -68,6 +69,14 @@ def test_what_workers_leave_is_done_here(work, by_workers):
 
 def test_with_no_more_processes(monkeypatch):
     monkeypatch.setattr(sys, "executable", os.devnull)
+    assert where_done(in_worker, range(3)) == [(job, False) for job in range(3)]
+
+
+def test_with_no_more_threads(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
     assert where_done(in_worker, range(3)) == [(job, False) for job in range(3)]
 
 
