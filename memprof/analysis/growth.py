@@ -5,6 +5,7 @@ import numpy as np
 from memprof.analysis.grouping import group_frames
 from memprof.analysis.sites import Attribution
 from memprof.analysis.timeline import live_sizes
+from memprof.analysis.wrappers import wrapper_frames
 from memprof.base.arrays import Array, Index, Mask
 from memprof.model.processes import RecordedProcess
 
@@ -19,7 +20,8 @@ def gained_sizes(attribution: Attribution) -> Array:
     if not attribution.heap.processes:
         return gained
     count, lines = group_frames(attribution, "line")
-    lines = lines[attribution.sites]
+    # A wrapper's line has the whole program's blocks, the steady ones too.
+    lines = lines[attribution.without(wrapper_frames(attribution)).sites]
     for process in attribution.heap.processes:
         samples = busy_samples(process)
         if process.changes is None or len(samples) < FEWEST_SAMPLES:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from memprof.symbols.result_flow import Flow, MachineCode
 
 MOST_WRAPPERS = 16  # calls in a row that hand one block on
-_TOPIC = "block-uses-3"  # in the cache; raise the number when any answer changes
+_TOPIC = "block-uses-4"  # in the cache; raise the number when any answer changes
 
 
 def with_block_uses(heap: Heap, binaries: Binaries, matches: Sequence[Match | None]) -> Heap:
@@ -136,13 +136,11 @@ def _uses(chain: InlineChain, flow: "Flow", chain_at: dict[int, InlineChain]) ->
 
 
 def _owner(call: InlineChain, other: InlineChain) -> int:
-    """The depth of the innermost frame of a call's chain that another address lies in too."""
-    if not other:
-        return 0
-    depth = len(call) - 1
-    for level in range(1, min(len(call), len(other))):
-        same_call = call[-level][:4] == other[-level][:4]  # function, file, line and column
-        if not same_call or call[-level - 1].function != other[-level - 1].function:
+    """The depth of the innermost frame of a call's chain that another address lies in too. Lines
+    are not compared, as the optimiser merges the code of two copies of an inlined function."""
+    shared = 0
+    for ours, theirs in zip(reversed(call), reversed(other), strict=False):
+        if ours.function != theirs.function:
             break
-        depth -= 1
-    return depth
+        shared += 1
+    return len(call) - shared if shared else 0
