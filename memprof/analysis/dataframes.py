@@ -40,6 +40,4 @@ def _numbers(column: Numbers, is_fresh: bool) -> Any:
     if values.dtype.kind == "f":
         return np.where(present, values, np.nan)
     nullable = pd.arrays.BooleanArray if values.dtype == bool else pd.arrays.IntegerArray
-    return nullable(
-        values, np.logical_not(present, out=present if is_fresh else None)
-    )
+    return nullable(values, np.logical_not(present, out=present if is_fresh else None))

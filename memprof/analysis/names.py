@@ -52,6 +52,8 @@ def _undecorated(name: str) -> str:
 
 def without_numbers(name: str) -> str | None:
     """The name without the numbers that a compiler made up for it; None if it can have none."""
+    if not any(mark in name for mark in ("$", "'", "#", ".", "_invoke", "_init", "outlined")):
+        return None  # much quicker than the pattern, on the many long names of templates
     stem, count = _NUMBERED.subn("#", name)
     return stem if count else None
 

@@ -14,7 +14,7 @@ def reserve_contexts(heap: Heap) -> Mask:
     """It has its size, and no code of the program asked for it. It comes from libstdc++, or from a
     library whose binary is missing. Where libstdc++ is linked statically, its name tells."""
     mibs, table = heap.mibs, heap.locations
-    found = np.isin(mibs["max_size"], _SIZES) & (mibs["min_size"] == mibs["max_size"])
+    found: Mask = np.isin(mibs["max_size"], _SIZES) & (mibs["min_size"] == mibs["max_size"])
     found &= heap.stacks.lengths > 1
     for context in np.flatnonzero(found).tolist():
         callers = heap.stacks[context][1:].tolist()

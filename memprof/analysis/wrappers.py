@@ -70,7 +70,7 @@ def _find_wrappers(attribution: Attribution) -> Mask:
             np.minimum.at(low, lines[frames], some)
             np.maximum.at(high, lines[frames], some)
 
-    takes_sizes = (least < most).any(axis=0)[lines]
+    takes_sizes = np.logical_or.reduce(least < most)[lines]
     is_like_malloc = _named(attribution, is_reached, _LIKE_MALLOC)
     # Such a name makes up for too few requests to judge by, or for a realloc that also copies.
     is_wrapper = np.zeros(count, bool)

@@ -67,7 +67,7 @@ class _Reader:
         self._pending: dict[int, tuple[InlineChain, Flow]] = {}
 
     def hands_on(self, address: int, chain: InlineChain) -> bool:
-        if len(known := self._known.get(address, ())) == len(chain):
+        if len(known := self._known.get(address, [])) == len(chain):
             return known[-1] in (BlockUse.RETURNED, BlockUse.LENT)
         flow = self._code.follow_result(address + 1)  # a location is the last byte of its call
         self._pending[address] = (chain, flow)

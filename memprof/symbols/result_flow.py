@@ -85,7 +85,8 @@ class _Walk:
 
     def run(self, start: int) -> Flow:
         """The nearest instructions first, until it is plain that the block is used."""
-        pending, seen = deque([_Path(start, {"rax": Pointer()}, {})]), set()
+        pending = deque([_Path(start, {"rax": Pointer()}, {})])
+        seen: set[tuple[int, frozenset[str]]] = set()
         steps_since_use = 0
         while pending and len(seen) < _MOST_STEPS:
             path = pending.popleft()
