@@ -75,7 +75,7 @@ def _fields(leaves: Iterable[Leaf]) -> list[dict[str, Any]]:
     return [
         {
             "path": leaf.path[:_LONGEST_TEXT],
-            "field_type": leaf.field_type[:_LONGEST_TEXT],
+            "field_type": short_type_name(leaf.field_type)[:_LONGEST_TEXT],
             "kind": leaf.kind,
             "offset": leaf.offset + leaf.bit_offset / 8 if leaf.bit_size else leaf.offset,
             "size": leaf.bit_size / 8 if leaf.bit_size else leaf.size,

@@ -77,7 +77,7 @@ function timelineChart(process, bands, width) {
     [60_000, "min"],
     [1000, "s"],
     [1, "ms"],
-  ].find(([length]) => x.domain()[1] >= 3 * length || length === 1);
+  ].find(([length]) => x.domain()[1] >= length || length === 1);
   const ticks = d3.ticks(0, x.domain()[1] / perUnit, Math.max(2, width / 110));
   const axis = d3.axisBottom(x).tickValues(ticks.map((tick) => tick * perUnit));
   axis.tickFormat((_, i) => `${ticks[i]} ${unit}`).tickSizeOuter(0);
