@@ -47,6 +47,8 @@ class Workplace(NamedTuple):
                 "there is no temporary folder that the runtime can write to",
                 remedy="set TMPDIR to one with no space, colon, quote, % or $ in its path",
             )
+        if parent != tempfile.gettempdir():
+            warn(f"TMPDIR has a character that the runtime misreads; using {parent}", is_minor=True)
         root = tempfile.mkdtemp(prefix="memprof-", dir=parent)
         profiles = os.path.join(root, os.urandom(12).hex())
         os.mkdir(profiles)

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from memprof.record.flags import HISTOGRAM_FLAGS
+from tests.live.conftest import RELEASES
 from tests.record.recording import BASICS, by_hand, endings, figures, processes, record
 from tests.support.cli import memprof
 from tests.support.profiles import load
-from tests.support.toolchain import DEBIAN_RELEASES, call, tool
+from tests.support.toolchain import call, tool
 
 NEIGHBOURS = {"busy": (800, 800 * 50), "idle": (800, 0)}
 ACCESSES = ["alloc_count", "total_access_count"]
@@ -22,7 +23,7 @@ def shared_runtime(release):
 
 
 @pytest.mark.parametrize("is_shared", [False, True], ids=["static", "shared"])
-@pytest.mark.parametrize("release", DEBIAN_RELEASES)
+@pytest.mark.parametrize("release", RELEASES)
 def test_each_runtime(probe, program, tmp_path, release, is_shared):
     known = program("known.c", *(shared_runtime(release) if is_shared else ()), release=release)
 
@@ -151,6 +152,10 @@ def test_a_librarys_constructor_and_destructor(probe, program, tmp_path):
         ("_exit", 3, ("exit", 3)),
         ("quick_exit", 4, ("exit", 4)),
         ("exec", 0, ("exit", 0)),
+        ("no-exec", 6, ("exit", 6)),
+        ("uncopied", 5, ("exit", 5)),
+        ("alone-exit", 200, ("exit", 200)),
+        ("alone-raise", -signal.SIGTERM, ("signal", signal.SIGTERM)),
         ("abort", -signal.SIGABRT, ("crash", signal.SIGABRT)),
         ("fault", -signal.SIGSEGV, ("crash", signal.SIGSEGV)),
         ("overflow", -signal.SIGSEGV, ("crash", signal.SIGSEGV)),

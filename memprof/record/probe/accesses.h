@@ -1,7 +1,8 @@
 // Make a block's access count its own.
 //
 // The runtime has a 64-bit counter for each 64 bytes, or in a histogram build a byte for each 8.
-// It does not clear all of a new block's, and its sum includes that of the byte past the end.
+// It does not clear all of a new block's, and before clang 23 its sum includes that of the byte
+// past the end.
 #pragma once
 #include "probe.h"
 
@@ -35,11 +36,11 @@ static inline void clear_accesses(const struct header *block) {
   if (counter_of(last) > counter_of(begin_of(block))) *counter_of(last - LINE) = 0;
 }
 
-static inline bool ends_at_counter(const struct header *block) {
-  return end_of(block) % LINE == 0 && !runtime.cell_mask;
+static inline bool has_foreign_counter(const struct header *block) {
+  return end_of(block) % LINE == 0 && runtime.sums_past_end;
 }
 
-// For a block that ends where a counter does. The next one is a live neighbour's, or is stale.
+// That counter is a live neighbour's, or is stale.
 static inline void exclude_next_counter(const struct header *block, bool is_large) {
   u64 *next = counter_of(end_of(block));
   u64 accesses = LOAD(*next);

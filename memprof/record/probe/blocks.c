@@ -68,7 +68,7 @@ static inline void settle(struct header *block) {
     count_use(block->origin.stack_id, block->size, sum_accesses(block), now - block->origin.time);
   }
   if (!(u32)block->size) block->size--; // the runtime would divide by these 32 bits
-  if (ends_at_counter(block)) exclude_next_counter(block, is_large(block));
+  if (has_foreign_counter(block)) exclude_next_counter(block, is_large(block));
 }
 
 void on_allocation(const volatile void *pointer, size_t size) {
@@ -118,7 +118,7 @@ void on_free(const volatile void *pointer) {
     if (is_locked) {
       watch_clock(&latest_tick, tick);
       if (is_counted_here(block)) count_free(block->origin.stack_id, block->size);
-      if (ends_at_counter(block) && runtime.destructor) pin_next_counter(block);
+      if (has_foreign_counter(block)) pin_next_counter(block);
       settle(block);
     }
     STORE(block->tag, 0);
@@ -131,12 +131,20 @@ void on_free(const volatile void *pointer) {
   unlock_counts();
 }
 
+static void settle_for_dump(struct header *block) {
+  bool is_inherited = (block->tag & GENERATION_BITS) != own_generation();
+  if (is_inherited && process.state == DUMPING)
+    block->size = 0; // as if freed: it is the parent's to report
+  else
+    settle(block);
+}
+
 // Downwards, as settling a block changes a counter that the one before it has to exclude.
 void settle_live_blocks(void) {
-  for_each_large_block(settle);
+  for_each_large_block(settle_for_dump);
   for (size_t number = SPANS; number--;) {
     struct span span = spans[number];
     for (struct header *at = span.last; at && at >= span.first; at--)
-      if (is_live_block(at)) settle(at);
+      if (is_live_block(at)) settle_for_dump(at);
   }
 }

@@ -12,6 +12,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,6 +25,8 @@ enum {
   NAPS_FOR_HELPER = 600000, // ten minutes or more
   SECONDS_WITHOUT_TRAP = 20,
 };
+
+static const char nothing_written[] = ".silent"; // as dump_at_exit=0 asks
 
 // All of these belong to the dumping thread.
 static struct path raw_path, side_path, raw_draft, side_draft;
@@ -81,7 +84,7 @@ static const char *write_files(void) {
   set_runtime_report_file(file);
   run_runtime_dump();
   u64 size = (u64)SYSTEM(lseek, file, 0, SEEK_END);
-  if (!size) return SYSTEM(write, file, "", 1) == 1 ? ".silent" : ".full";
+  if (!size) return SYSTEM(write, file, "", 1) == 1 ? nothing_written : ".full";
   SYSTEM(pread64, file, &head, sizeof head, 0);
   if (head.magic == RAW_MAGIC && head.size != size) return ".full";
   bool has_side = head.magic == RAW_MAGIC; // and not text
@@ -97,6 +100,12 @@ static void remove_drafts(void) {
   SYSTEM(unlink, side_draft.text);
 }
 
+// The runtime makes its file as soon as it is asked for the name.
+static void remove_if_empty(const struct path *path) {
+  struct stat status = {0};
+  if (!SYSTEM(stat, path->text, &status) && !status.st_size) SYSTEM(unlink, path->text);
+}
+
 // This spoils the counts and the counters.
 static enum outcome write_last_dump(void) {
   reveal_large_blocks();
@@ -107,13 +116,17 @@ static enum outcome write_last_dump(void) {
     return SAVED;
   }
   const char *fault = write_files();
-  if (fault) leave_note(fault, process.name);
+  if (fault) remove_if_empty(&raw_path);
+  if (fault == nothing_written)
+    leave_note(fault, process.name);
+  else if (fault)
+    note_loss(fault);
   return fault ? FAILED : SAVED;
 }
 
+// A fault may mean that part of the heap is kept from copies, by MADV_DONTFORK.
 static void give_up(int number) {
-  (void)number;
-  SYSTEM(exit_group, BUSY);
+  SYSTEM(exit_group, number == SIGSYS || number == SIGALRM ? BUSY : NO_HELPER);
 }
 
 // The helper has one thread, so a wait for a lock would be for ever. Make it a signal.
@@ -166,7 +179,7 @@ static enum outcome try_helper(int attempt) {
   if (has_had_threads()) sleep_microseconds((long)SETTLING_MICROSECONDS * attempt);
   long helper = process.is_abandoned ? 0 : clone(help, stack + sizeof stack, 0, NULL);
   if (is_locked) unlock_counts();
-  if (helper <= 0) return helper ? NO_HELPER : FAILED;
+  if (helper <= 0) return helper ? NO_HELPER : BUSY;
   return wait_for(helper);
 }
 
@@ -192,8 +205,9 @@ enum outcome save_by_helper(struct ending ending, int attempts) {
   enum outcome outcome = SAVED;
   if (!process.has_ended) {
     begin_job(ending);
-    outcome = ending.kind == RUNNING && !raw_path.text[0] ? NO_HELPER : BUSY;
-    for (int attempt = 1; outcome == BUSY && attempt <= attempts; attempt++)
+    outcome = NO_HELPER;
+    bool can_replace = ending.kind != RUNNING || raw_path.text[0];
+    for (int attempt = 1; can_replace && outcome >= BUSY && attempt <= attempts; attempt++)
       outcome = try_helper(attempt);
     if (outcome != SAVED) remove_drafts();
     process.has_ended = ending.kind != RUNNING && outcome == SAVED;

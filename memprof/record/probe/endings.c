@@ -17,15 +17,16 @@ static void save(struct ending ending) {
   int error = errno;
   enum outcome outcome = save_by_helper(ending, MOST_ATTEMPTS);
   if (outcome == NO_HELPER) save_in_place(ending);
-  if (outcome == BUSY) leave_note(".stuck", process.name);
+  if (outcome == BUSY) note_loss(".stuck");
   errno = error;
 }
 
 static void save_at_exit(int status, void *unused) {
   (void)unused;
   if (!has_own_profile()) return;
-  die_of_deferred_signal();
+  die_of_received_signal();
   if (!process.generation || totals.peak_size) save((struct ending){EXIT, (u8)status});
+  die_of_received_signal();
 }
 
 static int save_on_request(void) {
@@ -52,6 +53,7 @@ EXPORTED int __cxa_atexit(void (*function)(void *), void *argument, void *module
   start_probe(environ); // in case another library was initialized first
   if (process.state != RECORDING || !is_runtime_allocator(argument))
     return NEXT(__cxa_atexit)(function, argument, module);
+  check_sum_of_accesses();
   runtime.destructor = function;
   return 0;
 }
@@ -81,7 +83,8 @@ EXPORTED int daemon(int keeps_folder, int keeps_streams) {
 }
 
 EXPORTED int execve(const char *path, char *const words[], char *const environment[]) {
-  save_at_exit(0, NULL);
+  // A shell tries each folder of the PATH.
+  if (has_own_profile() && SYSTEM(access, path, F_OK) != -ENOENT) save_at_exit(0, NULL);
   return go_on(NEXT(execve)(path, words, environment));
 }
 

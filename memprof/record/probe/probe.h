@@ -90,6 +90,8 @@ struct unforked {
   int forks_under_way;
   bool is_asking_path;
   const void *dumping_thread;
+  int fatal_signal; // that has come, and takes effect once the profile is saved
+  int deferrals;
 };
 
 extern struct process {
@@ -114,6 +116,7 @@ bool wait_for_counts(void);
 const char *report_path(void); // empty for a stream
 void name_in_folder(struct path *path, const char *suffix);
 void leave_note(const char *suffix, const char *text);
+void note_loss(const char *suffix);
 
 // runtime.c: what is private to LLVM, and the check that it holds
 
@@ -141,6 +144,7 @@ extern struct runtime {
   u64 small_begin, small_end;          // the addresses of all blocks that are not large
   u64 shadow;
   u64 cell_mask; // in a histogram build, the bits of an address that choose its cell; else 0
+  bool sums_past_end; // a block's accesses include the counter of the byte after it
   u64 epoch;     // of the times in headers, in ms of the wall clock
   size_t realloc_slot; // the word above the allocation hook's frame that tells a moving realloc
   u64 realloc_return;  // and what it then holds
@@ -156,6 +160,10 @@ bool divert_dump_function(int (*replacement)(void));
 const char *runtime_report_path(void);
 void set_runtime_report_file(long descriptor);
 void on_runtime_death(void (*callback)(void));
+
+// accesses.c
+
+void check_sum_of_accesses(void); // once the runtime records frees
 
 // blocks.c
 
@@ -256,7 +264,7 @@ bool has_own_profile(void);
 // signals.c
 
 void watch_signals(void);
-void die_of_deferred_signal(void);
+void die_of_received_signal(void);
 
 // unwind.c and call_frames.c
 

@@ -64,6 +64,12 @@ void leave_note(const char *suffix, const char *text) {
   SYSTEM(close, file);
 }
 
+void note_loss(const char *suffix) {
+  static const char line[] = "memprof: warning: the probe could not write this process's profile\n";
+  leave_note(suffix, process.name);
+  if (!process.folder.text[0]) SYSTEM(write, 2, line, sizeof line - 1);
+}
+
 static void take_identity(void) {
   process.pid = (u64)SYSTEM(getpid);
   process.token = random_number();

@@ -24,11 +24,6 @@ enum {
   IN_PLACE_MILLISECONDS = 20000,
 };
 
-static struct {
-  u64 token; // of the process that this is about
-  int fatal_signal, count;
-} deferred;
-
 static void on_signal(int number, siginfo_t *details, void *context);
 
 static bool is_watched(int number) {
@@ -55,7 +50,7 @@ static void die_of(int number) {
   // The first process of a PID namespace is immune.
   stand_in_for_default(number);
   process.has_ended = false;
-  deferred.fatal_signal = 0;
+  process.unforked->fatal_signal = 0;
 }
 
 static bool send_later(int number, long delay) {
@@ -68,23 +63,23 @@ static bool send_later(int number, long delay) {
 
 // The signal came while its thread held a lock that the dump needs. Let that thread go on a little.
 static bool defer(int number) {
-  if (deferred.token != process.token) deferred.fatal_signal = deferred.count = 0;
-  deferred.token = process.token;
-  if (++deferred.count > MOST_DEFERRALS || !send_later(number, DEFERRAL_MILLISECONDS)) return false;
-  if (number != SNAPSHOT) deferred.fatal_signal = number;
-  return true;
+  return ++process.unforked->deferrals <= MOST_DEFERRALS &&
+         send_later(number, DEFERRAL_MILLISECONDS);
 }
 
 // False if that has been put off.
 static bool save_for(int number, bool can_wait) {
   struct ending ending = {BIT(number) & CRASHES ? CRASH : SIGNAL, (u64)number};
-  if (number == SNAPSHOT) ending = (struct ending){RUNNING, 0};
+  if (number == SNAPSHOT)
+    ending = (struct ending){RUNNING, 0};
+  else
+    STORE(process.unforked->fatal_signal, number);
   enum outcome outcome = BUSY;
   if (!can_wait || totals.counting_thread != this_thread())
     outcome = save_by_helper(ending, can_wait ? ATTEMPTS_BEFORE_DEFERRING : MOST_ATTEMPTS);
   if (outcome == BUSY && can_wait && defer(number)) return false;
-  deferred.count = 0;
-  if (outcome == BUSY) leave_note(".stuck", process.name);
+  process.unforked->deferrals = 0;
+  if (outcome == BUSY) note_loss(".stuck");
   if (outcome == NO_HELPER && number != SNAPSHOT) {
     restore_default(number);
     if (send_later(number, IN_PLACE_MILLISECONDS)) save_in_place(ending);
@@ -92,8 +87,9 @@ static bool save_for(int number, bool can_wait) {
   return true;
 }
 
-void die_of_deferred_signal(void) {
-  int number = deferred.token == process.token ? deferred.fatal_signal : 0;
+// The program runs on while its profile is saved, and must not get to exit as if all were well.
+void die_of_received_signal(void) {
+  int number = LOAD(process.unforked->fatal_signal);
   if (!number) return;
   save_for(number, false);
   die_of(number);
@@ -126,7 +122,7 @@ static void save_snapshot(void) {
 
 static void on_signal(int number, siginfo_t *details, void *context) {
   int error = errno;
-  bool is_ours = details->si_code == SI_TIMER && deferred.count;
+  bool is_ours = details->si_code == SI_TIMER && process.unforked->deferrals;
   if (is_ours) SYSTEM(timer_delete, details->si_timerid);
   if (number == SNAPSHOT) {
     save_snapshot();

@@ -3,6 +3,8 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
@@ -10,6 +12,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -160,10 +165,24 @@ APART int overflow(int depth) {
   return depth < 0 ? 0 : overflow(depth + 1) + frame[0];
 }
 
+static void forbid_new_processes(void) {
+  struct sock_filter steps[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EAGAIN),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  REQUIRE(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+  REQUIRE(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}));
+}
+
 static void end(const char *how) {
   struct sigaction action;
   basics();
   REQUIRE(!sigaction(SIGINT, NULL, &action) && action.sa_handler == SIG_DFL);
+  if (!strncmp(how, "alone-", 6)) forbid_new_processes(), how += 6;
+  if (!strcmp(how, "uncopied")) madvise((void *)(sink - 32), 4096, MADV_DONTFORK), exit(5);
+  if (!strcmp(how, "no-exec")) execl("/dev/null", "null", NULL), exit(6);
   if (!strcmp(how, "exit")) exit(200);
   if (!strcmp(how, "_exit")) _exit(3);
   if (!strcmp(how, "quick_exit")) quick_exit(4);
