@@ -19,8 +19,7 @@ def cumulative_columns(
 ) -> dict[str, Column]:
     """Of some contexts from their sites up, for these functions of `group_frames` or for all."""
     columns = [mibs["total_size"], mibs["alloc_count"]]
-    # Only a program's own operator new puts a function below a site that may be one elsewhere.
-    if functions is None or len(functions) > _BITS or attribution.flags("replaced").any():
+    if functions is None or len(functions) > _BITS:
         sums = _of_all(attribution, contexts, columns)
         sums = sums if functions is None else [each[functions] for each in sums]
     else:
@@ -63,18 +62,19 @@ def _of_all(attribution: Attribution, contexts: Index, columns: list[Array]) -> 
 def _of_few(
     attribution: Attribution, contexts: Index, columns: list[Array], wanted: Index
 ) -> list[Array]:
-    """Ten times as quick: each function gets a bit, and each location those of its frames."""
+    """Much quicker: each function gets a bit, and each location those of its frames."""
     count, functions = group_frames(attribution, "function")
     bits = np.uint64(1) << np.arange(len(wanted), dtype=np.uint64)
     of_functions = np.zeros(count, np.uint64)
     of_functions[wanted] = bits
     of_frames = of_functions[functions]
-    is_caller = ~attribution.flags("allocator") & ~attribution.flags("standard")
-    of_locations = attribution.chains.lookup(of_frames * is_caller).reduce(np.bitwise_or, 0)
-    stacks, found = attribution.heap.stacks, of_frames[attribution.sites]
-    for start in range(0, len(stacks), _CONTEXTS_AT_ONCE):
-        part = stacks.section(start, start + _CONTEXTS_AT_ONCE)
-        found[start : start + len(part)] |= part.lookup(of_locations).reduce(np.bitwise_or, 0)
-    sets, members = factorize(found[contexts])
+    of_locations = attribution.chains.lookup(of_frames).reduce(np.bitwise_or, 0)
+    found = of_frames[attribution.sites[contexts]]
+    for start in range(0, len(contexts), _CONTEXTS_AT_ONCE):
+        part = slice(start, start + _CONTEXTS_AT_ONCE)
+        near, far = attribution.near_and_far(contexts[part])
+        found[part] |= near.lookup(of_frames).reduce(np.bitwise_or, 0)
+        found[part] |= far.lookup(of_locations).reduce(np.bitwise_or, 0)
+    sets, members = factorize(found)
     sums = [sum_by(members, column, len(sets)) for column in columns]
     return [np.array([each[sets & bit > 0].sum() for bit in bits], each.dtype) for each in sums]

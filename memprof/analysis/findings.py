@@ -28,6 +28,11 @@ NO_ACCESSES = (
 )
 _SHARE_OF_RUN, _LONGEST_CHURN = 0.01, 1000.0
 _NEAR_THE_LIMIT = 2
+_NEEDS = {
+    "cold": "total_lifetime_access_density",
+    "untouched": "total_access_count",
+    "churn": "total_lifetime",
+}
 
 
 class Criteria(NamedTuple):
@@ -103,6 +108,16 @@ def for_library_use(attribution: Attribution) -> Mask:
     _, callers = attribution.below_sites()
     own: Mask = np.append(False, takes_own)[callers]
     return own
+
+
+def can_tell(attribution: Attribution, finding: str) -> bool:
+    """Whether the profile has what the finding takes, so that no contexts means none."""
+    heap = attribution.heap
+    if finding == "churn" and heap.origin.run_count is None:
+        return False
+    if finding == "untouched" and not counts_accesses(attribution):
+        return not len(heap)
+    return not len(heap) or bool(heap.mibs.has(_NEEDS.get(finding, "live_size")).any())
 
 
 def require_probe(heap: Heap) -> None:

@@ -85,6 +85,14 @@ class Attribution:
         """The stacks without the allocator and the standard library below the site."""
         return from_depths(self.heap.stacks.expand(self.chains), self.site_depths)
 
+    def near_and_far(self, contexts: Index) -> tuple[Ragged, Ragged]:
+        """Some stacks from their sites up, in two parts: a few frames, and then locations."""
+        stacks = self.heap.stacks
+        lengths = stacks.lengths[contexts]
+        reach = np.minimum(self._sites.reach[contexts], lengths)
+        near = from_depths(self._first_locations(reach, contexts), self.site_depths[contexts])
+        return near, Ragged.gather(stacks.values, stacks.starts[contexts] + reach, lengths - reach)
+
     def below_sites(self) -> tuple[Index, Index]:
         """How many frames of each stack are the allocator's, and the frame that follows them."""
         heads = self._first_locations(self._sites.reach)

@@ -129,7 +129,7 @@ def test_accesses_that_were_not_counted_are_missing(heap):
     assert " -    1.5 KiB        -  build_index" in text and "never touched" not in text
     for finding in ("cold", "untouched"):
         with collecting() as notices:
-            summary(profile, Query(only=finding), Style())
+            assert summary(profile, Query(only=finding), Style()).endswith(": not known\n")
         assert "holds no access counts" in notices[0].message
 
 

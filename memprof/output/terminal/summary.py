@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from memprof.analysis.columns import is_recorded
-from memprof.analysis.findings import FINDINGS, nearly_churn, select
+from memprof.analysis.findings import FINDINGS, can_tell, nearly_churn, select
 from memprof.analysis.growth import gained_sizes
 from memprof.analysis.names import shortened
 from memprof.analysis.rows import rows_of
@@ -97,6 +97,8 @@ def _selection_line(heap: Heap, result: Top, query: Query) -> str:
     names = {**_FINDINGS, "peak": "at the peak", "live": _at_the_end(heap), "growing": "growing"}
     parts = [names.get(query.only or ""), "in focus" if query.options.focus else None]
     subject, size = " and ".join(filter(None, parts)), result.total[query.measure] or 0
+    if query.only and not can_tell(result.attribution, query.only):
+        return f"{subject}: not known"
     if query.only == "growing":
         contexts = plural(result.total["contexts"], "context")
         return f"{subject}: {human_bytes(size)} gained in {contexts}"
