@@ -148,14 +148,14 @@ def decode_table(data: Any) -> tuple[AllocationType, ...]:
 
 
 def _encoded(item: Field | Layout | AllocationType, **others: int) -> dict[str, Any]:
-    values = item._asdict() | others
+    values: dict[str, Any] = item._asdict() | others
     defaults = item._field_defaults
     if values.get("fields"):
         values["fields"] = list(map(_encoded, values["fields"]))
     return {key: value for key, value in values.items() if value != defaults.get(key)}
 
 
-_PLAIN_KEYS = {
+_PLAIN_KEYS: dict[type, dict[str, type]] = {
     kind: {key: hint for key, hint in get_type_hints(kind).items() if hint in (str, int, bool)}
     for kind in (Field, Layout, AllocationType)
 }

@@ -2,6 +2,9 @@
 
 from contextlib import ExitStack
 
+import numpy as np
+
+from memprof.base.arrays import Mask
 from memprof.model.heap import Heap
 from memprof.model.types import ContextTypes, Statements
 from memprof.symbols.binaries import Binaries
@@ -13,12 +16,26 @@ from memprof.symbols.types.stated import apply_types, first_climbs
 def type_contexts(
     heap: Heap, binaries: Binaries, statements: Statements | None = None
 ) -> ContextTypes:
-    """An answer for each context of a heap that has its names. Damage is only a warning."""
+    """Answers for a heap that has its names. Damage is only a warning.
+
+    What a snapshot has settled is not looked at again.
+    """
     statements = statements or Statements()
     with ExitStack() as files:
         modules = ModuleTypes(heap, binaries, files)
         climber = Climber(heap, modules)
-        climber.run(first_climbs(heap, statements))
+        climber.run(first_climbs(heap, statements, _unsettled(heap, statements)))
         apply_types(heap, statements, modules, climber)
         counts = modules.counts() if len(heap.mibs.histograms.values) else "unchecked"
     return ContextTypes.of(climber.codes, [each._replace(counts=counts) for each in climber.table])
+
+
+def _unsettled(heap: Heap, statements: Statements) -> Mask:
+    """Also a context of single objects to which a merge has added blocks of other sizes."""
+    if heap.types is None or any(statements):
+        return np.ones(len(heap), bool)
+    table, codes = heap.types.table, heap.types.codes
+    is_open = np.array([*(not each.name for each in table), True])[codes]
+    is_single = np.array([*(each.shape == "object" for each in table), False])[codes]
+    unsettled: Mask = is_open | is_single & (heap.mibs["min_size"] != heap.mibs["max_size"])
+    return unsettled

@@ -189,7 +189,7 @@ class CallSite:
 
     def _level_of(self, variable: Node) -> tuple[int, list[Node]]:
         """The frame that has the variable, and the other inlined calls that it is in."""
-        calls = []
+        calls: list[Node] = []
         for scope in variable.ancestors():
             if scope in self._functions:
                 return self._functions.index(scope), calls

@@ -1,6 +1,6 @@
 """Clues to a block's type, and the choice among them. Size may veto a clue, and never makes one."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from memprof.model.types import EVIDENCE, SHAPES, AllocationType, Layout, flexible_tail
@@ -41,16 +41,18 @@ class Call(NamedTuple):
 
 
 def choose(
-    clues: Iterable[Clue], sizes: Sizes, call: Call, is_passed_on: bool = False
+    clues: Sequence[Clue], sizes: Sizes, call: Call, is_passed_on: bool = False
 ) -> AllocationType | None:
     """The best clue that fits. Where types differ, the others are its base or first member.
 
     In a function that passes the block on, a type that does not fill it may be only a header
     which many types share; then the caller must confirm it.
     """
-    found = []
+    # What lies further in than a struct is part of it, or its payload.
+    starts = (c.distance for c in clues if c.layout.kind != "scalar" and "header" in c.shapes)
+    furthest, found = min(starts, default=sizes.largest), []
     for clue in clues:
-        if shape := shape_of(clue, sizes, call, is_passed_on):
+        if clue.distance <= furthest and (shape := shape_of(clue, sizes, call, is_passed_on)):
             rank = (clue.distance, shape != "object", -clue.layout.size, not clue.is_spelled)
             found.append((rank, shape, clue))
     if not found:

@@ -59,7 +59,7 @@ class Program:
 
     def function_at(self, address: int) -> Node | None:
         unit = self.unit_at(address)
-        return unit and self.tree.function_at(unit, address, self._code_start)
+        return self.tree.function_at(unit, address, self._code_start) if unit else None
 
     def scopes_at(self, address: int) -> list[list[Node]]:
         """For each frame from the innermost: its blocks from the innermost, and then itself."""
@@ -85,7 +85,7 @@ class Program:
     def _variables(self, function: Node) -> "Variables":
         from memprof.symbols.types.variables import Variables
 
-        return Variables(function, self.layouts.names)
+        return Variables(function, self.layouts.names, self._blocks_in)
 
 
 def _blocks_in(scope: Node) -> list[tuple[int, int, Node]]:

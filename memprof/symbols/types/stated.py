@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from memprof.base.arrays import Index
+from memprof.base.arrays import Index, Mask
 from memprof.base.notices import warn
 from memprof.errors import MemprofError
 from memprof.model.frames import Frame
@@ -20,9 +20,9 @@ _FILE_AND_LINE = re.compile(r"(.+):(\d{1,9})")
 _CERTAIN = ("compiler", "allocator", "string", "library", "stated")
 
 
-def first_climbs(heap: Heap, statements: Statements) -> list[Climb]:
+def first_climbs(heap: Heap, statements: Statements, wanted: Mask) -> list[Climb]:
     """Contexts start at their leaf, or at an allocator whose prefix was stated."""
-    is_left = np.ones(len(heap), bool)
+    is_left = wanted.copy()
     climbs = []
     for allocator, prefix in statements.prefixes:
         for _, level, rows, depths in _passing(heap, allocator):

@@ -1,7 +1,8 @@
 """The typed variables and members that come to hold a new block."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from memprof.schemas import dwarf as dw
@@ -11,6 +12,8 @@ from memprof.symbols.dwarf.type_names import MAX_TYPE_DEPTH, TypeNames, plain, p
 from memprof.symbols.dwarf.type_tree import Node
 from memprof.symbols.types.pointer_flow import Flow
 
+BlockLister = Callable[[Node], list[tuple[int, int, Node]]]  # a scope's blocks, with their ranges
+
 
 class Holder(NamedTuple):
     variable: Node  # or, for a member, the variable that points to its struct
@@ -18,21 +21,23 @@ class Holder(NamedTuple):
     distance: int  # from the start of the block
 
 
+class _Pointer(NamedTuple):
+    variable: Node
+    target: Node
+    locations: list[Location]
+
+
 class Variables:
     """The pointer variables of one function, with those of the calls inlined into it."""
 
-    def __init__(self, function: Node, names: TypeNames) -> None:
-        self._names = names
-        base = frame_base(function)
-        self._pointers: list[tuple[Node, Node, list[Location]]] = [
-            (variable, target, locations_of(variable, base))
-            for variable in function.descendants(dt.TAG_variable, dt.TAG_formal_parameter)
-            if dt.AT_location in variable.slots and (target := pointee(variable.type))
-        ]
+    def __init__(self, function: Node, names: TypeNames, blocks_in: BlockLister) -> None:
+        self._function, self._names, self._blocks_in = function, names, blocks_in
+        self._base = frame_base(function)
+        self._pointers_of = cache(self._own_pointers)
 
     def holding(self, flow: Flow) -> Iterator[Holder]:
         reached = sorted(flow.copies)
-        for variable, target, locations in self._pointers:
+        for variable, target, locations in self._pointers_at(reached):
             distances = [
                 flow.copies[address][location.storage] + location.addend
                 for location in locations
@@ -47,12 +52,30 @@ class Variables:
     def members_holding(self, flow: Flow) -> Iterator[Holder]:
         """As in `table->rows = malloc(size)`, where a variable says what `table` is."""
         for address, slot, distance in flow.stores:
-            for variable, target, locations in self._pointers if slot else ():
+            for variable, target, locations in self._pointers_at([address]):
                 for start, end, storage, addend in locations:
                     if not (slot and storage == slot[0] and start <= address < end):
                         continue
                     if found := pointee(self._member_at(target, slot[1] - addend)):
                         yield Holder(variable, found, distance)
+
+    def _pointers_at(self, addresses: list[int]) -> Iterator[_Pointer]:
+        """Those of the blocks that have any of the sorted addresses, the outer ones first."""
+        scopes = [self._function]
+        for scope in scopes:
+            yield from self._pointers_of(scope)
+            scopes += dict.fromkeys(
+                block
+                for low, high, block in self._blocks_in(scope)
+                if bisect_left(addresses, low) < bisect_left(addresses, high)
+            )
+
+    def _own_pointers(self, scope: Node) -> list[_Pointer]:
+        return [
+            _Pointer(variable, target, locations_of(variable, self._base))
+            for variable in scope.children(dt.TAG_variable, dt.TAG_formal_parameter)
+            if dt.AT_location in variable.slots and (target := pointee(variable.type))
+        ]
 
     def _member_at(self, node: Node | None, offset: int) -> Node | None:
         """The type of what starts at an offset. None inside a union, which has no one answer."""
