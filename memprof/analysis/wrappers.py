@@ -14,10 +14,11 @@ import numpy as np
 from memprof.analysis.grouping import group_frames
 from memprof.analysis.names import own_name
 from memprof.analysis.sites import Attribution
-from memprof.base.arrays import Array, Index, Mask
+from memprof.base.arrays import U64_MAX, Array, Index, Mask
 from memprof.base.arrays.interning import factorize
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.frames import BlockUse
+from memprof.model.mibs import Mibs
 
 _MOST_FRAMES = 64  # of wrappers in a row, inlined ones included
 _MANY_CALLERS = 8
@@ -56,21 +57,11 @@ def _find_wrappers(attribution: Attribution) -> Mask:
     heads = attribution.heads(~hands_on & ~is_below, direct)
     start = _Places(direct, heads.starts + attribution.site_depths[direct], heads.offsets[1:])
 
-    # The least and the most that the contexts through each line have as their bounds of size.
-    mibs, is_reached = attribution.heap.mibs, np.zeros(len(lines), bool)
-    bounds = [mibs["min_size"], mibs["max_size"]]
-    if not mibs.has("min_size", "max_size").all():
-        bounds = [mibs["total_size"] // np.maximum(mibs["alloc_count"], 1)]
-    least = np.full((len(bounds), line_count), np.iinfo(np.uint64).max, np.uint64)
-    most = np.zeros_like(least)
-    for contexts, frames in _outwards(heads, start, hands_on):
+    is_reached = np.zeros(len(lines), bool)
+    for _, frames in _outwards(heads, start, hands_on):
         is_reached[frames] = True
-        for low, high, sizes in zip(least, most, bounds, strict=True):
-            some = sizes[contexts].astype(np.uint64, copy=False)
-            np.minimum.at(low, lines[frames], some)
-            np.maximum.at(high, lines[frames], some)
-
-    takes_sizes = np.logical_or.reduce(least < most)[lines]
+    steps = ((contexts, lines[frames]) for contexts, frames in _outwards(heads, start, hands_on))
+    takes_sizes = _sizes_differ(attribution.heap.mibs, steps, line_count)[lines]
     is_like_malloc = _named(attribution, is_reached, _LIKE_MALLOC)
     # Such a name makes up for too few requests to judge by, or for a realloc that also copies.
     is_wrapper = np.zeros(count, bool)
@@ -104,6 +95,22 @@ def _outwards(heads: Ragged, start: _Places, passes: Mask) -> Iterator[tuple[Ind
         yield contexts, frames
         at = at + 1
         onward = passes[frames] & (at + 1 < ends)
+
+
+def _sizes_differ(mibs: Mibs, steps: Iterator[tuple[Index, Index]], line_count: int) -> Mask:
+    """The lines whose contexts differ in their sizes. A step has contexts, and a line of each."""
+    bounds = [mibs["min_size"], mibs["max_size"]]
+    if not mibs.has("min_size", "max_size").all():
+        bounds = [mibs["total_size"] // np.maximum(mibs["alloc_count"], 1)]
+    least = np.full((len(bounds), line_count), U64_MAX, np.uint64)
+    most = np.zeros_like(least)
+    for contexts, lines in steps:
+        for low, high, sizes in zip(least, most, bounds, strict=True):
+            some = sizes[contexts].astype(np.uint64, copy=False)
+            np.minimum.at(low, lines, some)
+            np.maximum.at(high, lines, some)
+    differ: Mask = np.logical_or.reduce(least < most)
+    return differ
 
 
 def _calls_allocator(attribution: Attribution) -> Mask:

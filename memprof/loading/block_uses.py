@@ -20,10 +20,11 @@ from memprof.symbols.elf import ElfFile
 from memprof.symbols.provenance import is_allocator, is_standard, is_system_library
 
 if TYPE_CHECKING:
-    from memprof.symbols.result_flow import Flow, MachineCode
+    from memprof.symbols.machine_code import MachineCode
+    from memprof.symbols.result_flow import Flow
 
 MOST_WRAPPERS = 16  # calls in a row that hand one block on
-_TOPIC = "block-uses-4"  # in the cache; raise the number when any answer changes
+_TOPIC = "block-uses-6"  # in the cache; raise the number when any answer changes
 
 
 def with_block_uses(heap: Heap, binaries: Binaries, matches: Sequence[Match | None]) -> Heap:
@@ -69,7 +70,12 @@ class _Reader:
     def hands_on(self, address: int, chain: InlineChain) -> bool:
         if len(known := self._known.get(address, [])) == len(chain):
             return known[-1] in (BlockUse.RETURNED, BlockUse.LENT)
-        flow = self._code.follow_result(address + 1)  # a location is the last byte of its call
+        from memprof.symbols.result_flow import follow_result
+
+        flow = follow_result(self._code, address + 1)  # a location is the last byte of its call
+        if flow.is_stored and "realloc" in chain[-1].function.lower():
+            # A container's `list_realloc` returns nothing, though rax may still hold the block.
+            flow = flow._replace(is_returned=False)
         self._pending[address] = (chain, flow)
         return flow.is_returned and all(use != BlockUse.USED for _, use in flow.uses)
 
@@ -94,7 +100,7 @@ class _Reader:
 
     @cached_property
     def _code(self) -> "MachineCode":
-        from memprof.symbols.result_flow import MachineCode
+        from memprof.symbols.machine_code import MachineCode
 
         return MachineCode(self._read)
 

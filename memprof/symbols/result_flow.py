@@ -4,40 +4,29 @@ Every path from the return address is followed, with the registers and stack slo
 pointer. The code is only read, never run.
 """
 
-import re
 from collections import deque
-from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
-import capstone
-
 from memprof.model.frames import BlockUse
+from memprof.symbols.machine_code import (
+    NUMBER,
+    REGISTERS,
+    Instruction,
+    MachineCode,
+    address_parts,
+    place_of,
+)
 
 _MOST_STEPS = 400  # instructions, over all paths from one call
 _STEPS_AFTER_USE = 40  # in which a write can still turn out to be to a header
 _LARGEST_HEADER = 64
-_CHUNK_BYTES = 48
 _LOOK_AHEAD = 24
 
-_REGISTERS = {
-    **{part: f"r{x}x" for x in "abcd" for part in (f"r{x}x", f"e{x}x", f"{x}x", f"{x}l", f"{x}h")},
-    **{part: f"r{x}" for x in ("si", "di", "bp") for part in (f"r{x}", f"e{x}", x, f"{x}l")},
-    **{f"r{n}{size}": f"r{n}" for n in range(8, 16) for size in ("", "d", "w", "b")},
-}
 _ARGUMENTS = frozenset(("rdi", "rsi", "rdx", "rcx", "r8", "r9"))
 _CLOBBERED = _ARGUMENTS | {"rax", "r10", "r11"}
-_ADDRESS = re.compile(r"\[(\w+)?(?: ?\+? ?([a-z]\w+)(?:\*\d)?)?(?: ([-+]) (\w+))?\]")
-_NUMBER = re.compile(r"-?(0x[0-9a-f]+|\d+)")
 # Padding, or the next function: the call before it does not return.
 _DEAD_ENDS = ("int3", "ud2", "hlt", "endbr64")
 _READ_ONLY = ("cmp", "test", "bt", "push")
-
-
-class Instruction(NamedTuple):
-    mnemonic: str
-    operands: list[str]
-    following: int
 
 
 class Pointer(NamedTuple):
@@ -48,6 +37,7 @@ class Pointer(NamedTuple):
 class Flow(NamedTuple):
     is_returned: bool
     uses: list[tuple[int, BlockUse]]  # the instructions that lend or use the block
+    is_stored: bool  # its address is, outside the stack and its own header
 
 
 class _Path(NamedTuple):
@@ -57,22 +47,8 @@ class _Path(NamedTuple):
     tested: str = ""  # the place that the flags compare with null
 
 
-class MachineCode:
-    def __init__(self, read: Callable[[int, int], bytes]) -> None:
-        """`read(address, size)` gives the bytes of code there; fewer or none at its end."""
-        self._read = read
-        self._decoder = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
-        self._instructions: dict[int, Instruction] = {}
-
-    def at(self, address: int) -> Instruction | None:
-        if address not in self._instructions:
-            chunk = self._read(address, _CHUNK_BYTES)
-            for start, size, mnemonic, text in self._decoder.disasm_lite(chunk, address):
-                self._instructions[start] = Instruction(mnemonic, text.split(", "), start + size)
-        return self._instructions.get(address)
-
-    def follow_result(self, return_address: int) -> Flow:
-        return _Walk(self).run(return_address)
+def follow_result(code: MachineCode, return_address: int) -> Flow:
+    return _Walk(code).run(return_address)
 
 
 class _Walk:
@@ -88,8 +64,11 @@ class _Walk:
         pending = deque([_Path(start, {"rax": Pointer()}, {})])
         seen: set[tuple[int, frozenset[str]]] = set()
         steps_since_use = 0
-        while pending and len(seen) < _MOST_STEPS:
+        while pending:
             path = pending.popleft()
+            if len(seen) == _MOST_STEPS:  # what becomes of the block further on is in doubt
+                self._loans.append(path.address)
+                break
             key = (path.address, frozenset(path.pointers))
             if not path.pointers or key in seen or not (instruction := self._code.at(path.address)):
                 continue
@@ -100,20 +79,21 @@ class _Walk:
                 break
             if steps_since_use == _STEPS_AFTER_USE and BlockUse.USED in dict(self._uses()).values():
                 break
-        return Flow(bool(self._returned), self._uses())
+        is_stored = bool(self._outside_header(self._stores))
+        return Flow(bool(self._returned), self._uses(), is_stored)
 
     def _uses(self) -> list[tuple[int, BlockUse]]:
-        def outside_header(events: list[tuple[int, Pointer]]) -> list[int]:
-            return [
-                address
-                for address, at in events
-                if not any(at.base == end.base and at.offset < end.offset for end in self._returned)
-            ]
-
         stored = BlockUse.LENT if self._returned else BlockUse.USED
-        uses = [(address, BlockUse.USED) for address in outside_header(self._touches)]
-        uses += [(address, stored) for address in outside_header(self._stores)]
+        uses = [(address, BlockUse.USED) for address in self._outside_header(self._touches)]
+        uses += [(address, stored) for address in self._outside_header(self._stores)]
         return uses + [(address, BlockUse.LENT) for address in self._loans]
+
+    def _outside_header(self, events: list[tuple[int, Pointer]]) -> list[int]:
+        return [
+            address
+            for address, at in events
+            if not any(at.base == end.base and at.offset < end.offset for end in self._returned)
+        ]
 
     def _step(self, path: _Path, instruction: Instruction) -> list[_Path]:
         """The paths that lead on from the instruction."""
@@ -149,10 +129,12 @@ class _Walk:
         is tested."""
         for _ in range(_LOOK_AHEAD):
             instruction = self._code.at(address)
-            if not instruction or instruction.mnemonic.startswith(("jmp", "call", "ret")):
+            if not instruction or instruction.mnemonic.startswith(("call", "ret")):
                 break
             name, operands, address = instruction
-            registers = [_REGISTERS.get(operand) for operand in operands]
+            if name == "jmp":
+                address = int(operands[0], 0) if NUMBER.fullmatch(operands[0]) else -1
+            registers = [REGISTERS.get(operand) for operand in operands]
             if name == "cdqe" or "rax" in registers:
                 only_writes = name.startswith(("mov", "lea", "pop")) and "rax" not in registers[1:]
                 return not only_writes and name not in ("test", "cmp", "xor")
@@ -160,11 +142,12 @@ class _Walk:
 
     def _compute(self, address: int, path: _Path, name: str, operands: list[str]) -> _Path:
         pointers = path.pointers
-        places = list(map(_place, operands))
+        places = list(map(place_of, operands))
         target, source = places[0], pointers.get(places[-1]) if len(places) > 1 else None
         aim = None
         for operand in operands:
-            aim = aim or ("[" in operand and _aim(operand, pointers, address)) or None
+            if "[" in operand and not aim:
+                aim = _aim(operand, pointers, address)
         if aim and name != "lea":
             self._touches.append((address, aim))
         elif source and not target and name not in _READ_ONLY:
@@ -198,7 +181,7 @@ def _may_be_header(at: Pointer) -> bool:
 
 def _branches(path: _Path, name: str, operand: str) -> list[_Path]:
     """Where there is no block, as the pointer is null, there is nothing to follow."""
-    if not _NUMBER.fullmatch(operand):
+    if not NUMBER.fullmatch(operand):
         return []
     taken = path._replace(address=int(operand, 0))
     if name == "jmp" or (path.tested and name == "jne"):
@@ -206,32 +189,15 @@ def _branches(path: _Path, name: str, operand: str) -> list[_Path]:
     return [path] if path.tested and name == "je" else [taken, path]
 
 
-@cache
-def _place(operand: str) -> str:
-    """The register or the stack slot that an operand is; else empty."""
-    if "[" not in operand:
-        return _REGISTERS.get(operand, "")
-    slot = operand[operand.index("[") :]
-    return slot if slot.startswith(("[rbp -", "[rsp")) else ""
-
-
 def _aim(operand: str, pointers: dict[str, Pointer], address: int) -> Pointer | None:
     """Where in the block a memory operand points, if it does."""
-    base, index, displacement = _address(operand)
+    base, index, displacement = address_parts(operand)
     if index:
         return Pointer(base=address) if base in pointers or index in pointers else None
     if base not in pointers:
         return None
     at = pointers[base]
     return Pointer(at.offset + displacement, at.base)
-
-
-@cache
-def _address(operand: str) -> tuple[str, str, int]:
-    """A memory operand's base register, index register and displacement."""
-    match = _ADDRESS.search(operand)
-    base, index, sign, number = match.groups("") if match else ("",) * 4
-    return base, index, int(sign + number, 0) if number else 0
 
 
 def _result(
@@ -242,7 +208,7 @@ def _result(
         return source
     if name.startswith("cmov"):
         return source or old
-    if name in ("add", "sub") and old and _NUMBER.fullmatch(operands[1]):
+    if name in ("add", "sub") and old and NUMBER.fullmatch(operands[1]):
         step = int(operands[1], 0)
         return old._replace(offset=old.offset + (step if name == "add" else -step))
     moves = name in ("add", "and", "or", "inc") or (name == "sub" and not source)

@@ -17,7 +17,7 @@ from tests.support.toolchain import build, record
 
 SOURCE = Path(__file__).with_name("programs") / "wrappers.c"
 WRAPPERS = "counted grab hook_target inlined resize through_hook with_header zeroed".split()  # noqa: SIM905
-USERS_OF_BLOCKS = ("filled", "alloc_painted", "list_malloc", "reserve", "inlined_and_marked")
+USERS_OF_BLOCKS = ("filled", "alloc_painted", "list_malloc", "buffer_realloc", "inlined_and_marked")
 
 
 def recorded(folder, *flags):
@@ -87,7 +87,7 @@ def test_without_the_code_a_name_must_say_so(run):
         unread = replace(heap, locations=replace(heap.locations, chains=chains))
         return wrapper_names(attribute(unread))
 
-    plain = {"alloc_painted": "painted", "list_malloc": "new_list"}
+    plain = {"alloc_painted": "painted", "list_malloc": "new_list", "buffer_realloc": "reserve"}
     assert wrappers(**plain) == []
     assert wrappers(**plain, grab="xmalloc", zeroed="mem_alloc0") == ["mem_alloc0", "xmalloc"]
     assert wrappers(**plain, zeroed="xcalloc") == []  # its blocks come through no wrapper

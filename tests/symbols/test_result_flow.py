@@ -5,7 +5,8 @@ import random
 import pytest
 
 from memprof.model.frames import BlockUse
-from memprof.symbols.result_flow import MachineCode
+from memprof.symbols.machine_code import MachineCode
+from memprof.symbols.result_flow import follow_result
 
 USED, LENT = BlockUse.USED, BlockUse.LENT
 # The code, whether it returns the block, and what else it does with it.
@@ -21,17 +22,19 @@ CASES = {
     "test rax, rax; jne out; mov [rax], cl; out: ret": ("4885c0 7502 8808 c3", True, []),
     "mov rdi, rax; mov rbx, rax; call; return rbx": ("4889c7 4889c3 ffd5 4889d8 c3", True, [LENT]),
     "the same, adding up its result": ("4889c7 4889c3 ffd5 4901c6 4889d8 c3", True, []),
+    "the same, after a jump": ("4889c7 4889c3 ffd5 eb01 c3 4901c6 4889d8 c3", True, []),
     "lea rcx, [rax + 71]; and rcx, -64; mov [rcx - 8], rax; return rcx": (
         "488d4847 4883e1c0 488941f8 4889c8 c3",
         True,
         [],
     ),
+    "jc far; ret; far: more than can be followed": ("7201 c3" + "90" * 999, True, [LENT]),
     "an endless loop": ("ebfe", False, []),
 }
 
 
 def follow(code):
-    return MachineCode(lambda address, size: code[address : address + size]).follow_result(0)
+    return follow_result(MachineCode(lambda at, size: code[at : at + size] if at >= 0 else b""), 0)
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -53,7 +53,7 @@ APART struct list *list_malloc(size_t size) {
   return list;
 }
 struct buffer { char *volatile data; } buffer;
-APART void reserve(struct buffer *into, size_t size) { into->data = grab(size); }
+APART void buffer_realloc(struct buffer *into, size_t size) { into->data = grab(size); }
 static inline __attribute__((always_inline)) char *inlined_and_marked(size_t size) {
   volatile char *block = malloc(size);
   block[0] = 1;
@@ -73,7 +73,7 @@ APART void *new_node(void) { return grab(48); }
     keep = filled(n);                                                                            \
     keep = alloc_painted(n);                                                                     \
     keep = list_malloc(n);                                                                       \
-    reserve(&buffer, n);                                                                         \
+    buffer_realloc(&buffer, n);                                                                  \
     keep = inlined_and_marked(n);                                                                \
     keep = new_node();                                                                           \
   }
