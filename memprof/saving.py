@@ -43,7 +43,7 @@ class Target(NamedTuple):
     thresholds: Thresholds = CLANG_THRESHOLDS
     memprof_version: int | None = None
     full_schema: bool = False
-    with_found_binaries: bool = False  # in an index, beside those that were given
+    with_found_binaries: bool = False  # in LLVM's formats, beside those that were given
 
     @property
     def as_index(self) -> IndexRequest:
@@ -82,8 +82,8 @@ def merge(
     runs = RunComparison(target.thresholds, fields)
     if chosen == "indexed":
         reading.inputs = runs.indexes.take_counter_files(reading.inputs)
-        if not target.with_found_binaries:
-            binaries = _only_given(binaries)
+    if chosen in ("indexed", "yaml") and not target.with_found_binaries:
+        binaries = _only_given(binaries)
     (heap,), notices = load(
         reading,
         binaries=lambda summed: binaries if summed.runs or not runs.indexes.count else Binaries(),
@@ -104,7 +104,7 @@ def merge(
 
 
 def _only_given(binaries: Binaries) -> Binaries:
-    """What clang compiles with must not follow what a machine happens to have installed."""
+    """What LLVM's tools are to read must not follow what a machine happens to have installed."""
     given = Binaries([*(binary.path for binary in binaries.named), *binaries.folders], search=False)
     given.cache, given.reads_code = binaries.cache, False
     return given

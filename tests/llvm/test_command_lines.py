@@ -63,7 +63,7 @@ def test_each_flag_of_merge_works_or_says_why_not(out):
             assert f"{flag.partition('=')[0]} is not supported: " in result.stderr
         elif flag.startswith(("--help", "--dump")):
             assert result.stdout and not out.exists()
-        elif flag != "--memprof-full-schema":
+        elif flag not in ("--memprof-full-schema", "--debuginfod"):
             assert records(out) == records(LLVM_INDEX), flag
 
 

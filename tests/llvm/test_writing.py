@@ -80,7 +80,7 @@ def test_a_snapshot_and_the_api_give_the_same_file(tmp_path, out):
     merge(tmp_path / "run.parquet", LONG1, "-b", CACHE)  # which finds the library beside it
     merge(tmp_path / "again.memprofdata", tmp_path / "run.parquet")
     with pytest.warns(MemprofWarning) as caught:
-        load(LONG1, CACHE).save(tmp_path / "api.profdata")
+        load(LONG1, [CACHE, LIBRARY]).save(tmp_path / "api.profdata")
     assert any("no context is cold" in str(warning.message) for warning in caught)
     for name in ("again.memprofdata", "api.profdata"):
         assert (tmp_path / name).read_bytes() == out.read_bytes()
@@ -207,7 +207,7 @@ def test_what_is_left_out_is_said(out):
 def test_an_index_and_a_run_add_up(tmp_path, out):
     merge(tmp_path / "runs.profdata", LONG1, LONG2, "-b", CACHE)
     merge(out, LONG1, "-b", CACHE)
-    merge(out, out, LONG2, "-b", CACHE)
+    assert "only some of the indexes" not in merge(out, out, LONG2, "-b", CACHE)
     assert records(out) == records(tmp_path / "runs.profdata")
 
 

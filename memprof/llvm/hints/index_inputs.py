@@ -40,10 +40,10 @@ class IndexInputs:
 
     def add_file(self, item: Input, file: IndexFile) -> None:
         self._keep_counters(item, file.counters)
+        self._fields |= {f for f in MEASURED_FIELDS if file.profile.mibs.has(f.column).any()}
         self.add(_with_hint_fields(file), item.weight)
 
     def add(self, profile: IndexedProfile, weight: int = 1) -> None:
-        self._fields |= {f for f in MEASURED_FIELDS if profile.mibs.has(f.column).any()}
         self.count += 1
         if self.count == weight == 1:
             self._only = profile
