@@ -99,4 +99,4 @@ def _is_cut(head: bytes, size: int) -> bool:
     """The runtime does not notice that the disk is full."""
     if len(head) < HEADER.sizeof():
         return MAGIC_BYTES.startswith(head[: len(MAGIC_BYTES)])
-    return head.startswith(MAGIC_BYTES) and HEADER.parse(head).TotalSize > size
+    return head.startswith(MAGIC_BYTES) and int(HEADER.parse(head).TotalSize) > size

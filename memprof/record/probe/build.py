@@ -61,7 +61,7 @@ def _digest() -> str:
 def _compile(library: Path, workshop: str) -> None:
     compiler = c_compiler()
     sources = sorted(source.name for source in SOURCES.glob("*.c"))
-    command = [*compiler, *COMPILE_FLAGS, *sources, *LINK_FLAGS, "-o", library.absolute()]
+    command = [*compiler, *COMPILE_FLAGS, *sources, *LINK_FLAGS, "-o", os.path.abspath(library)]
     remedy = "set CC to a GCC or clang that has the headers of libc and Linux"
     try:
         done = subprocess.run(
