@@ -91,7 +91,12 @@ class ReadingLog:
             DOUBLE_COUNTING: self.double_counting(total_size) + self.probe.repeats(),
             PROBE: [WITHOUT_PROBE] if self.lacks_probe and not self.is_llvm_view else [],
         }
-        said = [Notice(message, kind) for kind, messages in doubts.items() for message in messages]
+        is_one_file = len(set(self.builds.values())) == 1  # whose maker has mixed them knowingly
+        said = [
+            Notice(message, kind, is_minor=kind == BUILDS and is_one_file)
+            for kind, messages in doubts.items()
+            for message in messages
+        ]
         said += (Notice(f"skipped: {error}", SKIPPED, name) for name, error in self.faults)
         if self.faults:
             partly = len({name for name, _ in self.faults}) - self.skipped

@@ -21,6 +21,7 @@ from memprof.record.folder import harvest
 from memprof.record.losses import is_instrumented, stray_profiles, warn_of_losses, why_no_profile
 from memprof.record.process import Observed, Supervisor
 from memprof.record.signals import SignalInbox
+from memprof.symbols.binaries import UNVERIFIED
 
 
 class Outcome(NamedTuple):
@@ -88,8 +89,10 @@ def _save(profiles: list[str], seen: Observed, command: Sequence[str], output: s
         binaries=lambda heap: discover(heap, command, seen.binaries),
         with_types=True,
     )
-    # One command may well start several programs. Why the probe is missing has been said.
-    announce(notice for notice in notices if notice.kind not in (BUILDS, PROBE))
+    # One command may well start several programs. Why the probe is missing has been said, and
+    # with it, a binary is known to be the one that ran.
+    needless = (BUILDS, PROBE) if heap.origin.lacks_probe else (BUILDS, UNVERIFIED)
+    announce(notice for notice in notices if notice.kind not in needless)
     processes = tuple(replace(each, ending=_ending(each, seen)) for each in heap.processes)
     heap = replace(heap, origin=heap.origin._replace(runs=1), processes=processes)
     with open_output(output) as out:

@@ -17,6 +17,8 @@ from memprof.symbols.elf import ElfFile
 
 __all__ = ["Binaries", "Binary", "Match", "WrongBinaryError", "files_in", "sound_binaries"]
 
+UNVERIFIED = "unverified"  # a kind of notice
+
 
 class WrongBinaryError(MemprofError):
     """The binary is sound, but it is not the one that was profiled."""
@@ -154,7 +156,8 @@ class Binaries:
         if not module.name:
             warn(
                 f"{path}: the match with the profile is unverified: there is no build id to "
-                "compare, only the place and size of the code"
+                "compare, only the place and size of the code",
+                UNVERIFIED,
             )
         return found[0]
 

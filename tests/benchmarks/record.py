@@ -43,7 +43,7 @@ def cost_of_the_probe(instrumented, rounds, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--allocations", type=int, default=8_000_000)
+    parser.add_argument("--allocations", type=int, default=4_000_000)
     rounds = parser.parse_args().allocations // ALLOCATIONS_PER_ROUND
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

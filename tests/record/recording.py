@@ -5,12 +5,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+from memprof.loading.loader import load as load_heaps
+from memprof.loading.reading import Reading
 from memprof.record.environment import DEEP_OPTIONS
 from tests.support.profiles import load
 
 PROGRAMS = Path(__file__).with_name("programs")
 PATIENCE = 60  # seconds, after which a program counts as hung
 
+REFUSING_HOOKS = (
+    "no_room_for_hooks.c",
+    "-Wl,--defsym=__sanitizer_install_malloc_and_free_hooks=refuse_hooks",
+)
 FIGURES = ["alloc_count", "total_size", "peak_size", "live_size", "total_access_count"]
 BASICS = {  # of known.c
     "kept": (1, 5000, 5000, 5000, 0),
@@ -63,9 +69,6 @@ def figures(profile, binaries=(), columns=FIGURES):
 
 
 def processes(profile):
-    from memprof.loading.loader import load as load_heaps
-    from memprof.loading.reading import Reading
-
     return load_heaps(Reading.of([str(profile)])).heap.processes
 
 

@@ -8,7 +8,15 @@ import pytest
 
 from memprof.record.flags import HISTOGRAM_FLAGS
 from tests.live.conftest import RELEASES
-from tests.record.recording import BASICS, by_hand, endings, figures, processes, record
+from tests.record.recording import (
+    BASICS,
+    REFUSING_HOOKS,
+    by_hand,
+    endings,
+    figures,
+    processes,
+    record,
+)
 from tests.support.cli import memprof
 from tests.support.profiles import load
 from tests.support.toolchain import call, tool
@@ -188,9 +196,7 @@ def test_it_does_nothing_without_a_runtime(probe, tmp_path):
 
 
 def test_it_stands_down_if_its_check_fails(probe, program, tmp_path):
-    binary = program(
-        "no_room_for_hooks.c", "-Wl,--defsym=__sanitizer_install_malloc_and_free_hooks=refuse_hooks"
-    )
+    binary = program(*REFUSING_HOOKS)
     done = subprocess.run(binary, env=by_hand(probe, tmp_path), capture_output=True)
     assert done.returncode == 0 and b"without the probe, as the runtime has no room" in done.stderr
     assert figures(tmp_path, [binary], ["total_size"]) == {"main": (100,)}

@@ -7,7 +7,15 @@ import subprocess
 
 import pytest
 
-from tests.record.recording import BASICS, PROGRAMS, endings, figures, finish, start_run
+from tests.record.recording import (
+    BASICS,
+    PROGRAMS,
+    REFUSING_HOOKS,
+    endings,
+    figures,
+    finish,
+    start_run,
+)
 from tests.support.cli import memprof
 from tests.support.profiles import top
 from tests.support.toolchain import call, tool
@@ -189,9 +197,24 @@ def test_preload(tmp_path, uninstrumented, known, out):
     rows = {row["name"]: row for row in top(out)["rows"]}
     assert (rows["grown"]["peak_size"], rows["grown"]["total_access_count"]) == (3_000_000, None)
     assert rows["in_thread"]["peak_size"] == 800_000
+    assert "different builds" not in memprof("top", out).stderr
 
 
 def test_hide_and_focus(tmp_path, known):
     messages = finish(start_run(tmp_path, "--focus", "^large_", "--hide", "_kept", "--", known))[1]
     assert "large_freed" in messages and "basics" in messages
     assert "large_kept" not in messages and "passing" not in messages
+
+
+def test_a_failed_self_check_is_said_once(tmp_path, program, out):
+    status, messages = finish(start_run(tmp_path, "--", program(*REFUSING_HOOKS)))
+    (said,) = (line for line in messages.splitlines() if "large live blocks" in line)
+    assert status == 0 and "no room for its hooks" in said
+    assert figures(out, columns=["total_size"]) == {"main": (100,)}
+
+
+def test_a_program_that_ignores_sigterm_is_saved_and_killed(tmp_path, known, out, monkeypatch):
+    monkeypatch.setattr("memprof.record.process.GRACE_SECONDS", 0.5)
+    result = memprof("run", "--duration", 1.5, "-o", out, "--", known, "serve", "deaf")
+    assert "killed" in result.stderr
+    assert (figures(out), endings(out)) == (BASICS, [("duration", 0)])
