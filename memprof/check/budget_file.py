@@ -123,7 +123,9 @@ def _mapping(path: str, node: Any, keys: tuple[str, ...]) -> YamlMap:
 
 def _text(path: str, node: Any) -> str:
     if not isinstance(node, YamlText) or not node:
-        raise _error(path, node, "expected one value", "write one, and put a pattern in single quotes")
+        raise _error(
+            path, node, "expected one value", "write one, and put a pattern in single quotes"
+        )
     return str(node) if node.is_quoted else unquoted(node)  # a word processor's quotes
 
 

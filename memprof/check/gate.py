@@ -17,6 +17,7 @@ from memprof.formats.releases import release_named
 from memprof.loading.inputs import Input, expand_folders
 from memprof.loading.loader import load
 from memprof.loading.reading import Reading
+from memprof.loading.reading_log import PROBE
 from memprof.symbols.binaries import Binaries
 
 
@@ -51,7 +52,7 @@ def _check_profiles(gate: Gate, binaries: Binaries) -> list[Verdict]:
         reading = Reading.of([gate.baseline], gate.keep_going)
         baseline = load(reading, binaries=binaries, check_binaries=False)
         # A baseline without the probe has its verdict from the comparison.
-        announce(notice for notice in baseline.notices if notice.kind != "probe")
+        announce(notice for notice in baseline.notices if notice.kind != PROBE)
         verdicts += check_growth(attribute(baseline.heap), profile, gate.allowance, gate.sites)
     inspection.check_binaries()
     return inspection.verdicts + verdicts

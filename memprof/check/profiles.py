@@ -19,7 +19,7 @@ from memprof.loading.collect import Watcher
 from memprof.loading.inputs import Input
 from memprof.loading.loader import load
 from memprof.loading.reading import ProfileFile, Reading, open_local
-from memprof.loading.reading_log import BUILDS, DOUBLE_COUNTING, INPUT, SKIPPED
+from memprof.loading.reading_log import BUILDS, DOUBLE_COUNTING, INPUT, PROBE, SKIPPED
 from memprof.model.dump import Dump
 from memprof.schemas.releases import Release
 from memprof.symbols.binaries import Binaries, WrongBinaryError
@@ -27,7 +27,7 @@ from memprof.symbols.binaries import Binaries, WrongBinaryError
 if TYPE_CHECKING:
     from memprof.formats.indexed.reader import IndexFile
 
-_DOUBTS = (INPUT, BUILDS, DOUBLE_COUNTING, "probe")
+_DOUBTS = (INPUT, BUILDS, DOUBLE_COUNTING, PROBE)
 
 
 class _BadUsageError(Exception):

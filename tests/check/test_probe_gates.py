@@ -1,5 +1,6 @@
 """Peak and live bytes, endings, and the site options, on changed copies of the shop's snapshot."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from memprof.saving import Target, save_heap
 from tests.check.test_check import BASE, NEXT, failures
 from tests.support.cli import memprof
 from tests.support.indexes import LLVM_INDEX
+from tests.support.toolchain import INPUTS, build, record
 
 RUNS = 3  # of the shop's snapshot
 
@@ -122,3 +124,31 @@ def test_more_budgets_than_share_one_pass(save):
 
 def test_an_index_has_no_count_of_runs(save):
     assert "runs" in warnings(LLVM_INDEX, "--budgets", save("budgets:\n- total_size: 1 GB"))
+
+
+def test_a_failure_at_a_wrapper_names_the_callers_that_grew(save, tmp_path):
+    source = save(
+        """
+        #include <stdlib.h>
+        #include <string.h>
+        #define APART __attribute__((noinline))
+        char *volatile kept;
+        APART void *xmalloc(size_t size) { void *p = malloc(size); if (!p) abort(); return p; }
+        APART void steady(void) { kept = xmalloc(50000); kept[0] = 1; free(kept); }
+        APART void planted(int size) { kept = xmalloc(size); kept[0] = 2; free(kept); }
+        int main(int count, char **words) { steady(); planted(atoi(words[1])); return count - 2; }
+        """,
+        "app.c",
+    )
+    program = build(source, tmp_path / "app")
+    base, new = (record(program, tmp_path / size, size) for size in ("1000", "21480"))
+    failed = failures(new, "--baseline", base, "-b", program)
+    assert len(failed) == 2 and all("xmalloc" in text for text in failed)
+    assert all(re.search(r"grew: planted \(.*app.c:8\) \+20.0 KiB$", text) for text in failed)
+    behind = failures(new, "--baseline", base, "-b", program, "--through-wrappers")
+    assert all("planted" in text and "xmalloc" not in text for text in behind) and behind
+
+
+def test_a_profile_without_the_probe_is_a_warning():
+    assert "memprof run" in warnings(BASE)["probe"]
+    assert "probe" not in warnings(INPUTS / "probe/service.parquet")
