@@ -39,7 +39,7 @@ def blind_spots(attribution: Attribution) -> list[BlindSpot]:
     cut = _cut_off(heap) & ~lost & ~is_reserve
     depth = int(heap.stacks.lengths[cut].max(initial=0))
     deeper = (
-        f"use `memprof run`, or MEMPROF_OPTIONS=malloc_context_size={DEEPEST}"
+        f"use `memprof run` without --fast, or malloc_context_size={DEEPEST}"
         if depth < DEEPEST
         else "the runtime can record no more"
     )
@@ -57,8 +57,8 @@ def blind_spots(attribution: Attribution) -> list[BlindSpot]:
         "cut-off stacks": (cut, f"lie in stacks cut off at {depth} frames; {deeper}"),
         LOST: (
             lost,
-            "lie in stacks that end inside a system library; use `memprof run`, or "
-            "MEMPROF_OPTIONS=fast_unwind_on_malloc=0",
+            "lie in stacks that end inside a system library; use `memprof run` without --fast, "
+            "or fast_unwind_on_malloc=0",
         ),
         "unnamed bytes": (
             nameless & ~is_stray,
