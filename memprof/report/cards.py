@@ -9,8 +9,8 @@ from memprof.analysis.findings import (
     HEAP_FINDINGS,
     UNTOUCHED_CAVEAT,
     Criteria,
+    can_tell,
     caveats,
-    counts_accesses,
     select,
 )
 from memprof.analysis.growth import FEWEST_SAMPLES, busy_samples
@@ -72,16 +72,10 @@ def _card(
 
 
 def _is_known(attribution: Attribution, finding: str) -> bool:
-    heap = attribution.heap
-    if finding == "cold":
-        return bool(heap.mibs.has("total_lifetime_access_density").any())
-    if finding == "untouched":
-        return bool(heap.mibs.has("total_access_count").any()) and counts_accesses(attribution)
-    if finding == "churn":
-        return bool(heap.mibs.has("total_lifetime").any()) and heap.origin.run_count is not None
     if finding == "growing":
-        return any(len(busy_samples(process)) >= FEWEST_SAMPLES for process in heap.processes)
-    return True
+        processes = attribution.heap.processes
+        return any(len(busy_samples(process)) >= FEWEST_SAMPLES for process in processes)
+    return can_tell(attribution, finding)
 
 
 def _line(number: int, table: StackTable, sites: Index, sizes: Array) -> CardLine:

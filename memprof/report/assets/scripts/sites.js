@@ -43,9 +43,9 @@ function sitesOf(book, by, rows, measure) {
     ...siteOf(book, by, some, measure),
     weight: book.stacks.sum(weights, some),
   }));
-  return sites.sort(
-    (a, b) => b.weight - a.weight || d3.ascending(a.function.name, b.function.name),
-  );
+  const nameOf = ({ function: { name }, place }) =>
+    by === "line" && place.line ? placeText(place.file, place.line) : name;
+  return sites.sort((a, b) => b.weight - a.weight || d3.ascending(nameOf(a), nameOf(b)));
 }
 
 /** Where room is short, it is cut at its start, so that its line stays. */
