@@ -23,7 +23,6 @@ def from_start_to_answer(plain, instrumented, rounds, folder):
             "memprof run": [*run, "--", instrumented, rounds],
             "memprof run, symbols cached": Cached([*run, "--", instrumented, rounds]),
             "memprof run --preload": [*run, "--preload", "--", plain, rounds],
-            "memprof run --plain": [*run, "--plain", "--", instrumented, rounds],
         }
     )
 

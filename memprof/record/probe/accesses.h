@@ -6,7 +6,7 @@
 #pragma once
 #include "probe.h"
 
-enum { LINE = 64, CELL = 8, PINS = 1 << 16 };
+enum { LINE = 64, CELL = 8, PINS = 1 << 12 };
 
 // From the free hook until the runtime has summed a block, the counter past its end is pinned: if
 // the neighbour were freed and its counter cleared meanwhile, the sum could fall below zero.
@@ -65,5 +65,5 @@ static inline void unpin_counter(void) {
 }
 
 static inline bool is_pinned(const struct header *block) {
-  return (u64)block % LINE == 0 && LOAD(*pin_of((u64)block));
+  return runtime.sums_past_end && (u64)block % LINE == 0 && LOAD(*pin_of((u64)block));
 }

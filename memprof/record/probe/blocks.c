@@ -37,12 +37,22 @@ static bool is_large(const struct header *block) {
   return (u64)block < runtime.small_begin || (u64)block >= runtime.small_end;
 }
 
-// A header's time is free to read, and the coarse clock is cheap. The exact one is read when
-// either has moved.
+// The exact clock is read when a cheaper one has moved.
 static void watch_clock(u64 *last, u64 now) {
+  totals.undated_size = 0;
   if (*last == now) return;
   *last = now;
   advance_timeline();
+}
+
+// A free comes with no time. Until the clock is read again it has that of the last allocation, so
+// the timeline can be early by this part of the heap.
+static inline void date_free(u64 size) {
+  enum { UNDATED_PART = 1024 };
+  static u64 latest_tick;
+  totals.undated_size += size;
+  if (totals.undated_size > totals.live_size / UNDATED_PART)
+    watch_clock(&latest_tick, milliseconds(CLOCK_MONOTONIC_COARSE));
 }
 
 static inline void add_block(struct header *block) {
@@ -62,7 +72,7 @@ static inline void add_block(struct header *block) {
 }
 
 // Readies a block for the runtime to read, at its free or in a dump.
-static inline void settle(struct header *block) {
+__attribute__((always_inline)) static inline void settle(struct header *block) {
   if (process.generation && is_counted_here(block)) {
     u32 now = (u32)(milliseconds(CLOCK_REALTIME) - runtime.epoch);
     count_use(block->origin.stack_id, block->size, sum_accesses(block), now - block->origin.time);
@@ -103,20 +113,18 @@ static bool lock_unpinned(const struct header *block) {
 }
 
 void on_free(const volatile void *pointer) {
-  static u64 latest_tick;
   if (process.state != RECORDING) return;
   struct header *block = (struct header *)pointer - 1;
   struct header *successor = moved_to;
   moved_to = NULL;
   notice_fork();
   unpin_counter();
-  __builtin_prefetch(block, 1); // the lock is not held while it comes from memory
-  u64 tick = milliseconds(CLOCK_MONOTONIC_COARSE);
+  bool is_known = is_live_block(block); // before the lock, as the header is seldom in the cache
   bool is_locked = lock_unpinned(block);
-  if (is_live_block(block)) {
+  if (is_known) {
     if (block->tag & IS_LISTED) unlist_large_block(block);
     if (is_locked) {
-      watch_clock(&latest_tick, tick);
+      date_free(block->size);
       if (is_counted_here(block)) count_free(block->origin.stack_id, block->size);
       if (has_foreign_counter(block)) pin_next_counter(block);
       settle(block);

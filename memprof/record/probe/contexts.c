@@ -40,15 +40,18 @@ static void catch_up_with_peak(struct row *row) {
   row->context.peak_count = row->context.live_count;
 }
 
+__attribute__((noinline)) static bool grow_rows(size_t size) {
+  if (!reserve(&rows, size)) {
+    process.is_abandoned = true;
+    return false;
+  }
+  rows.size = size;
+  return true;
+}
+
 static inline struct context *context_to_change(u32 stack_id) {
   size_t end = ((size_t)stack_id + 1) * sizeof(struct row);
-  if (end > rows.size) {
-    if (!reserve(&rows, end)) {
-      process.is_abandoned = true;
-      return NULL;
-    }
-    rows.size = end;
-  }
+  if (__builtin_expect(end > rows.size, 0) && !grow_rows(end)) return NULL;
   struct row *row = row_of(stack_id);
   catch_up_with_peak(row);
   if (!row->has_changed && stack_id) {

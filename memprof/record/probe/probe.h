@@ -20,6 +20,9 @@ typedef uint8_t u8;
 typedef uint32_t u32;
 typedef uint64_t u64;
 
+// So that the compiler reaches what one file has of another directly, and not through a table.
+#pragma GCC visibility push(hidden)
+
 #define EXPORTED __attribute__((visibility("default")))
 #define WEAK __attribute__((weak, visibility("default")))
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
@@ -199,6 +202,7 @@ struct change {
 // Every allocation writes the first of these, so they share one cache line, and with nothing else.
 extern struct totals {
   const void *counting_thread; // the lock on the contexts and on the lists of blocks
+  u64 undated_size; // freed since the clock was read
   u64 live_size, peak_size, peak_number, peak_time, sample_after_peak;
   struct buffer samples, changes;
 } __attribute__((aligned(CACHE_LINE))) totals;
@@ -282,3 +286,5 @@ struct rule find_rule(u64 pc);
 struct frame caller_of(const u64 *frame_address);
 bool step_out(struct frame *frame);
 void forget_rules(void);
+
+#pragma GCC visibility pop
