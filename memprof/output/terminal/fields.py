@@ -13,8 +13,9 @@ from memprof.model.heap import Heap
 from memprof.output.terminal.layout import BOLD, DIM, GREEN, RED, Style, TextColumn, render_table
 
 _VERDICT_COLOURS = {"hot": RED, "saturated": RED, "untouched": GREEN, "once": GREEN, "": DIM}
-_LONGEST_NAME = 72
+_LONGEST_NAME = 100
 _INNER_NAMESPACE = re.compile(r"(?<=std::)(__cxx11|__1|__detail)::|\(anonymous namespace\)::")
+_LOCK_POLICY = re.compile(r", \(__gnu_cxx::_Lock_policy\)\d")
 _DEFAULT_ARGUMENT = re.compile(
     r", std::(\w+::)?(allocator|char_traits|less|hash|equal_to|default_delete)<"
 )
@@ -118,7 +119,7 @@ def _name(name: str, style: Style) -> str:
 
 def short_type_name(name: str) -> str:
     """Without the standard library's default arguments and inner namespaces."""
-    plain = name
+    plain = _LOCK_POLICY.sub("", name)
     while default := _DEFAULT_ARGUMENT.search(plain):
         plain = plain[: default.start()] + plain[_end_of_brackets(plain, default.end()) :]
     plain = _INNER_NAMESPACE.sub("", plain).replace(" >", ">")

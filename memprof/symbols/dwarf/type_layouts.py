@@ -81,6 +81,9 @@ class Layouts:
         if facts.kind != "scalar" and not facts.is_library and defined:
             line = max(defined.constant(dw.AT_decl_line) or 0, 0) % MAX_SIZE
             layout = layout._replace(file=_file_of(defined), line=line)
+            if name.endswith(")") and layout.file:  # anonymous, as a lambda's class is
+                place = f"{posixpath.basename(layout.file)}:{line}"
+                layout = layout._replace(name=f"{name[:-1]} at {place})")
         return layout._replace(
             is_fixed=facts.is_fixed,
             has_destructor=facts.has_destructor,

@@ -6,13 +6,14 @@ from functools import cached_property
 from itertools import takewhile
 
 from memprof.model.frames import InlineChain
-from memprof.model.types import Layout
+from memprof.model.types import Field, Layout
 from memprof.schemas import dwarf as dw
 from memprof.schemas import dwarf_types as dt
 from memprof.symbols.dwarf.ranges import ranges_of
 from memprof.symbols.dwarf.type_layouts import UndefinedTypeError
 from memprof.symbols.dwarf.type_names import is_pointer, plain, pointee
 from memprof.symbols.dwarf.type_tree import STRUCT_TAGS, Node
+from memprof.symbols.provenance import is_standard
 from memprof.symbols.types.clues import ANY, EXTENDED, MANY, NO_HEADER, ONE, Clue
 from memprof.symbols.types.lookup import Lookup
 from memprof.symbols.types.pointer_flow import Flow, follow
@@ -67,6 +68,8 @@ class CallSite:
         for level, clue in found:
             if clue.layout.name in spelled:
                 clue = clue._replace(shapes=spelled[clue.layout.name], is_spelled=True)
+            elif clue.evidence != "constructor" and _is_polymorphic(clue.layout.fields):
+                continue  # the object may be of a derived class with the same size
             if self._returns_void(level) and (self._is_wrapper(level) or clue.layout.size == 1):
                 clue = clue._replace(shapes=clue.shapes & {"object", "flexible"}, is_spelled=False)
             below = range(first_level, level)
@@ -107,6 +110,9 @@ class CallSite:
             # A constructor also runs those of its bases, on the same pointer.
             *_, outermost = takewhile(bool, map(constructed_type, calls))
             clue = self._clue(outermost, "constructor", level, shapes=MANY)
+        elif not calls and level < len(self._chain) and is_standard(self._chain[level]):
+            # The standard library puts no payload behind its buffers.
+            clue = self._clue(holder.type, "variable", level, shapes=MANY, is_spelled=True)
         else:  # a function that is only handed the block may see no more than its start
             clue = self._clue(holder.type, "variable", level, is_sure=not calls)
         return level, clue and clue._replace(distance=holder.distance)
@@ -185,7 +191,9 @@ class CallSite:
 
     def _site(self, level: int) -> str:
         frame = self._chain[min(level, len(self._chain) - 1)] if self._chain else None
-        return f"{posixpath.normpath(frame.file)}:{frame.line}" if frame and frame.file else ""
+        if frame is None or not frame.file or is_standard(frame):
+            return ""
+        return f"{posixpath.normpath(frame.file)}:{frame.line}"
 
     def _level_of(self, variable: Node) -> tuple[int, list[Node]]:
         """The frame that has the variable, and the other inlined calls that it is in."""
@@ -221,3 +229,8 @@ class CallSite:
             if any(low <= at < high for at, _, _ in self._flow.stores for low, high in spans):
                 return level
         return len(self._functions)
+
+
+def _is_polymorphic(fields: tuple[Field, ...]) -> bool:
+    first = fields[0] if fields else Field("", "", 0, 0)
+    return first.kind == "vptr" or (first.kind == "base" and _is_polymorphic(first.fields))

@@ -95,7 +95,7 @@ class Climber:
 
     def _ends_in_library(self, location: int, climb: Climb) -> bool:
         if found := library_type(self._chain(location), self.sizes_of(climb.rows)):
-            self._finish(climb._replace(best=found._replace(prefix=climb.call.prefix)))
+            self._finish(climb._replace(best=found))
         return found is not None
 
     def _step(self, location: int, climb: Climb) -> Climb | None:

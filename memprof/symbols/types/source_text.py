@@ -18,7 +18,8 @@ _LINES_AROUND = 6
 _MAX_CHARACTERS = 600  # on each side of the call
 _NO_CODE = re.compile(r"""/\*.*?\*/|//[^\n]*|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'""", re.DOTALL)
 _NEW = re.compile(
-    r"(?:::)?new\b ?(?:\((?:std::)?nothrow\) ?)?((?:(?:const|struct|class|unsigned|signed|long) )*"
+    r"(?:::)?\bnew\b ?(?:\((?:std::)?nothrow\) ?)?"
+    r"((?:(?:const|struct|class|unsigned|signed|long) )*"
     r"[\w:]+(?: ?<[^;(){}]*>)?(?: ?\*)*) ?(\[)?"
 )
 _CALLEE = re.compile(r"([A-Za-z_][\w:]*)(?:(?:\.|->)\w+)* ?\(")
@@ -69,9 +70,11 @@ def statement_at(lines: list[bytes], line: int, column: int) -> Statement:
     before = _code([*lines[max(line - 1 - _LINES_AROUND, 0) : line - 1], here[: column - 1]])
     after = _code([here[column - 1 :], *lines[line : line + _LINES_AROUND]])[:_MAX_CHARACTERS]
     before = re.split("[;{}]", before[-_MAX_CHARACTERS:])[-1]
-    if new := _NEW.match(after):
-        return Statement([], [Mention(new[1], "type", MANY if new[2] else ONE)])
     callee = _CALLEE.match(after)
+    # GCC gives the column of the end of a `new` expression.
+    on_line = list(_NEW.finditer(_code([here]))) if callee is None else []
+    if new := _NEW.match(after) or (on_line[0] if len(on_line) == 1 else None):
+        return Statement([], [Mention(new[1], "type", MANY if new[2] else ONE)])
     if callee is None or re.search(r"\w$", before):  # or the file is not the one that was compiled
         return Statement([], [])
     inside, rest = _bracketed(after, callee.end())

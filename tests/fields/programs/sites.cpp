@@ -1,6 +1,7 @@
 // A CASE allocates one kind of block. Its comment gives the type, the shape and the prefix that are
-// true. A * at the end of a name stands for any text.
+// true. A * stands for any text.
 #include <cstdlib>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
@@ -61,7 +62,7 @@ CASE(plain_array) {  // Value array
   keep(new Value[four]);
 }
 
-CASE(templated) {  // Ring<short, 3> object
+CASE(templated) {  // Ring<short*, 3> object
   keep(make<Ring<short, 3>>());
 }
 
@@ -101,6 +102,12 @@ CASE(in_string) {  // char array
   keep(text.data());
 }
 
+CASE(in_function) {  // (anonymous struct at sites.cpp:*) object
+  long a = four, b = four, c = four;
+  std::function<long()> sum = [=] { return a + b + c; };
+  keep(&sum);
+}
+
 CASE(by_malloc) {  // Value object
   keep(static_cast<Value *>(std::malloc(16)));
 }
@@ -108,5 +115,5 @@ CASE(by_malloc) {  // Value object
 int main() {
   first_namesake(), second_namesake(), anonymous_namespace(), derived_of_equal_size();
   counted_array(), plain_array(), templated(), nested(), defined_elsewhere(), in_vector();
-  in_list(), in_map(), in_shared(), in_unique(), in_string(), by_malloc();
+  in_list(), in_map(), in_shared(), in_unique(), in_string(), in_function(), by_malloc();
 }
