@@ -46,8 +46,14 @@ def array(args):
         call("clang-22", *FLAGS, JOBS / "array.c", "-o", "array", cwd=folder)
         call("env", "MEMPROF_OPTIONS=log_path=heap", "./array", cwd=folder)
         inputs = [*Path(folder).glob("heap.*"), "-b", f"{folder}/array"]
-        commands = ("info", "fields", "top --offsets")
-        compare({f"`{c}`": [*MEMPROF, *c.split(), *inputs] for c in commands}, args.repeats)
+        call(*MEMPROF, "merge", *inputs, "-o", "array.parquet", cwd=folder)
+        sources = {"raw": inputs, "snapshot": [f"{folder}/array.parquet"]}
+        commands = {
+            f"`{command}`, {kind}": [*MEMPROF, *command.split(), *words]
+            for kind, words in sources.items()
+            for command in ("fields", "top --offsets")
+        }
+        compare(commands, args.repeats)
 
 
 def programs(args):

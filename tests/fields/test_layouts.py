@@ -132,3 +132,16 @@ def test_the_compiler_gives_each_order_its_predicted_size(tmp_path):
     assert len(checks) > 30
     (tmp_path / "check.cpp").write_text(bases + "".join(checks))
     call(tool("clang++", 22), "-fsyntax-only", tmp_path / "check.cpp")
+
+
+def test_an_array_that_a_payload_follows_stays_last(tmp_path):
+    (tmp_path / "tails.c").write_text(
+        "#include <stdlib.h>\nvoid *volatile kept;\n"
+        "struct Flexible { char a; long b; char c; char bytes[]; };\n"
+        "struct Chunk { char a; long b; char c; long words[2]; };\nint main(void) {\n"
+        "struct Flexible *flexible = malloc(sizeof *flexible + 99); kept = flexible;\n"
+        "struct Chunk *chunk = malloc(sizeof *chunk + 99); kept = chunk; }"
+    )
+    types = types_by_name(*recorded(tmp_path, [tmp_path / "tails.c"], "-O0"))
+    assert [each["fields"] for each in types["Flexible"]["advice"]] == [["b", "a", "c", "bytes"]]
+    assert types["Chunk"]["advice"] == []

@@ -109,6 +109,10 @@ class TypeReport:
 
     @cached_property
     def proposal(self) -> Proposal:
+        # A last member such as `char bytes[8]` may be what the payload is reached through.
+        ends_in_array = any(field.type_kind == "array" for field in self.layout.fields[-1:])
+        if ends_in_array and any(answer.shape == "header" for answer, _ in self.parts):
+            return Proposal([], self.layout.size, [])
         return propose(self.layout, self.leaves, self.usages, self.objects)
 
     @property

@@ -9,7 +9,8 @@ from memprof.base.arrays.records import DamageError
 from memprof.model.types import MAX_DEPTH, MAX_FIELDS, MAX_SIZE, Field, Layout
 from memprof.schemas import dwarf as dw
 from memprof.schemas import dwarf_types as dt
-from memprof.symbols.dwarf.encoding import ADDRESS_SIZE, read_uleb
+from memprof.symbols.dwarf.encoding import ADDRESS_SIZE
+from memprof.symbols.dwarf.type_members import first_bit, member_offset, room_after
 from memprof.symbols.dwarf.type_names import (
     MAX_TYPE_DEPTH,
     POINTER_SIGNS,
@@ -189,14 +190,14 @@ class Layouts:
         self, node: Node, room: int, in_library: bool, depth: int
     ) -> tuple[Field | None, _Facts]:
         type_ = self._stored_type(node.type, depth) if in_library else node.type
-        offset, bit_offset, bit_size = 0, 0, node.constant(dt.AT_bit_size) or 0
+        bit_offset, bit_size = 0, node.constant(dt.AT_bit_size) or 0
         try:
             facts = self._facts_of(type_, depth)
         except UndefinedTypeError:  # its size is found from its neighbours
             facts = _Facts(-1, 1, is_library=True, is_foreign=True)
-        offset, size = _member_offset(node), facts.size
+        offset, size = member_offset(node), facts.size
         if bit_size:
-            offset, bit_offset = divmod(_first_bit(node, offset, size), 8)
+            offset, bit_offset = divmod(first_bit(node, offset, size), 8)
             size = (bit_offset + bit_size + 7) // 8
         kind, name = "field", node.name
         if node.tag == dt.TAG_inheritance:
@@ -206,7 +207,7 @@ class Layouts:
         elif name.startswith("_vptr") and dt.AT_artificial in node.slots:
             kind, name = "vptr", "(vptr)"
         if facts.size < 0:
-            size = _room_after(node, offset, room)
+            size = room_after(node, offset, room)
         if not (0 <= offset <= offset + size <= room and 0 <= bit_size <= MAX_SIZE):
             raise DamageError(f"the member {name!r} lies outside its type")
         spelled = self.names.spelled(type_) if kind != "vptr" else "void **"
@@ -277,29 +278,6 @@ def _with_virtual_bases(facts: _Facts) -> tuple[Field, ...]:
 def _end_of(field: Field) -> int:
     inner = field.fields if field.kind == "base" else ()
     return field.offset + max(map(_end_of, inner), default=field.size)
-
-
-def _room_after(member: Node, offset: int, size: int) -> int:
-    neighbours = next(member.ancestors(), member).children(dt.TAG_member, dt.TAG_inheritance)
-    later = (start for start in map(_member_offset, neighbours) if offset < start <= size)
-    return min(later, default=size) - offset
-
-
-def _member_offset(node: Node) -> int:
-    expression = node.block(dt.AT_data_member_location)
-    if expression and expression[0] == dt.OP_plus_uconst:
-        return read_uleb(expression, 1)[0]
-    bits = node.constant(dt.AT_data_bit_offset) or 0
-    return node.constant(dt.AT_data_member_location) or bits // 8
-
-
-def _first_bit(node: Node, offset: int, type_size: int) -> int:
-    if (first := node.constant(dt.AT_data_bit_offset)) is not None:
-        return first
-    # Before version 4, bits count from the top of a word that holds the field.
-    word = node.constant(dt.AT_byte_size) or type_size
-    from_top = (node.constant(dt.AT_bit_offset) or 0) + (node.constant(dt.AT_bit_size) or 0)
-    return (8 * (offset + word) - from_top) % 2**64
 
 
 def _alignment(node: Node, natural: int) -> int:
