@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from memprof.base.notices import warn
-from memprof.loading.block_uses import with_block_uses
 from memprof.errors import MemprofError
+from memprof.loading.block_uses import with_block_uses
 from memprof.model.frames import Frame, InlineChain
 from memprof.model.heap import Heap
 from memprof.model.merge import merge_heaps
