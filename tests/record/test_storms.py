@@ -55,5 +55,6 @@ def test_a_fatal_signal_always_gives_a_profile(probe, program, tmp_path, number)
     assert endings(tmp_path) == [("signal", number)]
     found = figures(tmp_path, [binary], COLUMNS)
     assert found["kept"] == (1, 200_000, 200_000)
+    assert max(figures(tmp_path, [binary], ["max_access_count"]).values()) < (10,)
     assert abs(found["busy"][0] - found["idle"][0]) <= THREADS
     assert found["busy"][2] + found["idle"][2] <= (SLOTS + THREADS) * 96

@@ -9,7 +9,7 @@
 enum { NAPS_FOR_PIN = 2000, NAP_MICROSECONDS = 50 };
 
 bool pins[PINS];
-PER_THREAD bool *own_pin;
+PER_THREAD u64 pinned_address;
 static PER_THREAD jmp_buf *after_sum;
 
 u64 sum_accesses(const struct header *block) {
@@ -28,7 +28,10 @@ void wait_for_pin(const struct header *block) {
     if (!is_pinned(block)) return;
     sleep_microseconds(NAP_MICROSECONDS);
   }
-  STORE(*pin_of((u64)block), false); // its thread is gone, as after a fork
+  // Its thread is held up, or is gone after a fork. Let it count too much rather than below zero.
+  u64 *before = counter_of((u64)block) - 1;
+  if ((int64_t)*before < 0) *before = 0;
+  STORE(*pin_of((u64)block), false);
 }
 
 // The runtime asks for the CPU right after it has summed a block.

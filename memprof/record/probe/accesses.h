@@ -11,7 +11,7 @@ enum { LINE = 64, CELL = 8, PINS = 1 << 12 };
 // From the free hook until the runtime has summed a block, the counter past its end is pinned: if
 // the neighbour were freed and its counter cleared meanwhile, the sum could fall below zero.
 extern bool pins[PINS];
-extern PER_THREAD bool *own_pin;
+extern PER_THREAD u64 pinned_address; // 0 if this thread has no pin
 
 u64 sum_accesses(const struct header *block);
 void wait_for_pin(const struct header *block);
@@ -43,10 +43,9 @@ static inline bool has_foreign_counter(const struct header *block) {
 // That counter is a live neighbour's, or is stale.
 static inline void exclude_next_counter(const struct header *block, bool is_large) {
   u64 *next = counter_of(end_of(block));
-  u64 accesses = LOAD(*next);
-  if (!accesses) return; // then that memory may not even be mapped
+  if (!LOAD(*next)) return; // then that memory may not even be mapped
   if (!is_large && is_live_block((const struct header *)end_of(block)))
-    next[-1] -= accesses;
+    next[-1] -= LOAD(*next); // read again: a new neighbour is cleared before it is tagged
   else
     *next = 0;
 }
@@ -54,14 +53,16 @@ static inline void exclude_next_counter(const struct header *block, bool is_larg
 static inline bool *pin_of(u64 address) { return &pins[(address / LINE ^ address >> 30) % PINS]; }
 
 static inline void pin_next_counter(const struct header *block) {
-  own_pin = pin_of(end_of(block));
-  STORE(*own_pin, true);
+  pinned_address = end_of(block);
+  STORE(*pin_of(pinned_address), true);
 }
 
+// The freed block's last counter may be below zero, and nobody else must come upon that.
 static inline void unpin_counter(void) {
-  if (!own_pin) return;
-  STORE(*own_pin, false);
-  own_pin = NULL;
+  if (!pinned_address) return;
+  counter_of(pinned_address)[-1] = 0;
+  STORE(*pin_of(pinned_address), false);
+  pinned_address = 0;
 }
 
 static inline bool is_pinned(const struct header *block) {

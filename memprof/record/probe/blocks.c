@@ -118,7 +118,6 @@ void on_free(const volatile void *pointer) {
   struct header *successor = moved_to;
   moved_to = NULL;
   notice_fork();
-  unpin_counter();
   bool is_known = is_live_block(block); // before the lock, as the header is seldom in the cache
   bool is_locked = lock_unpinned(block);
   if (is_known) {

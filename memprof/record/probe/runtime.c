@@ -90,8 +90,9 @@ void see_checked_block(const u64 *hook_frame) {
 }
 
 struct header *new_block(size_t size) {
-  void *(*volatile allocate)(size_t) = malloc; // so that the compiler assumes nothing of the block
-  return (struct header *)allocate(size) - 1;
+  struct header *block = malloc(size);
+  __asm__ volatile("" : "+r"(block) : : "memory"); // so that the compiler assumes nothing of it
+  return block - 1;
 }
 
 static bool check_small_blocks(void) {

@@ -1,7 +1,7 @@
 // Save a profile before a signal's default action ends the program, and on SIGURG.
 //
 // Our handler stands only where the program has none, and the program sees SIG_DFL in its place.
-#include "probe.h"
+#include "accesses.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -61,7 +61,8 @@ static bool send_later(int number, long delay) {
          SYSTEM(timer_settime, timer, 0, &once) == 0;
 }
 
-// The signal came while its thread held a lock that the dump needs. Let that thread go on a little.
+// The signal came while its thread was counting, or held a lock that the dump needs. Let that
+// thread go on a little.
 static bool defer(int number) {
   return ++process.unforked->deferrals <= MOST_DEFERRALS &&
          send_later(number, DEFERRAL_MILLISECONDS);
@@ -75,7 +76,8 @@ static bool save_for(int number, bool can_wait) {
   else
     STORE(process.unforked->fatal_signal, number);
   enum outcome outcome = BUSY;
-  if (!can_wait || totals.counting_thread != this_thread())
+  bool is_counting = totals.counting_thread == this_thread() || pinned_address;
+  if (!can_wait || !is_counting)
     outcome = save_by_helper(ending, can_wait ? ATTEMPTS_BEFORE_DEFERRING : MOST_ATTEMPTS);
   if (outcome == BUSY && can_wait && defer(number)) return false;
   process.unforked->deferrals = 0;
