@@ -15,3 +15,4 @@ HISTOGRAM_COLUMN = "access_histogram_values"
 SAMPLES_COLUMN = "live_change_samples"
 CHANGES_COLUMN = "live_change_sizes"
 TYPE_COLUMN = "type"
+LONG_HISTOGRAM_COLUMN = "long_access_histogram"  # only if there is one

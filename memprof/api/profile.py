@@ -184,7 +184,7 @@ def load(
     bytes that an allocator puts before each object.
     """
     paths = [binaries] if isinstance(binaries, str | os.PathLike) else list(binaries or ())
-    found, lasting = Binaries(paths), list(map(os.path.abspath, map(os.fspath, paths)))
+    found, lasting = Binaries(paths), [os.path.abspath(path) for path in paths]
     inputs = Repeatable(expand_folders(_inputs(profiles)), keep_going, lasting)
     (profile,) = open_profiles(inputs.reading(), binaries=found).profiles
     statements = Statements(tuple((site_types or {}).items()), tuple((prefixes or {}).items()))

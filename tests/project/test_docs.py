@@ -54,7 +54,7 @@ def assert_session(page, **commands):
 
 
 @pytest.mark.parametrize(
-    "page", ["../README", "answers", "ci", "inputs", "merging", "scripts", "show"]
+    "page", ["../README", "answers", "ci", "fields", "inputs", "merging", "scripts", "show"]
 )
 def test_commands(checkout, page):
     assert_session(DOCS / f"{page}.md")

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from memprof.base.arrays.arrow import from_arrow, from_lists, to_arrow, to_lists
+from memprof.base.arrays.arrow import from_arrow, from_lists, to_arrow, to_lists, whole
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.files.source import Buffer, Source
 from memprof.errors import MemprofError
 from memprof.formats.raw.sections import MAX_STACK_DEPTH
+from memprof.formats.snapshot.histograms import histogram_arrays, histograms_of
 from memprof.formats.snapshot.tables import decode_tables, encode_tables
 from memprof.formats.stored_processes import decode_processes, encode_changes
 from memprof.model.heap import Heap
-from memprof.model.histograms import count_type
 from memprof.model.measures import MEASURES, MIB_MEASURES, OWN_MEASURES
 from memprof.model.mibs import Mibs
 from memprof.model.types import ContextTypes
@@ -27,7 +27,7 @@ _FIRST_COLUMNS = {
     snapshot.ID_COLUMN: pa.uint64(),
     snapshot.STACK_COLUMN: pa.list_(pa.int32()),
     **{measure.column: pa.uint64() for measure in MIB_MEASURES},
-    snapshot.HISTOGRAM_COLUMN: pa.list_(pa.uint64()),
+    snapshot.HISTOGRAM_COLUMN: pa.list_(pa.uint64()),  # or of uint32
 }
 _LATER_COLUMNS = {
     **{measure.column: pa.uint64() for measure in OWN_MEASURES},
@@ -38,24 +38,16 @@ _LATER_COLUMNS = {
 _COLUMNS = {1: _FIRST_COLUMNS, 2: _FIRST_COLUMNS | _LATER_COLUMNS}  # by version
 
 
-def _columns(version: int, has_narrow_counts: bool) -> list[tuple[str, Any]]:
-    narrow = {snapshot.HISTOGRAM_COLUMN: pa.list_(pa.uint32())} if has_narrow_counts else {}
-    return list((_COLUMNS[version] | narrow).items())
-
-
 def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
     mibs = heap.mibs
-    counts = mibs.histograms.values
-    counts = counts.astype(count_type(int(counts.max(initial=0))), copy=False)
-    schema = pa.schema(_columns(snapshot.VERSION, counts.dtype == np.uint32))
     samples, changes = encode_changes(heap.processes, len(heap))
     lists = {
         snapshot.STACK_COLUMN: heap.stacks,
-        snapshot.HISTOGRAM_COLUMN: Ragged(counts, mibs.histograms.offsets),
         snapshot.SAMPLES_COLUMN: samples,
         snapshot.CHANGES_COLUMN: changes,
     }
-    values = len(heap) * len(schema) + sum(len(rows.values) for rows in lists.values())
+    values = len(heap) * len(_COLUMNS[snapshot.VERSION])
+    values += sum(len(rows.values) for rows in (*lists.values(), mibs.histograms))
     if values > MAX_VALUES:
         raise MemprofError(
             f"{values:,} values pass a snapshot's limit of {MAX_VALUES:,}",
@@ -66,13 +58,20 @@ def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
     arrays = {
         snapshot.ID_COLUMN: to_arrow(heap.ids),
         snapshot.TYPE_COLUMN: to_arrow(types, types >= 0),
+        **histogram_arrays(mibs.histograms),
         **{column: to_lists(rows) for column, rows in lists.items()},
         **{column: to_arrow(mibs[column], mibs.has(column)) for column in MEASURES},
     }
-    columns = [arrays[column] for column in schema.names]
+    names = list(dict.fromkeys([*_COLUMNS[snapshot.VERSION], *arrays]))
+    table = pa.Table.from_arrays([arrays[name] for name in names], names)
+    options = {}
+    if snapshot.LONG_HISTOGRAM_COLUMN in arrays:  # each would copy its bytes
+        options = {"use_dictionary": False, "write_statistics": False}
     sink = pa.BufferOutputStream()
-    with pq.ParquetWriter(sink, schema, compression="zstd", store_schema=False) as writer:
-        writer.write_table(pa.Table.from_arrays(columns, schema=schema))
+    with pq.ParquetWriter(
+        sink, table.schema, compression="zstd", store_schema=False, **options
+    ) as writer:
+        writer.write_table(table)
         writer.add_key_value_metadata(
             {
                 snapshot.VERSION_KEY: str(snapshot.VERSION),
@@ -148,9 +147,13 @@ def _require_size(name: str, metadata: Any) -> None:
 
 
 def _decode(table: Any, encoded_tables: bytes, version: int) -> Heap:
-    found = [(field.name, field.type) for field in table.schema]
-    has_narrow_counts = found == _columns(version, True)
-    if found != _columns(version, has_narrow_counts):
+    found = {field.name: field.type for field in table.schema}
+    found.pop(snapshot.LONG_HISTOGRAM_COLUMN, None)
+    expected = _COLUMNS[version] | {snapshot.HISTOGRAM_COLUMN: found.get(snapshot.HISTOGRAM_COLUMN)}
+    if (
+        list(found.items()) != list(expected.items())
+        or len(set(table.column_names)) < table.num_columns
+    ):
         raise ValueError("its columns are not a snapshot's")
     table.validate(full=True)
     tables = decode_tables(encoded_tables, version)
@@ -158,7 +161,7 @@ def _decode(table: Any, encoded_tables: bytes, version: int) -> Heap:
     def lists(column: str, dtype: type[np.generic]) -> Ragged:
         if column not in table.column_names:
             return Ragged.blank(len(table), dtype)
-        return from_lists(_whole(table[column]), dtype)
+        return from_lists(whole(table[column]), dtype)
 
     stacks = lists(snapshot.STACK_COLUMN, np.int32)
     if np.any(stacks.values.view(np.uint32) >= len(tables.locations)):
@@ -169,26 +172,21 @@ def _decode(table: Any, encoded_tables: bytes, version: int) -> Heap:
     known, columns = np.zeros(len(table), np.uint64), {}
     for name in filter(table.column_names.__contains__, MEASURES):
         if MEASURES[name] in MIB_MEASURES or table[name].null_count < len(table):
-            columns[name], valid = from_arrow(_whole(table[name]), np.uint64)
+            columns[name], valid = from_arrow(whole(table[name]), np.uint64)
             known |= valid.astype(np.uint64) << MEASURES[name].bit
-    counts = lists(snapshot.HISTOGRAM_COLUMN, np.uint32 if has_narrow_counts else np.uint64)
-    mibs = Mibs(columns, known, counts)
-    ids, _ = from_arrow(_whole(table[snapshot.ID_COLUMN]), np.uint64)
+    mibs = Mibs(columns, known, histograms_of(table))
+    ids, _ = from_arrow(whole(table[snapshot.ID_COLUMN]), np.uint64)
     changes = lists(snapshot.SAMPLES_COLUMN, np.int32), lists(snapshot.CHANGES_COLUMN, np.int64)
     processes = decode_processes(tables.processes, *changes)
     types = None
     if tables.types is not None:
-        codes, is_typed = from_arrow(_whole(table[snapshot.TYPE_COLUMN]), np.int32)
+        codes, is_typed = from_arrow(whole(table[snapshot.TYPE_COLUMN]), np.int32)
         if np.any(codes[is_typed].view(np.uint32) >= len(tables.types)):
             raise ValueError("a context names a type that is not there")
         types = ContextTypes(np.where(is_typed, codes, -1), tables.types)
     return Heap(
         tables.origin, tables.modules, tables.locations, ids, stacks, mibs, processes, types
     )
-
-
-def _whole(column: Any) -> Any:
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def _checksum(data: Buffer, place: slice) -> bytes:

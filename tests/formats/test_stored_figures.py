@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from memprof.base.notices import collecting
+from memprof.formats.snapshot import histograms
 from memprof.loading.loader import load
 from memprof.loading.reading import Reading
 from memprof.model.measures import ACCESS_COLUMNS, OWN_MEASURES, measure_bits
@@ -13,6 +14,7 @@ from memprof.model.merge import MOST_TIMELINES, merge_heaps
 from memprof.model.processes import Ending, LiveChanges, RecordedProcess
 from memprof.saving import Target, save_heap
 from tests.support.cli import memprof
+from tests.support.dumps import context, dump
 from tests.support.fuzz import fuzz
 from tests.support.profiles import RUNS, SHOP
 
@@ -100,3 +102,14 @@ def test_a_damaged_merge_note(tmp_path):
         assert result.status in (0, 2) and "out of memory" not in result.stderr
 
     fuzz([sample], parse, lambda data: [(data.index(b"\x81mpmerge"), len(data))])
+
+
+@pytest.mark.parametrize("count", [7, 2**40])
+def test_long_histograms_come_back_among_short_ones(save, monkeypatch, count):
+    monkeypatch.setattr(histograms, "LONG_HISTOGRAM", 5)
+    rows = [[1, 2], [count] * 9, [], [3] * 5, [4]]
+    raw = save(dump([context(0x1100 + n, cells=cells) for n, cells in enumerate(rows)], version=4))
+    snapshot = save(memprof("merge", raw, "--format", "snapshot", "-o", "-").stdout)
+    assert b"long_access_histogram" in snapshot.read_bytes()
+    assert read(snapshot).mibs.histograms.to_lists() == read(raw).mibs.histograms.to_lists()
+    assert sorted(read(snapshot).mibs.histograms.to_lists()) == sorted(rows)
