@@ -36,11 +36,10 @@ def histogram_arrays(histograms: Ragged) -> dict[str, Any]:
 
 def histograms_of(table: Any) -> Ragged:
     """Raises ValueError if the columns are not as written."""
-    dtypes = {pa.list_(pa.uint32()): np.uint32, pa.list_(pa.uint64()): np.uint64}
     lists = table[HISTOGRAM_COLUMN]
-    dtype = next((dtype for kind, dtype in dtypes.items() if kind == lists.type), None)
-    if dtype is None:
+    if lists.type not in (pa.list_(pa.uint32()), pa.list_(pa.uint64())):
         raise ValueError("its histograms are not a snapshot's")
+    dtype: type[np.generic] = np.uint32 if lists.type.value_type == pa.uint32() else np.uint64
     short = from_lists(whole(lists), dtype)
     if LONG_HISTOGRAM_COLUMN not in table.column_names or not len(table):
         return short
