@@ -6,7 +6,7 @@
 #pragma once
 #include "probe.h"
 
-enum { LINE = 64, CELL = 8, PINS = 1 << 12 };
+enum { LINE = 64, CELL = 8, PINS = 1 << 18 };
 
 // From the free hook until the runtime has summed a block, the counter past its end is pinned: if
 // the neighbour were freed and its counter cleared meanwhile, the sum could fall below zero.
@@ -50,7 +50,11 @@ static inline void exclude_next_counter(const struct header *block, bool is_larg
     *next = 0;
 }
 
-static inline bool *pin_of(u64 address) { return &pins[(address / LINE ^ address >> 30) % PINS]; }
+// Neighbours share a cache line of pins. The regions of the size classes are set apart.
+static inline bool *pin_of(u64 address) {
+  enum { REGION_SHIFT = 35, PINS_FOR_REGION = PINS / 64 };
+  return &pins[(address / LINE + (address >> REGION_SHIFT) * PINS_FOR_REGION) % PINS];
+}
 
 static inline void pin_next_counter(const struct header *block) {
   pinned_address = end_of(block);

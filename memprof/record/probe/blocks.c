@@ -91,6 +91,7 @@ void on_allocation(const volatile void *pointer, size_t size) {
   if (process.unforked->dumping_thread == this_thread()) return; // a stand-in
   struct header *block = (struct header *)pointer - 1;
   notice_fork();
+  prefetch_context(block->origin.stack_id);
   clear_accesses(block);
   STORE(block->tag, secret_of(block) | own_generation());
   if (frame[runtime.realloc_slot] == runtime.realloc_return) {
@@ -119,6 +120,7 @@ void on_free(const volatile void *pointer) {
   moved_to = NULL;
   notice_fork();
   bool is_known = is_live_block(block); // before the lock, as the header is seldom in the cache
+  prefetch_context(block->origin.stack_id);
   bool is_locked = lock_unpinned(block);
   if (is_known) {
     if (block->tag & IS_LISTED) unlist_large_block(block);

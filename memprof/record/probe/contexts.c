@@ -62,6 +62,11 @@ static inline struct context *context_to_change(u32 stack_id) {
   return &row->context;
 }
 
+// Another core has often written it last. This way it travels together with the lock.
+void prefetch_context(u32 stack_id) {
+  __asm__ volatile("prefetchw (%0)" : : "r"(row_of(stack_id)));
+}
+
 void count_allocation(u32 stack_id, u64 size) {
   struct context *context = context_to_change(stack_id);
   if (!context) return;

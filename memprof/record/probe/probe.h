@@ -224,6 +224,7 @@ static inline void unlock_counts(void) { STORE(totals.counting_thread, NULL); }
 void reset_contexts(void);
 void advance_timeline(void);
 void finish_timeline(u64 rss);
+void prefetch_context(u32 stack_id); // needs no lock
 void count_allocation(u32 stack_id, u64 size);
 void count_free(u32 stack_id, u64 size);
 void count_use(u32 stack_id, u64 size, u64 accesses, u64 lifetime);

@@ -12,7 +12,8 @@
 #endif
 
 enum {
-  SPINS = 200,
+  SPINS = 40,
+  PAUSES_IN_SPIN = 8, // each look takes the lock's cache line from its holder
   YIELDS = 20,
   NAP_MICROSECONDS = 100,
   NAPS_FOR_LOCK = 100000, // ten seconds or more
@@ -32,7 +33,7 @@ bool wait_for_counts(void) {
   for (int round = 0; round < SPINS + YIELDS + NAPS_FOR_LOCK && !process.is_abandoned; round++) {
     if (!LOAD(totals.counting_thread) && try_lock(&totals.counting_thread)) return true;
     if (round < SPINS)
-      __builtin_ia32_pause();
+      for (int pause = 0; pause < PAUSES_IN_SPIN; pause++) __builtin_ia32_pause();
     else if (round < SPINS + YIELDS)
       SYSTEM(sched_yield);
     else
