@@ -98,5 +98,5 @@ def _text(note: Path) -> str:
 def _is_cut(head: bytes, size: int) -> bool:
     """The runtime does not notice that the disk is full."""
     if len(head) < HEADER.sizeof():
-        return MAGIC_BYTES.startswith(head[: len(MAGIC_BYTES)])
+        return bool(MAGIC_BYTES.startswith(head[: len(MAGIC_BYTES)]))
     return head.startswith(MAGIC_BYTES) and int(HEADER.parse(head).TotalSize) > size
