@@ -8,7 +8,7 @@ import numpy as np
 
 from memprof.analysis.grouping import BY_FRAME
 from memprof.analysis.names import without_numbers
-from memprof.analysis.pairing import Place, pair_lines, pair_namesakes
+from memprof.analysis.pairing import PairedPlace, pair_lines, pair_namesakes
 from memprof.analysis.sites import Attribution, NamedFrame, attribute
 from memprof.analysis.table import number_distinct
 from memprof.analysis.type_names import type_labels
@@ -137,14 +137,14 @@ def _functions(sides: Pair) -> Keys:
     names = {frame.function for side in sides for frame in side.frames if frame.named}
     stems = {name: stem for name in names if (stem := without_numbers(name))}
     keys = _by_name_and_path(sides, lambda f: (stems.get(f.function, f.function), f.identity[1]))
-    namesakes: dict[Hashable, tuple[dict[str, Place], ...]] = defaultdict(lambda: ({}, {}))
+    namesakes: dict[Hashable, tuple[dict[str, PairedPlace], ...]] = defaultdict(lambda: ({}, {}))
     found = []
     for number, side in enumerate(sides):
         sizes = _sizes_of_sites(side)
         for at, frame in enumerate(side.frames):
             if frame.function in stems:
                 places = namesakes[keys[number][at]][number]
-                place = places.setdefault(frame.function, Place(frame))
+                place = places.setdefault(frame.function, PairedPlace(frame))
                 place.size += sizes[at]
                 found.append((number, at, place))
     for old, new in namesakes.values():
@@ -185,12 +185,14 @@ def _distinguishing_depth(paths: set[str]) -> int:
 
 def _lines(sides: Pair) -> Keys:
     functions = _functions(sides)
-    lines: dict[Hashable, tuple[dict[int, Place], dict[int, Place]]] = defaultdict(lambda: ({}, {}))
+    lines: dict[Hashable, tuple[dict[int, PairedPlace], dict[int, PairedPlace]]] = defaultdict(
+        lambda: ({}, {})
+    )
     for number, side in enumerate(sides):
         sizes = _sizes_of_sites(side)
         for site in np.unique(side.sites).tolist():
             frame = side.frames[site]
-            line = lines[functions[number][site]][number].setdefault(frame.line, Place(frame))
+            line = lines[functions[number][site]][number].setdefault(frame.line, PairedPlace(frame))
             line.size += sizes[site]
     for both in lines.values():
         pair_lines(*([side[line] for line in sorted(side)] for side in both))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from memprof.analysis.sites import NamedFrame
 
 
-class Place:
+class PairedPlace:
     """A line or a function on one side. Two that are paired up have one `key`."""
 
     def __init__(self, frame: NamedFrame) -> None:
@@ -16,9 +16,9 @@ class Place:
         self.key: Hashable = self
 
 
-Places = Sequence[Place]
+Places = Sequence[PairedPlace]
 
-_LIKENESSES: tuple[Callable[[Place], Hashable], ...] = (
+_LIKENESSES: tuple[Callable[[PairedPlace], Hashable], ...] = (
     lambda place: (place.column, place.size),
     lambda place: (place.column, place.offset),
     lambda place: place.column,
@@ -47,15 +47,15 @@ def pair_namesakes(old: Places, new: Places) -> None:
             place.key = old[0]
 
 
-def _source_order(place: Place) -> tuple[int, list[tuple[int, str]]]:
+def _source_order(place: PairedPlace) -> tuple[int, list[tuple[int, str]]]:
     numbers = re.findall(r"\d+", place.frame.function)
     return place.frame.decl_line, [(len(number), number) for number in numbers]
 
 
 def _pair_alike(
-    old: Places, new: Places, likeness: Callable[[Place], Hashable]
+    old: Places, new: Places, likeness: Callable[[PairedPlace], Hashable]
 ) -> tuple[Places, Places]:
-    waiting: dict[Hashable, list[Place]] = defaultdict(list)
+    waiting: dict[Hashable, list[PairedPlace]] = defaultdict(list)
     for place in reversed(old):
         waiting[likeness(place)].append(place)
     for place in new:

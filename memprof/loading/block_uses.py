@@ -102,13 +102,7 @@ class _Reader:
     def _code(self) -> "MachineCode":
         from memprof.symbols.machine_code import MachineCode
 
-        return MachineCode(self._read)
-
-    def _read(self, address: int, size: int) -> bytes:
-        for segment in self._match.binary.code:
-            if 0 <= (start := address - segment.vaddr) < segment.file_size:
-                return self._elf.read(segment.offset + start, min(size, segment.file_size - start))
-        return b""
+        return MachineCode.of(self._elf)
 
 
 def _chains_at(binaries: Binaries, match: Match, addresses: list[int]) -> dict[int, InlineChain]:

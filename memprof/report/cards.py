@@ -16,7 +16,7 @@ from memprof.analysis.findings import (
 from memprof.analysis.growth import FEWEST_SAMPLES, busy_samples
 from memprof.analysis.sites import Attribution, NamedFrame
 from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by
-from memprof.report.labels import Label, label_of
+from memprof.report.labels import PageLabel, label_of
 from memprof.report.stacks import Modes, StackTable
 
 # What each card's figures are.
@@ -28,7 +28,7 @@ class CardLine(NamedTuple):
     id: int
     size: int
     site: NamedFrame  # of the function that has most of it
-    label: Label
+    label: PageLabel
     functions: int  # a template's line has one for each instance
 
 

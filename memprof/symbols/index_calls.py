@@ -30,12 +30,12 @@ class Wanted(NamedTuple):
     inlined: Mapping[int, Set[int]] | None = None
 
 
-class Call(NamedTuple):
+class BinaryCall(NamedTuple):
     chain: InlineChain
     callee: Frame | None  # None if the call is indirect, or leaves the code that has DWARF
 
 
-def calls_in(binaries: Binaries, match: Match, wanted: Wanted) -> set[Call] | None:
+def calls_in(binaries: Binaries, match: Match, wanted: Wanted) -> set[BinaryCall] | None:
     """None, with a warning if the binary was named, when it cannot tell."""
     binary, dwarf = match.binary, binaries.open_dwarf(match)
     if dwarf is None:
@@ -52,7 +52,7 @@ def calls_in(binaries: Binaries, match: Match, wanted: Wanted) -> set[Call] | No
         sources, targets = call_instructions(elf, binary, functions)
         is_named = functions.are_in(targets, wanted.guids) | (wanted.inlined is None)
         callees = np.where(is_named, targets, -1)
-        calls: set[Call] = set()
+        calls: set[BinaryCall] = set()
         is_unread = np.ones(len(sources), bool)
         for chosen in _rounds(wanted, calls, functions, sources, targets, dwarf):
             if (rows := chosen & is_unread).any():
@@ -63,7 +63,7 @@ def calls_in(binaries: Binaries, match: Match, wanted: Wanted) -> set[Call] | No
 
 def _rounds(
     wanted: Wanted,
-    found: set[Call],
+    found: set[BinaryCall],
     functions: FunctionExtents,
     sources: Index,
     targets: Index,
@@ -88,7 +88,7 @@ def _rounds(
         yield np.ones(len(sources), bool)
 
 
-def _with_unseen_frames(by_outermost: Mapping[int, Set[int]], found: set[Call]) -> list[int]:
+def _with_unseen_frames(by_outermost: Mapping[int, Set[int]], found: set[BinaryCall]) -> list[int]:
     """A name that no other function can bear need be seen only once, in any function."""
     seen: dict[int, set[int]] = {}
     unique: set[int] = set()
@@ -107,7 +107,7 @@ def _cannot_tell(binaries: Binaries, match: Match, why: str) -> None:
 
 def _named(
     binaries: Binaries, match: Match, dwarf: ElfFile, sources: Index, targets: Index
-) -> set[Call]:
+) -> set[BinaryCall]:
     from memprof.symbols.dwarf import symbolize
 
     addresses, folders = sorted({*sources.tolist(), *targets.tolist()}), binaries.folders_for(match)
@@ -120,7 +120,7 @@ def _named(
     )
     chains = dict(zip(addresses, found, strict=True))
     return {
-        Call(chains[source], chains[target][-1] if chains[target] else None)
+        BinaryCall(chains[source], chains[target][-1] if chains[target] else None)
         for source, target in zip(sources.tolist(), targets.tolist(), strict=True)
         if chains[source]
     }

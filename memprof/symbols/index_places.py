@@ -11,7 +11,7 @@ from memprof.formats.indexed.guids import identify, source_name
 from memprof.model.frames import Frame
 from memprof.model.modules import Module
 from memprof.symbols.binaries import Binaries, Match, files_in, sound_binaries
-from memprof.symbols.index_calls import Call, Wanted, calls_in
+from memprof.symbols.index_calls import BinaryCall, Wanted, calls_in
 
 Place = tuple[int, int, int]  # a function's GUID, a line's offset in it, and a column
 Home = tuple[str, int]  # where a function starts, which tells static functions of one name apart
@@ -90,7 +90,7 @@ def match_all(binaries: Binaries) -> list[Match]:
     return [match for match in binaries.match(list(modules)) if match]
 
 
-def _functions(calls: Iterable[Call], guids: Set[int]) -> _Functions:
+def _functions(calls: Iterable[BinaryCall], guids: Set[int]) -> _Functions:
     """Each function stands under its name in the source. A coroutine's part also stands under its
     own, which LLVM's indexes use."""
     links: dict[Frame, set[Frame | None]] = {}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memprof.model.frames import BlockUse
 from memprof.symbols.machine_code import (
     NUMBER,
-    REGISTERS,
+    WHOLE_REGISTERS,
     Instruction,
     MachineCode,
     address_parts,
@@ -134,7 +134,7 @@ class _Walk:
             name, operands, address = instruction
             if name == "jmp":
                 address = int(operands[0], 0) if NUMBER.fullmatch(operands[0]) else -1
-            registers = [REGISTERS.get(operand) for operand in operands]
+            registers = [WHOLE_REGISTERS.get(operand) for operand in operands]
             if name == "cdqe" or "rax" in registers:
                 only_writes = name.startswith(("mov", "lea", "pop")) and "rax" not in registers[1:]
                 return not only_writes and name not in ("test", "cmp", "xor")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from memprof.analysis.pairing import Place, pair_lines
+from memprof.analysis.pairing import PairedPlace, pair_lines
 from memprof.analysis.sites import NamedFrame
 from tests.support.cli import memprof
 from tests.support.dumps import context, dump
@@ -81,7 +81,7 @@ def test_empty_sides(save, by):
 
 def test_an_inserted_line_does_not_shift_the_others():
     def lines(*rows):
-        made = [Place(NamedFrame("f", line=line, column=9, decl_line=1)) for line, _ in rows]
+        made = [PairedPlace(NamedFrame("f", line=line, column=9, decl_line=1)) for line, _ in rows]
         for line, (_, size) in zip(made, rows, strict=True):
             line.size = size
         return made

@@ -29,4 +29,6 @@ for release in "${releases[@]}"; do
 done
 
 cd "$(dirname "$0")/../.."
-PATH=$commands:$PATH LLVM_RELEASES=$(IFS=, && echo "${releases[*]}") CI=true pytest tests/live "${@:2}"
+LLVM_RELEASES=$(IFS=, && echo "${releases[*]}")
+export PATH=$commands:$PATH LLVM_RELEASES CI=true
+pytest tests/live tests/record/test_probe.py::test_each_runtime "${@:2}"

@@ -8,9 +8,9 @@ from memprof.base.units import human_bytes, human_count, plural, signed_percent
 from memprof.output.terminal.cells import Row, caller_lines, figure_column, more_rows, name_columns
 from memprof.output.terminal.layout import GREEN, RED, Style, TextColumn, render_table
 
-Unit = Callable[[float], str]
+FigureText = Callable[[float], str]
 
-_TOTALS: dict[str, tuple[str, Unit]] = {
+_TOTALS: dict[str, tuple[str, FigureText]] = {
     "peak_size": ("peak", human_bytes),
     "live_size": ("live at exit", human_bytes),
     "total_size": ("bytes", human_bytes),
@@ -58,5 +58,5 @@ def _total(total: Row, name: str) -> str:
     return f"{label}: {unit(total[f'base_{name}'])} -> {unit(total[f'new_{name}'])} ({change})"
 
 
-def _signed(unit: Unit, value: float) -> str:
+def _signed(unit: FigureText, value: float) -> str:
     return f"+{unit(value)}" if value > 0 else unit(value)

@@ -21,7 +21,7 @@ _DECLARATION = re.compile(
 )
 
 
-class Place(NamedTuple):
+class AttributePlace(NamedTuple):
     """Where an entry has an attribute. With no route, only reading the whole entry can tell."""
 
     route: Route | None
@@ -49,14 +49,14 @@ class Abbreviation:
         indirect = any(spec.form == dw.FORM_indirect for spec in self.specs)
         return None if indirect else EntryLayout(self.specs, self._encoding)
 
-    def _place_of(self, attribute: int) -> Place:
+    def _place_of(self, attribute: int) -> AttributePlace:
         found = [index for index, spec in enumerate(self.specs) if spec.attribute == attribute]
         if not found:
-            return Place((0, ()))
+            return AttributePlace((0, ()))
         form = self.specs[found[0]].form
         if len(found) > 1 or (width := number_width(form, self._encoding)) is None:
-            return Place(None)
-        return Place(route_over(self.specs[: found[0]], self._encoding), form, width)
+            return AttributePlace(None)
+        return AttributePlace(route_over(self.specs[: found[0]], self._encoding), form, width)
 
 
 class _Declarations(dict[bytes, Abbreviation]):

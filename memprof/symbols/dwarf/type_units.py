@@ -9,7 +9,7 @@ from memprof.symbols.dwarf.split import Package
 from memprof.symbols.dwarf.units import DebugInfo, Unit
 from memprof.symbols.elf import ElfFile
 
-Place = tuple[Unit, int]  # a unit, and an offset in it
+EntryPlace = tuple[Unit, int]  # a unit, and an offset in it
 
 
 class _OldTypeUnit(Unit):
@@ -25,10 +25,10 @@ class TypeUnits:
     """Those of one binary and its split files. A file's are listed when one is first asked for."""
 
     def __init__(self) -> None:
-        self._by_file: dict[str, dict[int, Place]] = {}
+        self._by_file: dict[str, dict[int, EntryPlace]] = {}
         self._packages: dict[str, Package] = {}
 
-    def find(self, signature: int, referrer: Unit) -> Place | None:
+    def find(self, signature: int, referrer: Unit) -> EntryPlace | None:
         known = self.beside(referrer)
         package = self._packages.get(referrer.sections.elf.path)
         if package and signature not in known and (sections := package.sections_of(signature)):
@@ -37,14 +37,14 @@ class TypeUnits:
             known.update(_listed(sections, data, referrer, is_old))
         return known.get(signature)
 
-    def beside(self, unit: Unit) -> dict[int, Place]:
+    def beside(self, unit: Unit) -> dict[int, EntryPlace]:
         """The types in a unit's file, by signature. Of a package, those found so far."""
         path = unit.sections.elf.path
         if path not in self._by_file:
             self._by_file[path] = dict(self._in_file(unit))
         return self._by_file[path]
 
-    def _in_file(self, unit: Unit) -> Iterator[tuple[int, Place]]:
+    def _in_file(self, unit: Unit) -> Iterator[tuple[int, EntryPlace]]:
         sections = unit.sections
         if unit.linked is unit:
             yield from _listed(sections, sections["info"], unit, is_old=False)
@@ -59,7 +59,9 @@ class TypeUnits:
                     yield from _listed(sections, bytes(data), unit, is_old=name == "types")
 
 
-def _listed(others: Sections, data: Data, near: Unit, is_old: bool) -> Iterator[tuple[int, Place]]:
+def _listed(
+    others: Sections, data: Data, near: Unit, is_old: bool
+) -> Iterator[tuple[int, EntryPlace]]:
     """The type units in `data`, which share their other sections with the unit `near`."""
     sections = Sections(others.elf, others.suffix)
     sections.update(others, info=data)

@@ -16,7 +16,7 @@ from memprof.symbols.dwarf.type_tree import STRUCT_TAGS, Node
 from memprof.symbols.provenance import is_standard
 from memprof.symbols.types.clues import ANY, EXTENDED, MANY, NO_HEADER, ONE, Clue
 from memprof.symbols.types.lookup import Lookup
-from memprof.symbols.types.pointer_flow import Flow, follow
+from memprof.symbols.types.pointer_flow import BlockFlow, follow
 from memprof.symbols.types.program import Program
 from memprof.symbols.types.source_text import source_lines, statement_at
 from memprof.symbols.types.variables import Holder, constructed_type
@@ -88,7 +88,7 @@ class CallSite:
         return (0, False) if returned or is_unknown or self._returns_void(-1) else None
 
     @cached_property
-    def _flow(self) -> Flow:
+    def _flow(self) -> BlockFlow:
         return follow(self._program.code, self._address + 1, ranges_of(self._functions[-1]))
 
     @cached_property

@@ -3,42 +3,25 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
-
-import capstone
 
 from memprof.schemas.dwarf_types import REGISTERS
 from memprof.symbols.dwarf.type_locations import Slot, Storage
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.machine_code import NUMBER, WHOLE_REGISTERS, Instruction, MachineCode
 
 MAX_STEPS = 1500  # instructions, over all paths from one call
 
 # For each place that holds a pointer into the block, its distance from the block's start.
 Copies = dict[Storage, int]
 
-_PIECE_BYTES = 128
 _STACK_REGISTERS = ("rbp", "rsp")
 _SCRATCH_REGISTERS = frozenset(("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11"))
 _SLOT = re.compile(r"(?:(\w+) ptr )?\[(\w+)(?: ([+-]) (0x[0-9a-f]+|\d+))?\]")
-_NUMBER = re.compile(r"-?(0x[0-9a-f]+|\d+)")
 _WRITES_NOTHING = ("cmp", "test", "push", "nop", "bt", "endbr64")
 _WRITES_RAX_AND_RDX = ("mul", "div", "idiv", "cdq", "cqo", "cdqe", "cwde", "syscall", "rdtsc")
-_WHOLE_REGISTERS = {
-    **{f"r{n}{part}": f"r{n}" for n in range(8, 16) for part in "dwb"},
-    **{name: f"r{x}x" for x in "abcd" for name in (f"e{x}x", f"{x}x", f"{x}l", f"{x}h")},
-    **{name: f"r{x}" for x in ("si", "di", "bp") for name in (f"e{x}", x, f"{x}l")},
-}
-
-
-class Instruction(NamedTuple):
-    address: int
-    end: int
-    mnemonic: str
-    operands: list[str]
 
 
 @dataclass
-class Flow:
+class BlockFlow:
     """What happens to a block if its allocation succeeds."""
 
     copies: dict[int, Copies] = field(default_factory=dict)  # before each instruction reached
@@ -47,42 +30,16 @@ class Flow:
     returned: set[int] = field(default_factory=set)  # the distances at which it is returned
 
 
-class Code:
-    """The instructions of a binary, decoded as they are reached."""
-
-    def __init__(self, elf: ElfFile) -> None:
-        self._elf = elf
-        self._decoder = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
-        self._instructions: dict[int, Instruction] = {}
-
-    def at(self, address: int) -> Instruction | None:
-        if address not in self._instructions:
-            pieces = self._decoder.disasm_lite(self._bytes_at(address), address)
-            for start, size, mnemonic, operands in pieces:
-                name = mnemonic.rpartition(" ")[2]  # without a prefix such as `notrack`
-                self._instructions[start] = Instruction(
-                    start, start + size, name, operands.split(", ")
-                )
-        return self._instructions.get(address)
-
-    def _bytes_at(self, address: int) -> bytes:
-        for segment in self._elf.segments:
-            if segment.executable and 0 <= (inside := address - segment.vaddr) < segment.file_size:
-                size = min(_PIECE_BYTES, segment.file_size - inside)
-                return self._elf.read(segment.offset + inside, size)
-        return b""
-
-
-def follow(code: Code, return_address: int, function: list[tuple[int, int]]) -> Flow:
+def follow(code: MachineCode, return_address: int, function: list[tuple[int, int]]) -> BlockFlow:
     """Each instruction is visited once, by the first path that still has the pointer."""
-    flow = Flow()
+    flow = BlockFlow()
     paths: list[tuple[int, Copies, bool]] = [(return_address, {"rax": 0}, False)]
     while paths and len(flow.copies) < MAX_STEPS:
         address, copies, is_null_test = paths.pop(0)
         if address in flow.copies or not any(low <= address < high for low, high in function):
             continue
         instruction = code.at(address)
-        if instruction is None or instruction.end == return_address:
+        if instruction is None or instruction.following == return_address:
             continue
         flow.copies[address] = copies
         after = _copies_after(instruction, copies, flow)
@@ -93,24 +50,24 @@ def follow(code: Code, return_address: int, function: list[tuple[int, int]]) -> 
 
 
 def _successors(instruction: Instruction, is_null_test: bool) -> Iterator[int]:
-    mnemonic, target = instruction.mnemonic, _number(instruction.operands[0])
+    mnemonic, target = instruction.operation, _number(instruction.operands[0])
     if mnemonic in ("ret", "ud2", "int3", "hlt"):
         return
     if mnemonic != "jmp" and not (is_null_test and mnemonic == "jne"):
-        yield instruction.end
+        yield instruction.following
     if mnemonic[0] == "j" and target is not None and not (is_null_test and mnemonic == "je"):
         yield target
 
 
 def _tests_for_null(instruction: Instruction, copies: Copies, did_before: bool) -> bool:
     """Whether the flags, after this instruction, say if the pointer is null."""
-    mnemonic, operands = instruction.mnemonic, instruction.operands
+    mnemonic, operands = instruction.operation, instruction.operands
     if mnemonic in ("test", "cmp") and _storage(operands[0]) in copies:
         return operands[-1] == ("0" if mnemonic == "cmp" else operands[0])
     return did_before and mnemonic in ("mov", "lea")
 
 
-def _copies_after(instruction: Instruction, copies: Copies, flow: Flow) -> Copies:
+def _copies_after(instruction: Instruction, copies: Copies, flow: BlockFlow) -> Copies:
     address, _, mnemonic, operands = instruction
     if mnemonic == "ret":
         flow.returned.update([copies["rax"]] if "rax" in copies else [])
@@ -137,7 +94,7 @@ def _copies_after(instruction: Instruction, copies: Copies, flow: Flow) -> Copie
 
 def _distance_written(instruction: Instruction, copies: Copies) -> int | None:
     """Of the value that the instruction writes, if that points into the block."""
-    mnemonic, operands = instruction.mnemonic, instruction.operands
+    mnemonic, operands = instruction.operation, instruction.operands
     if len(operands) != 2 or not (operands[0] in REGISTERS or operands[0].startswith("qword")):
         return None
     written, source = _storage(operands[0]) or "", _storage(operands[1]) or ""
@@ -158,8 +115,8 @@ def _distance_written(instruction: Instruction, copies: Copies) -> int | None:
 def _storage(operand: str) -> Storage | None:
     if match := _SLOT.fullmatch(operand):
         return match[2], int(f"{match[3]}{match[4]}", 0) if match[3] else 0
-    return operand if operand in REGISTERS else _WHOLE_REGISTERS.get(operand)
+    return operand if operand in REGISTERS else WHOLE_REGISTERS.get(operand)
 
 
 def _number(operand: str) -> int | None:
-    return int(operand, 0) if _NUMBER.fullmatch(operand) else None
+    return int(operand, 0) if NUMBER.fullmatch(operand) else None

@@ -17,7 +17,7 @@ from memprof.symbols.dwarf.units import Unit
 from memprof.symbols.elf import ElfFile
 
 if TYPE_CHECKING:
-    from memprof.symbols.types.pointer_flow import Code
+    from memprof.symbols.machine_code import MachineCode
     from memprof.symbols.types.variables import Variables
 
 _BLOCKS = (dw.TAG_inlined_subroutine, dt.TAG_lexical_block)
@@ -40,10 +40,10 @@ class Program:
         return any(map(self._has_types, units))
 
     @cached_property
-    def code(self) -> "Code":
-        from memprof.symbols.types.pointer_flow import Code
+    def code(self) -> "MachineCode":
+        from memprof.symbols.machine_code import MachineCode
 
-        return Code(self._binary)
+        return MachineCode.of(self._binary)
 
     def unit_at(self, address: int) -> Unit | None:
         """None also for a unit without types."""

@@ -10,7 +10,7 @@ from memprof.schemas import dwarf_types as dt
 from memprof.symbols.dwarf.type_locations import Location, frame_base, locations_of
 from memprof.symbols.dwarf.type_names import MAX_TYPE_DEPTH, TypeNames, plain, pointee
 from memprof.symbols.dwarf.type_tree import Node
-from memprof.symbols.types.pointer_flow import Flow
+from memprof.symbols.types.pointer_flow import BlockFlow
 
 BlockLister = Callable[[Node], list[tuple[int, int, Node]]]  # a scope's blocks, with their ranges
 
@@ -35,7 +35,7 @@ class Variables:
         self._base = frame_base(function)
         self._pointers_of = cache(self._own_pointers)
 
-    def holding(self, flow: Flow) -> Iterator[Holder]:
+    def holding(self, flow: BlockFlow) -> Iterator[Holder]:
         reached = sorted(flow.copies)
         for variable, target, locations in self._pointers_at(reached):
             distances = [
@@ -49,7 +49,7 @@ class Variables:
             if distances:
                 yield Holder(variable, target, min(distances))
 
-    def members_holding(self, flow: Flow) -> Iterator[Holder]:
+    def members_holding(self, flow: BlockFlow) -> Iterator[Holder]:
         """As in `table->rows = malloc(size)`, where a variable says what `table` is."""
         for address, slot, distance in flow.stores:
             for variable, target, locations in self._pointers_at([address]):
