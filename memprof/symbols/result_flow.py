@@ -97,7 +97,7 @@ class _Walk:
 
     def _step(self, path: _Path, instruction: Instruction) -> list[_Path]:
         """The paths that lead on from the instruction."""
-        name, operands, following = instruction
+        _, following, name, operands = instruction
         if name in _DEAD_ENDS or (name, operands) == ("push", ["rbp"]):
             return []
         if name.endswith("ret"):
@@ -131,7 +131,7 @@ class _Walk:
             instruction = self._code.at(address)
             if not instruction or instruction.mnemonic.startswith(("call", "ret")):
                 break
-            name, operands, address = instruction
+            _, address, name, operands = instruction
             if name == "jmp":
                 address = int(operands[0], 0) if NUMBER.fullmatch(operands[0]) else -1
             registers = [WHOLE_REGISTERS.get(operand) for operand in operands]
