@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 
 import pytest
 
@@ -14,6 +15,16 @@ def apart_from_this_machine(tmp_path_factory):
         patch.setenv("MEMPROF_SYSROOT", str(tmp_path_factory.mktemp("sysroot")))
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")  # whatever an S3 test forgets
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def signals_as_in_a_terminal():
+    """A background job ignores these, and the programs that the tests start would inherit that."""
+    for name in ("SIGINT", "SIGQUIT", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(
+                number, signal.default_int_handler if name == "SIGINT" else signal.SIG_DFL
+            )
 
 
 @pytest.fixture

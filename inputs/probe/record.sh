@@ -2,7 +2,7 @@
 # Record service.c with the probe: a raw file with its side file, and a snapshot with names.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-work=/tmp/service # a side file holds the paths of its modules
+work=/srv/service # a side file holds the paths of its modules; you must be able to make this
 mkdir "$work"
 trap 'rm -rf "$work"' EXIT
 cd "$work"
