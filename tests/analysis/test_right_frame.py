@@ -87,7 +87,8 @@ def test_folded_functions_are_marked(tmp_path, save):
 
 RUST = b"""
 use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::hint::black_box;
+#[inline(never)]
+fn black_box<T>(value: T) { unsafe { std::ptr::read_volatile(&value as *const T as *const u8) }; }
 struct Mine;
 impl From<Mine> for Vec<u8> {
     #[inline(never)]

@@ -1,10 +1,12 @@
 """However something is opened, the figures shown are those of what was clicked."""
 
+from dataclasses import replace
+
 import pytest
 
 from memprof.base.units import human_bytes
 from memprof.report import histograms, packing
-from tests.report.profiles import SHOP, top
+from tests.report.profiles import SHOP, snapshot, top
 from tests.report.reading import (
     PANEL,
     VIEW,
@@ -22,6 +24,7 @@ from tests.report.reading import (
     table,
     value,
 )
+from tests.support.cli import memprof
 
 FIGURES = ("total_size", "alloc_count", "total_access_count", "mean_size", "mean_lifetime")
 
@@ -146,11 +149,18 @@ def test_a_search_opens_its_matches(report):
     assert opened(page)["total_size"] == 960 == in_flame_graph(page)
 
 
-def test_every_point_opens_all_its_contexts(report, templates):
-    page = report(*templates.words, at="view=plot")
+def test_every_point_opens_all_its_contexts(report, templates, tmp_path):
+    def with_one_lifetime(heap):
+        """Or the clock would decide which contexts share a point."""
+        columns = heap.mibs.columns | {"total_lifetime": heap.mibs["alloc_count"]}
+        return replace(heap, mibs=replace(heap.mibs, columns=columns))
+
+    memprof("merge", *templates.words, "-o", tmp_path / "named.parquet")
+    words = snapshot(tmp_path, with_one_lifetime, tmp_path / "named.parquet")
+    page = report(*words, at="view=plot")
     page.focus(".plot")
     seen, most_sites = [], 0
-    while sum(seen) < top(templates.words)["total"]["total_size"]:
+    while sum(seen) < top(words)["total"]["total_size"]:
         page.keyboard.press("PageDown")
         size = float(page.get_attribute('#tooltip [data-key="total_size"]', "data-value"))
         page.keyboard.press("Enter")
@@ -160,7 +170,7 @@ def test_every_point_opens_all_its_contexts(report, templates):
         assert not sites or sum(sites) == size
         seen, most_sites = [*seen, size], max(most_sites, len(sites))
         page.keyboard.press("Escape")
-    assert sum(seen) == top(templates.words)["total"]["total_size"] and most_sites > 2
+    assert sum(seen) == top(words)["total"]["total_size"] and most_sites > 2
 
 
 def test_a_changed_line_opens_its_own_change_and_each_sides_source(
