@@ -37,6 +37,12 @@ def cost_of_the_probe(instrumented, rounds, folder):
         "with the probe": [*probed, instrumented, rounds],
         "with the probe, 4 times as long": [*probed, instrumented, 4 * rounds],
     }
+    compare(commands, repeats=9)
+    growing = [instrumented, rounds, rounds]
+    commands = {
+        "the runtime alone, on a heap that only grows": [*runtime, *growing],
+        "with the probe": [*probed, *growing],
+    }
     compare(commands, repeats=5)
 
 

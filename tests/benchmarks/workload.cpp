@@ -1,5 +1,6 @@
 // An allocation-heavy threaded program: each thread fills and trims a map of small documents.
-// Usage: workload ROUNDS, where a round is about eight allocations in each of two threads.
+// Usage: workload ROUNDS [KEPT], where a round is about eight allocations in each of two threads,
+// and each keeps so many documents.
 #include <cstdlib>
 #include <map>
 #include <memory>
@@ -21,17 +22,18 @@ __attribute__((noinline)) static std::unique_ptr<Document> parse(unsigned seed, 
   return document;
 }
 
-static void work(long rounds, unsigned seed) {
+static void work(long rounds, size_t kept, unsigned seed) {
   std::map<unsigned, std::unique_ptr<Document>> documents;
   for (long round = 0; round < rounds; round++) {
     seed = seed * 1664525 + 1013904223;
     documents[seed >> 4] = parse(seed >> 8, seed >> 28);
-    if (documents.size() > 2000) documents.erase(documents.begin());
+    if (documents.size() > kept) documents.erase(documents.begin());
   }
 }
 
-int main(int, char **words) {
-  std::thread other(work, atol(words[1]), 1);
-  work(atol(words[1]), 2);
+int main(int count, char **words) {
+  size_t kept = count > 2 ? atol(words[2]) : 2000;
+  std::thread other(work, atol(words[1]), kept, 1);
+  work(atol(words[1]), kept, 2);
   other.join();
 }

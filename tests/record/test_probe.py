@@ -74,6 +74,18 @@ def test_threads(probe, known, tmp_path):
     assert found["in_thread"] == (800, 800_000, 800_000, 0, 0)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_peak_of_threads_is_the_one_in_the_programs_books(probe, program, tmp_path, seed):
+    binary = program("turns.c")
+    lines = map(str.split, call(binary, seed, env=by_hand(probe, tmp_path)).decode().splitlines())
+    books = {site: tuple(map(int, numbers)) for site, *numbers in lines}
+    found = figures(tmp_path, [binary], ["alloc_count", "total_size", "peak_size", "live_size"])
+    assert len(books) == 4 and {site: found[site] for site in books} == books
+    timeline = load(tmp_path, binaries=[binary]).timeline("function")
+    paused = timeline[timeline.time < timeline.time.max() - 50].groupby("name", observed=True)
+    assert all(paused.live_size.last()[site] == books[site][-1] for site in books)
+
+
 def test_forked_children_count_once(probe, known, tmp_path):
     record(probe, tmp_path, known, "forks")
     assert figures(tmp_path, [known]) == BASICS | {

@@ -23,15 +23,14 @@ u64 sum_accesses(const struct header *block) {
   return sum;
 }
 
-void wait_for_pin(const struct header *block) {
+void wait_for_pin(u64 address) {
   for (int naps = 0; naps < NAPS_FOR_PIN; naps++) {
-    if (!is_pinned(block)) return;
     sleep_microseconds(NAP_MICROSECONDS);
+    if (try_pin(address)) return;
   }
   // Its thread is held up, or is gone after a fork. Let it count too much rather than below zero.
-  u64 *before = counter_of((u64)block) - 1;
+  u64 *before = counter_of(address) - 1;
   if ((int64_t)*before < 0) *before = 0;
-  STORE(*pin_of((u64)block), false);
 }
 
 // The runtime asks for the CPU right after it has summed a block.

@@ -9,12 +9,13 @@
 enum { LINE = 64, CELL = 8, PINS = 1 << 18 };
 
 // From the free hook until the runtime has summed a block, the counter past its end is pinned: if
-// the neighbour were freed and its counter cleared meanwhile, the sum could fall below zero.
+// the neighbour were freed and its counter cleared meanwhile, the sum could fall below zero. So
+// the neighbour's free needs that pin too.
 extern bool pins[PINS];
 extern PER_THREAD u64 pinned_address; // 0 if this thread has no pin
 
 u64 sum_accesses(const struct header *block);
-void wait_for_pin(const struct header *block);
+void wait_for_pin(u64 address);
 
 static inline u64 begin_of(const struct header *block) { return (u64)(block + 1); }
 
@@ -32,8 +33,9 @@ static inline void clear_accesses(const struct header *block) {
     *cell_of(last + 1) = 0; // the last cell if that is a partial one, and else nobody's
     return;
   }
-  *counter_of(last) = 0;
-  if (counter_of(last) > counter_of(begin_of(block))) *counter_of(last - LINE) = 0;
+  u64 *counter = counter_of(last);
+  bool spans_lines = counter > counter_of(begin_of(block)); // too hard to predict for a branch
+  counter[0] = counter[-spans_lines] = 0;
 }
 
 static inline bool has_foreign_counter(const struct header *block) {
@@ -56,19 +58,30 @@ static inline bool *pin_of(u64 address) {
   return &pins[(address / LINE + (address >> REGION_SHIFT) * PINS_FOR_REGION) % PINS];
 }
 
+static inline bool try_pin(u64 address) {
+  return !__atomic_exchange_n(pin_of(address), true, __ATOMIC_ACQUIRE);
+}
+
+static inline void pin(u64 address) {
+  if (!try_pin(address)) wait_for_pin(address);
+}
+
+static inline void unpin(u64 address) { STORE(*pin_of(address), false); }
+
 static inline void pin_next_counter(const struct header *block) {
+  pin(end_of(block));
   pinned_address = end_of(block);
-  STORE(*pin_of(pinned_address), true);
 }
 
 // The freed block's last counter may be below zero, and nobody else must come upon that.
 static inline void unpin_counter(void) {
   if (!pinned_address) return;
   counter_of(pinned_address)[-1] = 0;
-  STORE(*pin_of(pinned_address), false);
+  unpin(pinned_address);
   pinned_address = 0;
 }
 
-static inline bool is_pinned(const struct header *block) {
-  return runtime.sums_past_end && (u64)block % LINE == 0 && LOAD(*pin_of((u64)block));
+// The sum of the block before it may include this one's first counter.
+static inline bool lends_counter(const struct header *block) {
+  return (u64)block % LINE == 0 && runtime.sums_past_end;
 }

@@ -1,5 +1,6 @@
 // The runtime's hooks: each block as it comes and goes, and those that are left for a dump.
 #include "accesses.h"
+#include "ledgers.h"
 
 // A tag holds these flags, the generation of the process that made the block, and a secret that
 // is mixed with the block's address, so that no data of the program can pass for a header.
@@ -19,6 +20,13 @@ static struct span {
 // never holds both.
 static PER_THREAD struct header *moved_to;
 
+// What this thread last saw of two cheap clocks. The exact one is read when either has moved.
+static PER_THREAD struct {
+  u64 time, tick;
+  int64_t undated_room; // how many more bytes it may free before it looks again
+  int64_t most_undated;
+} clocks;
+
 static u64 secret_of(const struct header *header) {
   return (((u64)header >> 5) ^ SECRET) << SECRET_SHIFT;
 }
@@ -37,28 +45,34 @@ static bool is_large(const struct header *block) {
   return (u64)block < runtime.small_begin || (u64)block >= runtime.small_end;
 }
 
-// The exact clock is read when a cheaper one has moved.
-static void watch_clock(u64 *last, u64 now) {
-  totals.undated_size = 0;
-  if (*last == now) return;
-  *last = now;
-  advance_timeline();
+static struct span *span_of(const struct header *block) {
+  return &spans[((u64)block - runtime.small_begin) >> SPAN_SHIFT];
+}
+
+// Counting it changes no list of blocks.
+static inline bool is_in_span(const struct header *block) {
+  if (is_large(block)) return false;
+  const struct span *span = span_of(block);
+  return LOAD(span->last) >= block && span->first <= block;
+}
+
+static inline bool has_moved(u64 *clock, u64 now) {
+  u64 before = *clock;
+  *clock = now;
+  clocks.undated_room = clocks.most_undated;
+  return now != before;
 }
 
 // A free comes with no time. Until the clock is read again it has that of the last allocation, so
-// the timeline can be early by this part of the heap.
-static inline void date_free(u64 size) {
-  enum { UNDATED_PART = 1024 };
-  static u64 latest_tick;
-  totals.undated_size += size;
-  if (totals.undated_size > totals.live_size / UNDATED_PART)
-    watch_clock(&latest_tick, milliseconds(CLOCK_MONOTONIC_COARSE));
+// the timeline can be early by a part of the heap.
+static inline bool is_freed_later(const struct header *block) {
+  clocks.undated_room -= (int64_t)block->size;
+  return clocks.undated_room < 0 && has_moved(&clocks.tick, milliseconds(CLOCK_MONOTONIC_COARSE));
 }
 
-static inline void add_block(struct header *block) {
-  static u64 latest_time;
-  watch_clock(&latest_time, block->origin.time);
+static void add_block(struct header *block) {
   if (process.generation && !totals.peak_size) leave_note(".began", process.name);
+  make_room(block->size);
   count_allocation(block->origin.stack_id, block->size);
   block->tag |= IS_COUNTED;
   if (is_large(block)) {
@@ -66,17 +80,51 @@ static inline void add_block(struct header *block) {
     list_large_block(block);
     return;
   }
-  struct span *span = &spans[((u64)block - runtime.small_begin) >> SPAN_SHIFT];
+  struct span *span = span_of(block);
   if (!span->first || block < span->first) span->first = block;
-  if (block > span->last) span->last = block;
+  if (block > span->last) STORE(span->last, block);
+}
+
+static void count_use_in_child(const struct header *block) {
+  if (!process.generation || !is_counted_here(block)) return;
+  u32 now = (u32)(milliseconds(CLOCK_REALTIME) - runtime.epoch);
+  count_use(block->origin.stack_id, block->size, sum_accesses(block), now - block->origin.time);
+}
+
+static void count_under_lock(struct header *freed, struct header *made, bool is_later) {
+  enum { UNDATED_PART = 1024 };
+  prefetch_context((made ? made : freed)->origin.stack_id);
+  bool is_locked = lock_counts();
+  if (freed && freed->tag & IS_LISTED) unlist_large_block(freed);
+  if (!is_locked) {
+    process.flags |= MISSED_BLOCKS;
+    return;
+  }
+  post_own_ledger();
+  if (is_later) advance_timeline();
+  if (freed && is_counted_here(freed)) {
+    count_free(freed->origin.stack_id, freed->size);
+    count_use_in_child(freed);
+  }
+  if (made) add_block(made);
+  clocks.most_undated = (int64_t)totals.live_size / UNDATED_PART;
+  open_ledger();
+  unlock_counts();
+}
+
+// Counts a free, an allocation, or both as one step.
+__attribute__((always_inline)) static inline void count(struct header *freed, struct header *made) {
+  bool is_later = made ? has_moved(&clocks.time, made->origin.time) : is_freed_later(freed);
+  bool is_routine = !is_later && (!made || is_in_span(made)) &&
+                    (!freed || (freed->tag & (IS_COUNTED | IS_LISTED)) == IS_COUNTED);
+  if (!is_routine || !enter_in_ledger(freed, made))
+    count_under_lock(freed, made, is_later);
+  else if (made)
+    made->tag |= IS_COUNTED;
 }
 
 // Readies a block for the runtime to read, at its free or in a dump.
 __attribute__((always_inline)) static inline void settle(struct header *block) {
-  if (process.generation && is_counted_here(block)) {
-    u32 now = (u32)(milliseconds(CLOCK_REALTIME) - runtime.epoch);
-    count_use(block->origin.stack_id, block->size, sum_accesses(block), now - block->origin.time);
-  }
   if (!(u32)block->size) block->size--; // the runtime would divide by these 32 bits
   if (has_foreign_counter(block)) exclude_next_counter(block, is_large(block));
 }
@@ -91,26 +139,12 @@ void on_allocation(const volatile void *pointer, size_t size) {
   if (process.unforked->dumping_thread == this_thread()) return; // a stand-in
   struct header *block = (struct header *)pointer - 1;
   notice_fork();
-  prefetch_context(block->origin.stack_id);
   clear_accesses(block);
   STORE(block->tag, secret_of(block) | own_generation());
-  if (frame[runtime.realloc_slot] == runtime.realloc_return) {
+  if (frame[runtime.realloc_slot] == runtime.realloc_return)
     moved_to = block;
-  } else if (lock_counts()) {
-    add_block(block);
-    unlock_counts();
-  } else {
-    process.flags |= MISSED_BLOCKS;
-  }
-}
-
-static bool lock_unpinned(const struct header *block) {
-  while (lock_counts()) {
-    if (!is_pinned(block)) return true;
-    unlock_counts();
-    wait_for_pin(block);
-  }
-  return false;
+  else
+    count(NULL, block);
 }
 
 void on_free(const volatile void *pointer) {
@@ -119,33 +153,27 @@ void on_free(const volatile void *pointer) {
   struct header *successor = moved_to;
   moved_to = NULL;
   notice_fork();
-  bool is_known = is_live_block(block); // before the lock, as the header is seldom in the cache
-  prefetch_context(block->origin.stack_id);
-  bool is_locked = lock_unpinned(block);
-  if (is_known) {
-    if (block->tag & IS_LISTED) unlist_large_block(block);
-    if (is_locked) {
-      date_free(block->size);
-      if (is_counted_here(block)) count_free(block->origin.stack_id, block->size);
-      if (has_foreign_counter(block)) pin_next_counter(block);
-      settle(block);
-    }
-    STORE(block->tag, 0);
-  }
-  if (!is_locked) {
-    process.flags |= MISSED_BLOCKS;
+  if (!is_live_block(block)) {
+    if (successor) count(NULL, successor);
     return;
   }
-  if (successor) add_block(successor);
-  unlock_counts();
+  count(block, successor);
+  bool is_lender = lends_counter(block);
+  if (is_lender) pin((u64)block);
+  if (has_foreign_counter(block)) pin_next_counter(block);
+  STORE(block->tag, 0); // first, so that no dump settles it again
+  settle(block);
+  if (is_lender) unpin((u64)block);
 }
 
 static void settle_for_dump(struct header *block) {
   bool is_inherited = (block->tag & GENERATION_BITS) != own_generation();
-  if (is_inherited && process.state == DUMPING)
+  if (is_inherited && process.state == DUMPING) {
     block->size = 0; // as if freed: it is the parent's to report
-  else
+  } else {
+    count_use_in_child(block);
     settle(block);
+  }
 }
 
 // Downwards, as settling a block changes a counter that the one before it has to exclude.

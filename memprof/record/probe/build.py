@@ -23,6 +23,7 @@ COMPILE_FLAGS = (
     "-fvisibility=hidden",
     "-fno-strict-aliasing",
     "-fno-omit-frame-pointer",
+    "-fno-tree-slp-vectorize",  # one load of two counts that were just stored stalls the CPU
 )
 # `initfirst` lets it see what other libraries' constructors allocate. `now` keeps the loader,
 # which takes locks, out of its signal handlers.

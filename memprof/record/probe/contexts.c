@@ -75,7 +75,7 @@ void count_allocation(u32 stack_id, u64 size) {
   context->live_count++;
   context->live_size += size;
   totals.live_size += size;
-  if (totals.live_size > totals.peak_size) {
+  if ((int64_t)totals.live_size > (int64_t)totals.peak_size) {
     totals.peak_size = totals.live_size;
     totals.peak_time = now;
     totals.sample_after_peak = sample_count();
@@ -89,6 +89,24 @@ void count_free(u32 stack_id, u64 size) {
   context->live_count--;
   context->live_size -= size;
   totals.live_size -= size;
+}
+
+// With no branch on their kind, which is hard to predict.
+void count_postings(const struct posting *postings, u32 *next, u32 end) {
+  u64 live_size = totals.live_size;
+  for (u32 number = *next; number < end; number++) {
+    struct posting posting = postings[number];
+    *next = number + 1;
+    struct context *context = context_to_change(posting.stack_id);
+    if (!context) return;
+    u64 size = (u64)(int64_t)posting.size;
+    u64 is_made = posting.size > 0;
+    context->alloc_count += is_made;
+    context->total_size += is_made * size;
+    context->live_count += 2 * is_made - 1;
+    context->live_size += size;
+    totals.live_size = live_size += size;
+  }
 }
 
 // The densities are as LLVM defines them.
@@ -148,6 +166,7 @@ static void halve_timeline(void) {
 }
 
 static void take_due_samples(u64 rss) {
+  post_all_ledgers();
   while (sample_count() * interval <= now && !process.is_abandoned) {
     take_sample(sample_count() * interval, rss);
     if (sample_count() > MOST_SAMPLES) halve_timeline();

@@ -175,6 +175,7 @@ static enum outcome wait_for(long helper) {
 static enum outcome try_helper(int attempt) {
   static u8 stack[HELPER_STACK_BYTES] __attribute__((aligned(16)));
   bool is_locked = lock_counts();
+  if (is_locked) post_all_ledgers();
   // Other threads now gather in our hooks, where they hold none of the runtime's locks.
   if (has_had_threads()) sleep_microseconds((long)SETTLING_MICROSECONDS * attempt);
   long helper = process.is_abandoned ? 0 : clone(help, stack + sizeof stack, 0, NULL);
@@ -223,6 +224,7 @@ void save_in_place(struct ending ending) {
   begin_job(ending);
   SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask); // a signal must still end it
   bool is_locked = lock_counts();
+  if (is_locked) post_all_ledgers();
   if (!process.has_ended && !process.is_abandoned) {
     if (ending.kind == RUNNING) {
       has_emptied_tables = true;

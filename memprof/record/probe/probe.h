@@ -175,6 +175,14 @@ void on_free(const volatile void *pointer);
 bool is_live_block(const struct header *header);
 void settle_live_blocks(void); // for the last dump of this address space
 
+// ledgers.c. All under the lock on the counts
+
+void post_own_ledger(void); // once the lock is taken
+void open_ledger(void);     // before it is given up, if that is worth it
+void make_room(u64 size);   // before an allocation is counted
+void post_all_ledgers(void);
+void forget_ledgers(void);
+
 // large_blocks.c
 
 void list_large_block(struct header *block);
@@ -199,10 +207,14 @@ struct change {
   int64_t delta;
 };
 
-// Every allocation writes the first of these, so they share one cache line, and with nothing else.
+struct posting { // of a ledger
+  u32 stack_id;
+  int32_t size; // below zero for a free
+};
+
+// Whoever takes the lock writes the first of these, so they share one cache line, and with nothing else.
 extern struct totals {
   const void *counting_thread; // the lock on the contexts and on the lists of blocks
-  u64 undated_size; // freed since the clock was read
   u64 live_size, peak_size, peak_number, peak_time, sample_after_peak;
   struct buffer samples, changes;
 } __attribute__((aligned(CACHE_LINE))) totals;
@@ -227,6 +239,7 @@ void finish_timeline(u64 rss);
 void prefetch_context(u32 stack_id); // needs no lock
 void count_allocation(u32 stack_id, u64 size);
 void count_free(u32 stack_id, u64 size);
+void count_postings(const struct posting *postings, u32 *next, u32 end); // they make no peak
 void count_use(u32 stack_id, u64 size, u64 accesses, u64 lifetime);
 bool append_contexts(struct buffer *out);
 

@@ -85,6 +85,7 @@ void begin_child(void) {
   process.generation++;
   process.flags = (process.flags | IS_FORKED) & ~(u64)MISSED_BLOCKS;
   mend_large_block_list();
+  forget_ledgers();
   reset_contexts();
 }
 
