@@ -130,7 +130,7 @@ class Ragged:
         at = 0
         for start in range(0, len(self.values), _BLOCK_ITEMS):
             codes = self.values[start : start + _BLOCK_ITEMS]
-            part = table.values[_span_items(table.starts[codes], table.lengths[codes])]
+            part = table.values[span_items(table.starts[codes], table.lengths[codes])]
             result.values[at : at + len(part)] = part
             at += len(part)
         return result
@@ -191,7 +191,7 @@ def write_spans(target: Array, at: Index, matrix: Array) -> None:
 def copy_spans(source: Array, starts: Index, target: Array, at: Index, lengths: Index) -> None:
     """`target[at[i]:][:lengths[i]] = source[starts[i]:][:lengths[i]]`, for every `i`."""
     if lengths.sum() < _BLOCK_ITEMS // 8:
-        target[_span_items(at, lengths)] = source[_span_items(starts, lengths)]
+        target[span_items(at, lengths)] = source[span_items(starts, lengths)]
         return
     source = np.ascontiguousarray(source, target.dtype)
     for length, rows in by_length(lengths):
@@ -204,7 +204,7 @@ def _windows(values: Array, length: int) -> Array:
     return np.ndarray(len(values) - length + 1, span, values.data, strides=values.strides)
 
 
-def _span_items(starts: Index, lengths: Index) -> Index:
+def span_items(starts: Index, lengths: Index) -> Index:
     """The index of every item of every span."""
     shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
     items: Index = shifts + np.arange(len(shifts))

@@ -6,7 +6,7 @@ import numpy as np
 
 from memprof.base.arrays import U64, U64_MAX, Array, Index
 from memprof.base.arrays.pages import in_parts
-from memprof.base.arrays.ragged import Ragged
+from memprof.base.arrays.ragged import Ragged, span_items
 from memprof.base.arrays.records import records_at
 from memprof.formats.raw.file_part import FilePart
 from memprof.formats.raw.histogram_cells import cell_dtype, decode_cells
@@ -21,7 +21,8 @@ MAX_STACK_DEPTH = 4096  # the runtime stops at 255
 _WORD = raw.COUNT.sizeof()
 _TRANSPOSED_ROWS = 2048  # so that each record is read from the CPU's cache for all its fields
 _PART_ROWS = 128 * _TRANSPOSED_ROWS
-_PART_WORDS = 1 << 23
+_SEARCHED_WORDS = 1 << 16  # likewise
+_PART_WORDS = 128 * _SEARCHED_WORDS
 _SEGMENT_DTYPES = {version: dtype_of(form.segment) for version, form in raw.RAW_FORMATS.items()}
 _MIB_DTYPES = {version: dtype_of(raw.mib_head(version)) for version in raw.RAW_FORMATS}
 
@@ -130,37 +131,38 @@ def _stack_entries(words: U64, count: int) -> tuple[Index, U64, Index]:
     """The start, id and depth of the first `count` entries, or of as many of them as chain up."""
     found = [(np.zeros(0, np.int64), words[:0], words[:0])]
     for part in in_parts(len(words) - 1, _PART_WORDS, words):
-        # Only a word before a small word can start an entry.
-        at = np.flatnonzero(words[1:][part] <= MAX_STACK_DEPTH) + part.start
-        found.append((at, words[at], words[at + 1]))
+        for start in range(part.start, part.stop, _SEARCHED_WORDS):
+            block = words[start : min(start + _SEARCHED_WORDS, part.stop) + 1]
+            # Only a word before a small word can start an entry.
+            at = np.flatnonzero(block[1:] <= MAX_STACK_DEPTH)
+            found.append((at + start, block[at], block[1:][at]))
     candidates, ids, depths = map(np.concatenate, zip(*found, strict=True))
     del found
-    chain = _follow_entries(candidates, candidates + 2 + depths.view(np.int64), count)
+    chain = _follow_entries(candidates, candidates + 2 + depths.view(np.int64))[:count]
     return candidates[chain], ids[chain], depths[chain].view(np.int64)
 
 
-def _follow_entries(candidates: Index, targets: Index, count: int) -> Index:
-    """Which candidates are entries. Each points to the target at which the next would start, and
-    squaring that map doubles the known chain with every round."""
-    if not count or not len(candidates) or candidates[0]:
+def _follow_entries(candidates: Index, targets: Index) -> Index:
+    """Which candidates are entries. Each points to the target at which the next would start.
+
+    Most point to the candidate after them, and so form runs. The last of a run points into
+    another, and squaring that map doubles the known chain of runs with every round.
+    """
+    if not len(candidates) or candidates[0]:
         return candidates[:0]
-    # Nearly all false candidates are pointed to by no other, and the rest then simply line up.
-    is_target = np.zeros(candidates[-1] + MAX_STACK_DEPTH + 3, bool)
-    is_target[0] = is_target[targets] = True
-    likely = np.flatnonzero(is_target[candidates])[:count]
-    if len(likely) == count and np.array_equal(targets[likely[:-1]], candidates[likely[1:]]):
-        return likely
-    nowhere = len(candidates)
-    jumps = np.searchsorted(candidates, targets)
-    jumps[candidates.take(jumps, mode="clip") != targets] = nowhere
+    lasts = np.flatnonzero(np.append(candidates[1:], -1) != targets)
+    landings = np.searchsorted(candidates, targets[lasts])
+    nowhere = len(lasts)
+    jumps = np.searchsorted(lasts, landings)
+    jumps[candidates.take(landings, mode="clip") != targets[lasts]] = nowhere
     jumps = np.append(jumps, nowhere)
     chain = np.zeros(1, np.int64)
-    while len(chain) < count and chain[-1] != nowhere:
+    while chain[-1] != nowhere:
         chain = np.concatenate((chain, jumps[chain]))
         jumps = jumps[jumps]
-    chain = chain[:count]
-    entries: Index = chain[chain != nowhere]
-    return entries
+    chain = chain[chain != nowhere]
+    firsts = np.append(0, landings[chain[:-1]])
+    return span_items(firsts, lasts[chain] + 1 - firsts)
 
 
 def _find_stacks(wanted: U64, ids: U64, mibs: FilePart, offsets: Index, stacks: FilePart) -> Index:
