@@ -14,7 +14,6 @@ from memprof.schemas.mib import HISTOGRAM_CELL_BYTES, MEASURED_FIELDS
 
 ROLES = ("allocator", "wrapper", "site", "caller")
 HEAP_COLUMNS = tuple(measure.column for measure in OWN_MEASURES)  # what only the probe records
-_MANY_ROWS = 20_000_000  # of frames: past this, lines and columns take 32 bits
 
 
 def is_recorded(mibs: Mibs, column: str) -> bool:
@@ -82,8 +81,7 @@ def frame_table(attribution: Attribution) -> Table:
 
     def positions(attribute: str) -> Numbers:
         numbers = np.array([getattr(frame, attribute) for frame in frames], np.int64)
-        is_narrowed = len(stacks.values) > _MANY_ROWS and numbers.max() < 2**31
-        values = stacks.lookup(numbers.astype(np.int32) if is_narrowed else numbers).values
+        values = stacks.lookup(numbers).values
         return Numbers(values, values > 0)
 
     columns: dict[str, Column] = {
