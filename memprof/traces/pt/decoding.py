@@ -61,10 +61,10 @@ class Code:
         self.batch = BlockBatch()
 
     def decode(self, block: PsbBlock, next_ip: int | None, end_tsc: int | None) -> Stretch:
-        """`next_ip` is where the following block starts; `end_tsc` is when the thread left."""
-        return on_deep_stack(lambda: self._decode(block, next_ip, end_tsc))
+        """`next_ip` is where the following block starts; `end_tsc` is when the thread left.
 
-    def _decode(self, block: PsbBlock, next_ip: int | None, end_tsc: int | None) -> Stretch:
+        Call it `on_deep_stack`.
+        """
         with suppress(_NeedsSteps), BlockDecoder(self.cpu, block.data, self.image) as blocks:
             return _ByBlocks(self, blocks, end_tsc).run(block, next_ip)
         with InstructionDecoder(self.cpu, block.data, self.image) as instructions:
@@ -94,13 +94,14 @@ class Code:
 
     def count_addresses(self, runs: Counter[Run]) -> Counter[int]:
         """How often the instruction at each address ran."""
-        return on_deep_stack(lambda: self._count_addresses(runs))
-
-    def _count_addresses(self, runs: Counter[Run]) -> Counter[int]:
         counts: Counter[int] = Counter()
-        for (first, mode, length), times in runs.items():
+
+        def count(run: Run) -> None:
+            (first, mode, length), times = run, runs[run]
             for _, address, _ in islice(self.walk(first, mode), length):
                 counts[address] += times
+
+        on_deep_stack(map(count, runs))
         return counts
 
 

@@ -5,24 +5,32 @@ for ever that takes 16 MiB, twice what a process's stack usually has.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 _STACK_BYTES = 128 << 20  # address space; only what is used becomes memory
 _setting_size = threading.Lock()  # the size is one setting for all new threads
 
 
-def on_deep_stack(work: Callable[[], Result]) -> Result:
+def on_deep_stack(steps: Iterable[object]) -> None:
+    """Take all the steps in one thread. Ctrl-C waits only for the one under way."""
+    is_over = threading.Event()
+
+    def work() -> None:
+        for _ in steps:
+            if is_over.is_set():
+                return
+
     with ThreadPoolExecutor(1) as pool:
-        with _setting_size:
-            usual = threading.stack_size(_STACK_BYTES)
-            try:
-                outcome = pool.submit(work)
-            except RuntimeError as error:  # no room for the thread
-                raise MemoryError from error
-            finally:
-                threading.stack_size(usual)
-        return outcome.result()
+        try:
+            with _setting_size:
+                usual = threading.stack_size(_STACK_BYTES)
+                try:
+                    outcome = pool.submit(work)
+                except RuntimeError as error:  # no room for the thread
+                    raise MemoryError from error
+                finally:
+                    threading.stack_size(usual)
+            outcome.result()
+        finally:
+            is_over.set()

@@ -1,7 +1,7 @@
 """Decode every thread of a bundle."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
@@ -10,13 +10,12 @@ from memprof.base.progress import progress
 from memprof.base.units import plural
 from memprof.traces.pt.bundle import Bundle, BundleProcess, Core, TscConversion
 from memprof.traces.pt.decoding import Code
+from memprof.traces.pt.deep_stack import on_deep_stack
 from memprof.traces.pt.libipt import Cpu
 from memprof.traces.pt.modules import AddressSpace
 from memprof.traces.pt.psb import PsbBlock, RawTrace, read_trace
 from memprof.traces.pt.switches import Execution, executions_of
 from memprof.traces.pt.timeline import Timeline
-
-Advance = Callable[[int], object]
 
 
 @dataclass
@@ -74,13 +73,7 @@ def decode(bundle: Bundle, keep_runs: bool) -> DecodedTrace:
         )
     size = sum(len(block.data) for thread in threads for block in thread.blocks)
     with progress("decoding", size, "B") as advance:
-        for thread in threads:
-            start = time.perf_counter()
-            if thread.raw:
-                _decode_blocks(thread, thread.raw.blocks, None, advance)
-            else:
-                _decode_executions(thread, advance)
-            thread.seconds = time.perf_counter() - start
+        on_deep_stack(map(advance, _decode_threads(threads)))
     if inexact := sum(thread.timeline.inexact_ends for thread in threads):
         warn(
             f"{bundle.name}: as in LLDB, the count is off by a few instructions at the end of "
@@ -142,17 +135,26 @@ def _by_thread(process: BundleProcess, schedule: Schedule) -> dict[int, list[Exe
     return found
 
 
-def _decode_blocks(
-    thread: Thread, blocks: list[PsbBlock], end_tsc: int | None, advance: Advance
-) -> None:
+def _decode_threads(threads: list[Thread]) -> Iterator[int]:
+    """Yields the size of each PSB block that is done."""
+    for thread in threads:
+        start = time.perf_counter()
+        if thread.raw:
+            yield from _decode_blocks(thread, thread.raw.blocks, None)
+        else:
+            yield from _decode_executions(thread)
+        thread.seconds = time.perf_counter() - start
+
+
+def _decode_blocks(thread: Thread, blocks: list[PsbBlock], end_tsc: int | None) -> Iterator[int]:
     for block, following in zip_longest(blocks, blocks[1:]):
         thread.timeline.extend(
             thread.code.decode(block, following.ip if following else None, end_tsc)
         )
-        advance(len(block.data))
+        yield len(block.data)
 
 
-def _decode_executions(thread: Thread, advance: Advance) -> None:
+def _decode_executions(thread: Thread) -> Iterator[int]:
     """A gap is an error only once the thread's trace has begun: ring buffers lose their start."""
     timeline, has_begun = thread.timeline, False
     for execution in thread.executions:
@@ -163,7 +165,7 @@ def _decode_executions(thread: Thread, advance: Advance) -> None:
             timeline.error("no trace data for this execution")
         if has_begun and not execution.has_switch_in:
             timeline.error("no context switch into this execution")
-        _decode_blocks(thread, execution.blocks, execution.end, advance)
+        yield from _decode_blocks(thread, execution.blocks, execution.end)
         has_begun |= bool(execution.blocks)
         if has_begun and not execution.has_switch_out and execution is not thread.executions[-1]:
             timeline.error("no context switch out of this execution")
