@@ -62,8 +62,8 @@ void open_ledger(void) {
   ledger->allowance = ledger->loan = room() / (int64_t)(open_count + 2);
   lent_size += ledger->loan;
   open_count++;
-  ledger->posted = 0;
   STORE(ledger->state, IS_OPEN);
+  STORE(ledger->posted, 0); // last, or a dump from a signal handler could post the old ones again
 }
 
 void forget_ledgers(void) {
