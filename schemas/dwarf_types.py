@@ -31,6 +31,7 @@ TAG_unspecified_type = 0x3B
 TAG_rvalue_reference_type = 0x42
 TAG_template_alias = 0x43
 TAG_atomic_type = 0x47
+STRUCT_TAGS = (TAG_structure_type, TAG_class_type, TAG_union_type)
 
 AT_location = 0x02
 AT_byte_size = 0x0B

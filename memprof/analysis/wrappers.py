@@ -57,11 +57,8 @@ def _find_wrappers(attribution: Attribution) -> Mask:
     heads = attribution.heads(~hands_on & ~is_below, direct)
     start = _Places(direct, heads.starts + attribution.site_depths[direct], heads.offsets[1:])
 
-    is_reached = np.zeros(len(lines), bool)
-    for _, frames in _outwards(heads, start, hands_on):
-        is_reached[frames] = True
-    steps = ((contexts, lines[frames]) for contexts, frames in _outwards(heads, start, hands_on))
-    takes_sizes = _sizes_differ(attribution.heap.mibs, steps, line_count)[lines]
+    steps = _outwards(heads, start, hands_on)
+    is_reached, takes_sizes = _requests(attribution.heap.mibs, steps, lines, line_count)
     is_like_malloc = _named(attribution, is_reached, _LIKE_MALLOC)
     # Such a name makes up for too few requests to judge by, or for a realloc that also copies.
     is_wrapper = np.zeros(count, bool)
@@ -97,20 +94,24 @@ def _outwards(heads: Ragged, start: _Places, passes: Mask) -> Iterator[tuple[Ind
         onward = passes[frames] & (at + 1 < ends)
 
 
-def _sizes_differ(mibs: Mibs, steps: Iterator[tuple[Index, Index]], line_count: int) -> Mask:
-    """The lines whose contexts differ in their sizes. A step has contexts, and a line of each."""
+def _requests(
+    mibs: Mibs, steps: Iterator[tuple[Index, Index]], lines: Index, line_count: int
+) -> tuple[Mask, Mask]:
+    """The frames that the steps reach, and those on a line whose contexts differ in size."""
+    is_reached = np.zeros(len(lines), bool)
     bounds = [mibs["min_size"], mibs["max_size"]]
     if not mibs.has("min_size", "max_size").all():
         bounds = [mibs["total_size"] // np.maximum(mibs["alloc_count"], 1)]
     least = np.full((len(bounds), line_count), U64_MAX, np.uint64)
     most = np.zeros_like(least)
-    for contexts, lines in steps:
+    for contexts, frames in steps:
+        is_reached[frames] = True
+        at = lines[frames]
         for low, high, sizes in zip(least, most, bounds, strict=True):
             some = sizes[contexts].astype(np.uint64, copy=False)
-            np.minimum.at(low, lines, some)
-            np.maximum.at(high, lines, some)
-    differ: Mask = np.logical_or.reduce(least < most)
-    return differ
+            np.minimum.at(low, at, some)
+            np.maximum.at(high, at, some)
+    return is_reached, np.logical_or.reduce(least < most)[lines]
 
 
 def _calls_allocator(attribution: Attribution) -> Mask:

@@ -18,7 +18,7 @@ WHOLE_REGISTERS = {
     **{f"r{n}{size}": f"r{n}" for n in range(8, 16) for size in ("", "d", "w", "b")},
 }
 _ADDRESS = re.compile(r"\[(\w+)?(?: ?\+? ?([a-z]\w+)(?:\*\d)?)?(?: ([-+]) (\w+))?\]")
-NUMBER = re.compile(r"-?(0x[0-9a-f]+|\d+)")
+_NUMBER = re.compile(r"-?(0x[0-9a-f]+|\d+)")
 
 
 class Instruction(NamedTuple):
@@ -58,6 +58,11 @@ class MachineCode:
                     start, start + size, mnemonic, text.split(", ")
                 )
         return self._instructions.get(address)
+
+
+def number_of(operand: str) -> int | None:
+    """None if the operand is no constant."""
+    return int(operand, 0) if _NUMBER.fullmatch(operand) else None
 
 
 @cache

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from memprof.model.frames import BlockUse
 from memprof.symbols.machine_code import (
-    NUMBER,
     WHOLE_REGISTERS,
     Instruction,
     MachineCode,
     address_parts,
+    number_of,
     place_of,
 )
 
@@ -133,7 +133,7 @@ class _Walk:
                 break
             _, address, name, operands = instruction
             if name == "jmp":
-                address = int(operands[0], 0) if NUMBER.fullmatch(operands[0]) else -1
+                address = -1 if (target := number_of(operands[0])) is None else target
             registers = [WHOLE_REGISTERS.get(operand) for operand in operands]
             if name == "cdqe" or "rax" in registers:
                 only_writes = name.startswith(("mov", "lea", "pop")) and "rax" not in registers[1:]
@@ -181,9 +181,9 @@ def _may_be_header(at: Pointer) -> bool:
 
 def _branches(path: _Path, name: str, operand: str) -> list[_Path]:
     """Where there is no block, as the pointer is null, there is nothing to follow."""
-    if not NUMBER.fullmatch(operand):
+    if (target := number_of(operand)) is None:
         return []
-    taken = path._replace(address=int(operand, 0))
+    taken = path._replace(address=target)
     if name == "jmp" or (path.tested and name == "jne"):
         return [taken]
     return [path] if path.tested and name == "je" else [taken, path]
@@ -208,8 +208,7 @@ def _result(
         return source
     if name.startswith("cmov"):
         return source or old
-    if name in ("add", "sub") and old and NUMBER.fullmatch(operands[1]):
-        step = int(operands[1], 0)
+    if name in ("add", "sub") and old and (step := number_of(operands[1])) is not None:
         return old._replace(offset=old.offset + (step if name == "add" else -step))
     moves = name in ("add", "and", "or", "inc") or (name == "sub" and not source)
     return Pointer(base=address) if moves and (old or source) else None

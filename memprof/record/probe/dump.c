@@ -171,11 +171,17 @@ static enum outcome wait_for(long helper) {
   return has_answered ? (enum outcome)WEXITSTATUS(status) : FAILED;
 }
 
+// Takes the lock, and closes the ledgers by which threads would go on without it.
+static bool stop_counting(void) {
+  if (!lock_counts()) return false;
+  post_all_ledgers();
+  return true;
+}
+
 // The helper sends no SIGCHLD, and the program's own calls to wait do not see it.
 static enum outcome try_helper(int attempt) {
   static u8 stack[HELPER_STACK_BYTES] __attribute__((aligned(16)));
-  bool is_locked = lock_counts();
-  if (is_locked) post_all_ledgers();
+  bool is_locked = stop_counting();
   // Other threads now gather in our hooks, where they hold none of the runtime's locks.
   if (has_had_threads()) sleep_microseconds((long)SETTLING_MICROSECONDS * attempt);
   long helper = process.is_abandoned ? 0 : clone(help, stack + sizeof stack, 0, NULL);
@@ -223,8 +229,7 @@ void save_in_place(struct ending ending) {
   u64 mask = take_turn();
   begin_job(ending);
   SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask); // a signal must still end it
-  bool is_locked = lock_counts();
-  if (is_locked) post_all_ledgers();
+  bool is_locked = stop_counting();
   if (!process.has_ended && !process.is_abandoned) {
     if (ending.kind == RUNNING) {
       has_emptied_tables = true;

@@ -212,7 +212,7 @@ struct posting { // of a ledger
   int32_t size; // below zero for a free
 };
 
-// Whoever takes the lock writes the first of these, so they share one cache line, and with nothing else.
+// The lock's holder writes the first of these, so they share one cache line, and with nothing else.
 extern struct totals {
   const void *counting_thread; // the lock on the contexts and on the lists of blocks
   u64 live_size, peak_size, peak_number, peak_time, sample_after_peak;

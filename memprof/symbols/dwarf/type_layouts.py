@@ -20,7 +20,7 @@ from memprof.symbols.dwarf.type_names import (
     plain,
     unwrapped,
 )
-from memprof.symbols.dwarf.type_tree import STRUCT_TAGS, Node
+from memprof.symbols.dwarf.type_tree import Node
 
 _STANDARD_NAME = re.compile(r"(std|__gnu_cxx|__cxxabiv1)::")
 _SYSTEM_FILE = re.compile(r"/usr/(local/)?(include|lib)/|/rustc/|.*/sysroot/usr/include/")
@@ -107,7 +107,7 @@ class Layouts:
 
     def _read(self, node: Node, depth: int) -> _Facts:
         size = node.constant(dt.AT_byte_size)
-        if node.tag in STRUCT_TAGS:
+        if node.tag in dt.STRUCT_TAGS:
             return self._struct(node, depth)
         if node.tag == dt.TAG_array_type:
             item = self._facts_of(node.type, depth + 1)
@@ -226,7 +226,7 @@ class Layouts:
     def _stored_type(self, type_: Node | None, depth: int) -> Node | None:
         """The type that a container keeps in a member, where it declares only bytes."""
         node = plain(type_)
-        if node is None or node.tag not in STRUCT_TAGS:
+        if node is None or node.tag not in dt.STRUCT_TAGS:
             return type_
         if not _STORAGE.match(self.names.qualified(node)):
             return type_

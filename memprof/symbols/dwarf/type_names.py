@@ -5,7 +5,7 @@ from functools import cache
 from memprof.base.arrays.records import DamageError
 from memprof.schemas import dwarf as dw
 from memprof.schemas import dwarf_types as dt
-from memprof.symbols.dwarf.type_tree import STRUCT_TAGS, Node
+from memprof.symbols.dwarf.type_tree import Node
 
 MAX_TYPE_DEPTH = 100  # of typedefs, pointers and members within each other
 MAX_NAME_LENGTH = 1 << 12
@@ -23,7 +23,7 @@ _QUALIFIERS = {
     dt.TAG_atomic_type: "_Atomic",
 }
 _ALIASES = (dt.TAG_typedef, dt.TAG_template_alias)
-_SCOPES = (*STRUCT_TAGS, dt.TAG_namespace, dw.TAG_subprogram)
+_SCOPES = (*dt.STRUCT_TAGS, dt.TAG_namespace, dw.TAG_subprogram)
 
 
 class TypeLimitError(DamageError):
@@ -134,14 +134,14 @@ class TypeNames:
 
     def _definition(self, node: Node) -> Node | None:
         """Of a plain type. With -g, a class is often defined in one unit and declared in others."""
-        if node.tag not in STRUCT_TAGS or dt.AT_declaration not in node.slots:
+        if node.tag not in dt.STRUCT_TAGS or dt.AT_declaration not in node.slots:
             return node
         name = self.qualified(node)
         if name not in self._definitions:
             found = (
                 each
                 for each in node.tree.types_anywhere(node.name)
-                if each.tag in STRUCT_TAGS
+                if each.tag in dt.STRUCT_TAGS
                 and dt.AT_declaration not in each.slots
                 and self.qualified(each) == name
             )

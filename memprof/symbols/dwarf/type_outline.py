@@ -20,10 +20,7 @@ from memprof.symbols.dwarf.units import Unit
 
 MAX_ENTRY_DEPTH = 254  # so that a depth is a byte, and relatives are found by searching for one
 
-NAMED_TAGS = (
-    *(dt.TAG_structure_type, dt.TAG_class_type, dt.TAG_union_type),
-    *(dt.TAG_typedef, dt.TAG_enumeration_type, dt.TAG_base_type),
-)
+NAMED_TAGS = (*dt.STRUCT_TAGS, dt.TAG_typedef, dt.TAG_enumeration_type, dt.TAG_base_type)
 
 
 class Batch:

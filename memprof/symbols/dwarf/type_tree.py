@@ -14,7 +14,6 @@ from memprof.symbols.dwarf.type_outline import NAMED_TAGS, Batch, NamedTypes, Ou
 from memprof.symbols.dwarf.type_units import TypeUnits
 from memprof.symbols.dwarf.units import Entry, Unit
 
-STRUCT_TAGS = (dt.TAG_structure_type, dt.TAG_class_type, dt.TAG_union_type)
 _BLOCK_LENGTH_BYTES = {dw.FORM_block1: 1, dw.FORM_block2: 2, dw.FORM_block4: 4}
 _KEPT_BATCHES = 32
 _MAX_ORIGINS = 8

@@ -12,7 +12,7 @@ from memprof.schemas import dwarf_types as dt
 from memprof.symbols.dwarf.ranges import ranges_of
 from memprof.symbols.dwarf.type_layouts import UndefinedTypeError
 from memprof.symbols.dwarf.type_names import is_pointer, plain, pointee
-from memprof.symbols.dwarf.type_tree import STRUCT_TAGS, Node
+from memprof.symbols.dwarf.type_tree import Node
 from memprof.symbols.provenance import is_standard
 from memprof.symbols.types.clues import ANY, EXTENDED, MANY, NO_HEADER, ONE, Clue
 from memprof.symbols.types.lookup import Lookup
@@ -51,7 +51,7 @@ class CallSite:
         for function in takewhile(lambda each: is_pointer(each.type), self._functions):
             if function.name in _ALLOCATOR_METHODS and (target := pointee(function.type)):
                 *_, declared = function.origins()
-                if next(declared.ancestors(), declared).tag in STRUCT_TAGS:
+                if next(declared.ancestors(), declared).tag in dt.STRUCT_TAGS:
                     return self._clue(target, "allocator", None, shapes=MANY, is_spelled=True)
         return None
 

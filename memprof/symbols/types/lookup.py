@@ -8,7 +8,7 @@ from memprof.schemas import dwarf_types as dt
 from memprof.symbols.dwarf.encoding import ADDRESS_SIZE
 from memprof.symbols.dwarf.type_layouts import Layouts, UndefinedTypeError
 from memprof.symbols.dwarf.type_names import MAX_TYPE_DEPTH, POINTER_SIGNS, plain, pointee
-from memprof.symbols.dwarf.type_tree import STRUCT_TAGS, Node
+from memprof.symbols.dwarf.type_tree import Node
 from memprof.symbols.types.source_text import Mention
 
 _NOISE = re.compile(r"\b(const|volatile|typename)\b")
@@ -77,7 +77,7 @@ class Lookup:
             if full != name and not full.endswith(f"::{name}"):
                 continue
             scope, holders = full.removesuffix(name), list(node.ancestors())
-            if any(each.tag not in (dt.TAG_namespace, *STRUCT_TAGS) for each in holders):
+            if any(each.tag not in (dt.TAG_namespace, *dt.STRUCT_TAGS) for each in holders):
                 if not enclosing.isdisjoint(holders):
                     ranked.setdefault(len(function) + 1, []).append(node)
             elif function.startswith(scope):
@@ -117,7 +117,7 @@ class Lookup:
         pending = [node]
         for _ in range(MAX_TYPE_DEPTH):
             holder = plain(pending.pop()) if pending else None
-            if holder is None or holder.tag not in STRUCT_TAGS:
+            if holder is None or holder.tag not in dt.STRUCT_TAGS:
                 return None
             if (holder := self._layouts.names.definition(holder)) is None:
                 raise UndefinedTypeError

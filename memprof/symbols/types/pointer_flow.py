@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from memprof.schemas.dwarf_types import REGISTERS
 from memprof.symbols.dwarf.type_locations import Slot, Storage
-from memprof.symbols.machine_code import NUMBER, WHOLE_REGISTERS, Instruction, MachineCode
+from memprof.symbols.machine_code import WHOLE_REGISTERS, Instruction, MachineCode, number_of
 
 MAX_STEPS = 1500  # instructions, over all paths from one call
 
@@ -50,7 +50,7 @@ def follow(code: MachineCode, return_address: int, function: list[tuple[int, int
 
 
 def _successors(instruction: Instruction, is_null_test: bool) -> Iterator[int]:
-    mnemonic, target = instruction.operation, _number(instruction.operands[0])
+    mnemonic, target = instruction.operation, number_of(instruction.operands[0])
     if mnemonic in ("ret", "ud2", "int3", "hlt"):
         return
     if mnemonic != "jmp" and not (is_null_test and mnemonic == "jne"):
@@ -73,7 +73,7 @@ def _copies_after(instruction: Instruction, copies: Copies, flow: BlockFlow) -> 
         flow.returned.update([copies["rax"]] if "rax" in copies else [])
         return {}
     if mnemonic == "call":
-        if copies.get("rdi") == 0 and (target := _number(operands[0])) is not None:
+        if copies.get("rdi") == 0 and (target := number_of(operands[0])) is not None:
             flow.calls.append((address, target))
         return {place: at for place, at in copies.items() if place not in _SCRATCH_REGISTERS}
     if mnemonic in _WRITES_NOTHING or mnemonic[0] == "j":
@@ -105,7 +105,7 @@ def _distance_written(instruction: Instruction, copies: Copies) -> int | None:
     if mnemonic == "lea" and isinstance(source, tuple) and source[0] in copies:
         return copies[source[0]] + source[1]
     if mnemonic in ("add", "sub") and written in copies:
-        number = _number(operands[1])
+        number = number_of(operands[1])
         return (
             None if number is None else copies[written] + (number if mnemonic == "add" else -number)
         )
@@ -116,7 +116,3 @@ def _storage(operand: str) -> Storage | None:
     if match := _SLOT.fullmatch(operand):
         return match[2], int(f"{match[3]}{match[4]}", 0) if match[3] else 0
     return operand if operand in REGISTERS else WHOLE_REGISTERS.get(operand)
-
-
-def _number(operand: str) -> int | None:
-    return int(operand, 0) if NUMBER.fullmatch(operand) else None

@@ -96,12 +96,12 @@ class Code:
         """How often the instruction at each address ran."""
         counts: Counter[int] = Counter()
 
-        def count(run: Run) -> None:
-            (first, mode, length), times = run, runs[run]
+        def count(run: Run, times: int) -> None:
+            first, mode, length = run
             for _, address, _ in islice(self.walk(first, mode), length):
                 counts[address] += times
 
-        on_deep_stack(map(count, runs))
+        on_deep_stack(map(count, runs, runs.values()))
         return counts
 
 
