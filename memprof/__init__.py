@@ -8,7 +8,7 @@ from memprof.errors import MemprofError, MemprofWarning
 
 TYPE_CHECKING = False  # the command line imports this package, and must not wait for typing
 if TYPE_CHECKING:
-    from memprof.analysis.hotness import Thresholds
+    from memprof.analysis.tables.hotness import Thresholds
     from memprof.api.profile import Profile, diff, load
 
 __all__ = ["MemprofError", "MemprofWarning", "Profile", "Thresholds", "diff", "load"]

@@ -3,9 +3,9 @@
 import os
 from typing import NamedTuple
 
-from memprof.analysis.health import missing_binaries
-from memprof.analysis.hotness import CLANG_THRESHOLDS, Thresholds
+from memprof.analysis.findings.health import missing_binaries
 from memprof.analysis.table import require_choice
+from memprof.analysis.tables.hotness import CLANG_THRESHOLDS, Thresholds
 from memprof.base.files.atomic import open_output, output_name
 from memprof.base.notices import announce, warn
 from memprof.errors import MemprofError

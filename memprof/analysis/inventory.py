@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memprof.analysis.coverage import modules_by_size
+from memprof.analysis.findings.coverage import modules_by_size
 from memprof.formats.indexed.reader import IndexFile
 from memprof.formats.readers import RAW
 from memprof.loading.reading import ProfileFile

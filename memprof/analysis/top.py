@@ -5,19 +5,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.analysis.columns import HEAP_COLUMNS, heap_columns, is_recorded, mib_columns
-from memprof.analysis.cumulative import cumulative_columns
-from memprof.analysis.findings import HEAP_FINDINGS, Criteria, caveats, require_probe, select
-from memprof.analysis.grouping import GROUPINGS
-from memprof.analysis.growth import gained_sizes
-from memprof.analysis.headings import column_named
-from memprof.analysis.hotness import COLD, HOTNESS, UNKNOWN, classify
-from memprof.analysis.offsets import offset_table
-from memprof.analysis.rows import Rows, folded_column, rows_of
-from memprof.analysis.site_options import NO_OPTIONS, SiteOptions
-from memprof.analysis.sites import Attribution, from_depths
+from memprof.analysis.findings.findings import (
+    HEAP_FINDINGS,
+    Criteria,
+    caveats,
+    require_probe,
+    select,
+)
+from memprof.analysis.findings.growth import gained_sizes
+from memprof.analysis.findings.offsets import offset_table
+from memprof.analysis.sites.attribution import Attribution, from_depths
+from memprof.analysis.sites.grouping import GROUPINGS
+from memprof.analysis.sites.options import NO_OPTIONS, SiteOptions
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, require_choice
-from memprof.analysis.type_names import warn_of_untyped
+from memprof.analysis.tables.columns import HEAP_COLUMNS, heap_columns, is_recorded, mib_columns
+from memprof.analysis.tables.cumulative import cumulative_columns
+from memprof.analysis.tables.headings import column_named
+from memprof.analysis.tables.hotness import COLD, HOTNESS, UNKNOWN, classify
+from memprof.analysis.tables.rows import Rows, folded_column, rows_of
+from memprof.analysis.tables.type_names import warn_of_untyped
 from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from memprof.analysis.health import blind_spots
-from memprof.analysis.sites import Attribution, attribute
+from memprof.analysis.findings.health import blind_spots
+from memprof.analysis.sites.attribution import Attribution, attribute
 from memprof.base.notices import Notice, announce
 from memprof.loading.loader import Stopwatch, load, load_each
 from memprof.loading.reading import Reading

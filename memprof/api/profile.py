@@ -7,17 +7,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import IO, TYPE_CHECKING, Literal, cast
 
-from memprof.analysis import columns
-from memprof.analysis import diff as diffs
 from memprof.analysis import fields as typed
-from memprof.analysis.coverage import modules_by_size
+from memprof.analysis.compare import diff as diffs
 from memprof.analysis.fields.doubts import warn_without_histograms
-from memprof.analysis.findings import Criteria
-from memprof.analysis.hotness import CLANG_THRESHOLDS, Thresholds
-from memprof.analysis.site_options import Patterns, SiteOptions
-from memprof.analysis.sites import Attribution
+from memprof.analysis.findings.coverage import modules_by_size
+from memprof.analysis.findings.findings import Criteria
+from memprof.analysis.findings.timeline import timeline_table
+from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.options import Patterns, SiteOptions
 from memprof.analysis.table import Table
-from memprof.analysis.timeline import timeline_table
+from memprof.analysis.tables import columns
+from memprof.analysis.tables.hotness import CLANG_THRESHOLDS, Thresholds
 from memprof.analysis.top import Query, top, top_offsets
 from memprof.api.opening import open_profiles
 from memprof.base.notices import warn
@@ -220,6 +220,6 @@ def _inputs(profiles: PathOrFile | Iterable[PathOrFile]) -> list[Input]:
 
 
 def _frame(table: Table) -> "pd.DataFrame":
-    from memprof.analysis.dataframes import to_frame
+    from memprof.analysis.tables.dataframes import to_frame
 
     return to_frame(table)

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from memprof.analysis.columns import is_recorded
-from memprof.analysis.patterns import NameList
-from memprof.analysis.sites import Attribution
+from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.patterns import NameList
+from memprof.analysis.tables.columns import is_recorded
 from memprof.base.arrays import U64, Index
 from memprof.check.budget_file import Budget
 from memprof.check.verdict import Verdict, verdict

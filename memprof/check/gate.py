@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memprof.analysis.hotness import CLANG_THRESHOLDS, Thresholds
-from memprof.analysis.site_options import SiteOptions
-from memprof.analysis.sites import attribute
+from memprof.analysis.sites.attribution import attribute
+from memprof.analysis.sites.options import SiteOptions
+from memprof.analysis.tables.hotness import CLANG_THRESHOLDS, Thresholds
 from memprof.base.notices import announce
 from memprof.check.budget_file import read_budgets
 from memprof.check.budgets import check_budgets

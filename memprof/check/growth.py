@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.analysis.comparable import comparable
-from memprof.analysis.diff import Diff, diff
-from memprof.analysis.health import LOST, blind_spots
-from memprof.analysis.site_options import SiteOptions
-from memprof.analysis.sites import Attribution
+from memprof.analysis.compare.comparable import comparable
+from memprof.analysis.compare.diff import Diff, diff
+from memprof.analysis.findings.health import LOST, blind_spots
+from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.options import SiteOptions
 from memprof.base.arrays import sum_by
 from memprof.base.notices import collecting
 from memprof.base.units import signed_percent

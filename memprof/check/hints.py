@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from memprof.analysis.hotness import Thresholds
+from memprof.analysis.tables.hotness import Thresholds
 from memprof.base.units import human_bytes, percent, some_of
 from memprof.check.compatibility import check_other
 from memprof.check.verdict import Verdict

@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from memprof.analysis.health import blind_spots
-from memprof.analysis.hotness import Thresholds
-from memprof.analysis.sites import Attribution, attribute
+from memprof.analysis.findings.health import blind_spots
+from memprof.analysis.sites.attribution import Attribution, attribute
+from memprof.analysis.tables.hotness import Thresholds
 from memprof.base.arrays import U64
 from memprof.base.files.source import BrokenStreamError, Source
 from memprof.base.notices import Notice, announce, warn

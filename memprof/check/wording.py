@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from memprof.analysis.names import shortened
+from memprof.analysis.sites.names import shortened
 from memprof.base.units import human_bytes
 
 

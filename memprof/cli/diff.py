@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import numpy as np
 
-    from memprof.analysis.diff import diff
+    from memprof.analysis.compare.diff import diff
     from memprof.analysis.top import first_rows
     from memprof.output.terminal.changes import diff_text
 

@@ -26,8 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.analysis.columns import HEAP_COLUMNS, context_table
-    from memprof.analysis.findings import Criteria, caveats, require_probe
+    from memprof.analysis.findings.findings import Criteria, caveats, require_probe
+    from memprof.analysis.tables.columns import HEAP_COLUMNS, context_table
     from memprof.base.files.atomic import open_output
     from memprof.base.notices import warn
 

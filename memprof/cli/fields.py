@@ -52,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from memprof.analysis.fields import type_reports, untyped_sizes, warn_counts, warn_untyped
     from memprof.analysis.fields.doubts import warn_without_histograms
-    from memprof.analysis.patterns import NameList
+    from memprof.analysis.sites.patterns import NameList
     from memprof.base.notices import warn
     from memprof.model.types import Statements
     from memprof.output.terminal.fields import fields_text

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from memprof.cli.options import given, llvm_flag, not_negative
 
 if TYPE_CHECKING:
-    from memprof.analysis.hotness import Thresholds
+    from memprof.analysis.tables.hotness import Thresholds
 
 _SAMPLES = "sample profiles (AutoFDO) are no heap profiles, so use llvm-profdata for them"
 _CORRELATION = (
@@ -162,7 +162,7 @@ def counter_flags(args: argparse.Namespace) -> list[str]:
 
 
 def llvm_thresholds(args: argparse.Namespace) -> "Thresholds":
-    from memprof.analysis.hotness import CLANG_THRESHOLDS
+    from memprof.analysis.tables.hotness import CLANG_THRESHOLDS
     from memprof.llvm.summary import NEVER_HOT
 
     thresholds = CLANG_THRESHOLDS._replace(**given(args, *_THRESHOLDS.values()))

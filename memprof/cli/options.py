@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from memprof.analysis.findings import Criteria
-    from memprof.analysis.hotness import Thresholds
-    from memprof.analysis.site_options import SiteOptions
+    from memprof.analysis.findings.findings import Criteria
+    from memprof.analysis.sites.options import SiteOptions
+    from memprof.analysis.tables.hotness import Thresholds
     from memprof.api.opening import Opened
     from memprof.loading.reading import Reading
     from memprof.model.types import Statements
@@ -145,20 +145,20 @@ def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 
 def thresholds_of(args: argparse.Namespace) -> "Thresholds":
-    from memprof.analysis.hotness import Thresholds
+    from memprof.analysis.tables.hotness import Thresholds
 
     return Thresholds(**given(args, *Thresholds._fields))
 
 
 def criteria_of(args: argparse.Namespace) -> "Criteria":
-    from memprof.analysis.findings import Criteria
+    from memprof.analysis.findings.findings import Criteria
 
     churn = given(args, "churn_lifetime", "churn_count")
     return Criteria(thresholds_of(args), **churn, churn_scales=args.churn_lifetime is None)
 
 
 def sites_of(args: argparse.Namespace) -> "SiteOptions":
-    from memprof.analysis.site_options import SiteOptions
+    from memprof.analysis.sites.options import SiteOptions
 
     return SiteOptions.of(args.hide, args.focus, args.through_wrappers)
 

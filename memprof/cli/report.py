@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.analysis.health import blind_spots
+    from memprof.analysis.findings.health import blind_spots
     from memprof.base.files.atomic import open_output
     from memprof.base.notices import Notice, announce, collecting
     from memprof.report.content import build_report

@@ -54,8 +54,8 @@ def run(args: argparse.Namespace) -> int:
     if sys.platform != "linux":
         raise MemprofError("MemProf records on Linux only", remedy="record there, and read it here")
 
-    from memprof.analysis.health import warn_of_blind_spots
-    from memprof.analysis.sites import attribute
+    from memprof.analysis.findings.health import warn_of_blind_spots
+    from memprof.analysis.sites.attribution import attribute
     from memprof.analysis.top import Query
     from memprof.base.files.atomic import require_writable
     from memprof.base.units import shell_word

@@ -35,8 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from memprof.analysis.sites.wrappers import wrapper_names
     from memprof.analysis.top import Query, top, top_offsets
-    from memprof.analysis.wrappers import wrapper_names
     from memprof.output.terminal.summary import summary
     from memprof.output.terminal.tables import offsets_text
 

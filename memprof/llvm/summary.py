@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from memprof.analysis.hotness import COLD, HOT, NOT_COLD, Thresholds, classify
+from memprof.analysis.tables.hotness import COLD, HOT, NOT_COLD, Thresholds, classify
 from memprof.base.arrays import U64, Index
 from memprof.base.arrays.interning import hash_rows
 from memprof.formats.indexed.profile import IndexedProfile, hash_places

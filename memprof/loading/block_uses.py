@@ -16,12 +16,12 @@ from memprof.errors import MemprofError
 from memprof.model.frames import BlockUse, InlineChain
 from memprof.model.heap import Heap
 from memprof.symbols.binaries import Binaries, Match
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from memprof.symbols.provenance import is_allocator, is_standard, is_system_library
 
 if TYPE_CHECKING:
-    from memprof.symbols.machine_code import MachineCode
-    from memprof.symbols.result_flow import Flow
+    from memprof.symbols.x86.machine_code import MachineCode
+    from memprof.symbols.x86.result_flow import Flow
 
 MOST_WRAPPERS = 16  # calls in a row that hand one block on
 _TOPIC = "block-uses-6"  # in the cache; raise the number when any answer changes
@@ -70,7 +70,7 @@ class _Reader:
     def hands_on(self, address: int, chain: InlineChain) -> bool:
         if len(known := self._known.get(address, [])) == len(chain):
             return known[-1] in (BlockUse.RETURNED, BlockUse.LENT)
-        from memprof.symbols.result_flow import follow_result
+        from memprof.symbols.x86.result_flow import follow_result
 
         flow = follow_result(self._code, address + 1)  # a location is the last byte of its call
         if flow.is_stored and "realloc" in chain[-1].function.lower():
@@ -100,7 +100,7 @@ class _Reader:
 
     @cached_property
     def _code(self) -> "MachineCode":
-        from memprof.symbols.machine_code import MachineCode
+        from memprof.symbols.x86.machine_code import MachineCode
 
         return MachineCode.of(self._elf)
 

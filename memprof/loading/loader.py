@@ -113,7 +113,7 @@ def load_each(
 
 def _summed(reading: Reading, watcher: Watcher | None, scheduler: str | None) -> Heap:
     if scheduler:
-        from memprof.loading.cluster import collect_on_cluster
+        from memprof.loading.cluster.merging import collect_on_cluster
 
         heap = collect_on_cluster(reading, scheduler)
     else:

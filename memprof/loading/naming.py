@@ -14,13 +14,13 @@ from memprof.model.heap import Heap
 from memprof.model.merge import merge_heaps
 from memprof.model.modules import Module
 from memprof.symbols.binaries import Binaries, Match
-from memprof.symbols.elf import ElfFile
-from memprof.symbols.symtab import symbol_names
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.elf.symtab import symbol_names
 
 
 def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> Heap:
     if heap.origin.is_index:
-        from memprof.symbols.index_names import name_index
+        from memprof.symbols.guid.names import name_index
 
         return name_index(heap, binaries, with_names)
     hints = [path for process in heap.processes for path in process.module_paths]

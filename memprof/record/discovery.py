@@ -9,7 +9,7 @@ import numpy as np
 
 from memprof.model.heap import Heap
 from memprof.symbols.binaries import Binaries, files_in, sound_binaries
-from memprof.symbols.libraries import libraries_of
+from memprof.symbols.find.libraries import libraries_of
 
 MAX_SEARCHED_FILES = 20_000  # in each folder and below
 

@@ -14,7 +14,7 @@ from memprof.record.environment import WHAT_IS_LOST, Settings, own_option
 from memprof.record.flags import ALL_FLAGS
 from memprof.record.folder import BEGAN, FULL, SILENT, STUCK, UNWRITABLE, Harvest, has_no_room
 from memprof.record.process import Observed
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 
 _NO_DUMP_AT_EXIT = "dump_at_exit=0 turns the profile off; take it out of the runtime's options"
 _CLEARED_ENVIRONMENT = (

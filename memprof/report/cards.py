@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.analysis.findings import (
+from memprof.analysis.findings.findings import (
     FINDINGS,
     HEAP_FINDINGS,
     UNTOUCHED_CAVEAT,
@@ -13,8 +13,8 @@ from memprof.analysis.findings import (
     caveats,
     select,
 )
-from memprof.analysis.growth import FEWEST_SAMPLES, busy_samples
-from memprof.analysis.sites import Attribution, NamedFrame
+from memprof.analysis.findings.growth import FEWEST_SAMPLES, busy_samples
+from memprof.analysis.sites.attribution import Attribution, NamedFrame
 from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by
 from memprof.report.labels import PageLabel, label_of
 from memprof.report.stacks import Modes, StackTable

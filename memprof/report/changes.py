@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.analysis.columns import is_recorded
-from memprof.analysis.comparable import comparable
-from memprof.analysis.diff import diff
-from memprof.analysis.matching import Pair, match_contexts, match_frames
-from memprof.analysis.sites import Attribution
+from memprof.analysis.compare.comparable import comparable
+from memprof.analysis.compare.diff import diff
+from memprof.analysis.compare.matching import Pair, match_contexts, match_frames
+from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.tables.columns import is_recorded
 from memprof.base.arrays import Array, Index, first_positions
 from memprof.base.arrays.ragged import Ragged
 from memprof.report.sources import SourceLine

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.analysis.findings import Criteria, short_life
-from memprof.analysis.hotness import classify
-from memprof.analysis.site_options import SiteOptions
-from memprof.analysis.sites import Attribution
+from memprof.analysis.findings.findings import Criteria, short_life
+from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.options import SiteOptions
+from memprof.analysis.tables.hotness import classify
 from memprof.analysis.top import totals
 from memprof.base.arrays import Array
 from memprof.model.heap import Heap

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from memprof.analysis.names import shortened, tails
+from memprof.analysis.sites.names import shortened, tails
 
 
 class PageLabel(NamedTuple):

@@ -14,7 +14,7 @@ from memprof.analysis.fields import (
 )
 from memprof.analysis.fields.doubts import explained
 from memprof.analysis.fields.leaves import Leaf
-from memprof.analysis.sites import Attribution
+from memprof.analysis.sites.attribution import Attribution
 from memprof.base.arrays import Index
 from memprof.output.terminal.fields import short_type_name
 from memprof.report.labels import type_label

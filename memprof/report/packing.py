@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memprof.analysis.names import shortened
-from memprof.analysis.sites import NamedFrame
+from memprof.analysis.sites.attribution import NamedFrame
+from memprof.analysis.sites.names import shortened
 from memprof.analysis.table import number_distinct
 from memprof.base.arrays import Array, Index, exact_sum
 from memprof.base.arrays.ragged import Ragged, outermost_first

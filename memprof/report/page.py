@@ -6,7 +6,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import jinja2
 
-from memprof.analysis.health import BlindSpot
+from memprof.analysis.findings.health import BlindSpot
 from memprof.base import units
 from memprof.base.notices import Notice, warn
 from memprof.base.version import VERSION

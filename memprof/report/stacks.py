@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from memprof.analysis.grouping import group_frames
-from memprof.analysis.growth import gained_sizes
-from memprof.analysis.sites import Attribution, NamedFrame, site_stacks
+from memprof.analysis.findings.growth import gained_sizes
+from memprof.analysis.sites.attribution import Attribution, NamedFrame, site_stacks
+from memprof.analysis.sites.grouping import group_frames
 from memprof.base.arrays import Array, Index, Mask, first_positions, sum_by
 from memprof.base.arrays.interning import number_rows
 from memprof.base.arrays.ragged import Ragged

@@ -8,12 +8,12 @@ from memprof.base.notices import warn
 from memprof.errors import MemprofError
 from memprof.model.frames import InlineChain
 from memprof.model.modules import Module
-from memprof.symbols.binary import Binary, Match, files_in, read_named, sound_binaries
 from memprof.symbols.cache import Cache
 from memprof.symbols.cached_chains import cached_chains
-from memprof.symbols.catalog import Catalog
-from memprof.symbols.debugfiles import find_debug_file, folders_of
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.find.binary import Binary, Match, files_in, read_named, sound_binaries
+from memprof.symbols.find.catalog import Catalog
+from memprof.symbols.find.debugfiles import find_debug_file, folders_of
 
 __all__ = ["Binaries", "Binary", "Match", "WrongBinaryError", "files_in", "sound_binaries"]
 

@@ -18,7 +18,7 @@ from memprof.base.files.atomic import open_output
 from memprof.base.notices import announce, collecting
 from memprof.base.version import VERSION
 from memprof.errors import MemprofError
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 
 OFF_VARIABLE = "MEMPROF_NO_CACHE"
 MAX_BYTES = 256 << 20

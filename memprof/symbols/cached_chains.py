@@ -5,7 +5,7 @@ from typing import Any
 
 from memprof.model.frames import Frame, InlineChain, SourcePath
 from memprof.symbols.cache import Cache, completely
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 
 FORMAT = 2  # raise it when the encoding changes, or the answer for any address
 MAX_ADDRESSES = 50_000  # past this, an entry forgets those that the present command does not ask

@@ -19,8 +19,8 @@ from memprof.symbols.dwarf.scopes import functions_with_code
 from memprof.symbols.dwarf.sections import reading_dwarf
 from memprof.symbols.dwarf.symbolizer import Job, UnitReader, batches
 from memprof.symbols.dwarf.units import MissingSupplementError
-from memprof.symbols.elf import ElfFile
-from memprof.symbols.symtab import symbols_sharing
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.elf.symtab import symbols_sharing
 
 _FOLDING_LINKER = re.compile(rb"LLD|mold|Wild")  # and gold; GNU ld cannot fold
 _CONSTRUCTOR_VARIANT = re.compile(r"C[1-5](?=[EIB])")

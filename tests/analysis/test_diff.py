@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from memprof.analysis.pairing import PairedPlace, pair_lines
-from memprof.analysis.sites import NamedFrame
+from memprof.analysis.compare.pairing import PairedPlace, pair_lines
+from memprof.analysis.sites.attribution import NamedFrame
 from tests.support.cli import memprof
 from tests.support.dumps import context, dump
 from tests.support.profiles import RUNS, SHOP, sites, top

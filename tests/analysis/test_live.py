@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from memprof.analysis.comparable import LARGEST_SEEN, comparable
-from memprof.analysis.diff import diff
-from memprof.analysis.growth import keeps_rising
-from memprof.analysis.site_options import SiteOptions
-from memprof.analysis.sites import attribute
-from memprof.analysis.timeline import timeline_table
+from memprof.analysis.compare.comparable import LARGEST_SEEN, comparable
+from memprof.analysis.compare.diff import diff
+from memprof.analysis.findings.growth import keeps_rising
+from memprof.analysis.findings.timeline import timeline_table
+from memprof.analysis.sites.attribution import attribute
+from memprof.analysis.sites.options import SiteOptions
 from memprof.analysis.top import Query
 from memprof.base.notices import collecting
 from memprof.loading.loader import load

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from memprof.analysis.patterns import NameList
+from memprof.analysis.sites.patterns import NameList
 
 NAMES = [
     "std::vector<int>::at(int)",

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from memprof.analysis.names import own_name, readable, shortened, tails
-from memprof.analysis.reserve import RESERVE
+from memprof.analysis.sites.names import own_name, readable, shortened, tails
+from memprof.analysis.sites.reserve import RESERVE
 from memprof.model.frames import Frame
 from memprof.symbols.provenance import is_standard
 from tests.support.cli import memprof

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from memprof.analysis.names import readable, shortened
-from memprof.analysis.site_options import SiteOptions
+from memprof.analysis.sites.names import readable, shortened
+from memprof.analysis.sites.options import SiteOptions
 from memprof.analysis.top import Query
 from memprof.analysis.top import top as top_of
 from memprof.api.opening import open_profiles

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from memprof.analysis.sites import attribute
-from memprof.analysis.wrappers import wrapper_names
+from memprof.analysis.sites.attribution import attribute
+from memprof.analysis.sites.wrappers import wrapper_names
 from memprof.loading.loader import load
 from memprof.loading.reading import Reading
 from memprof.symbols.binaries import Binaries

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from memprof.analysis.fields import type_reports
 from memprof.analysis.fields.type_reports import TypeReport
-from memprof.analysis.sites import attribute
+from memprof.analysis.sites.attribution import attribute
 from memprof.loading.loader import load
 from memprof.loading.reading import Reading
 from memprof.record.flags import compile_flags, link_flags

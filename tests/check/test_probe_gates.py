@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from memprof.analysis.sites import attribute
+from memprof.analysis.sites.attribution import attribute
 from memprof.loading.loader import load
 from memprof.loading.reading import Reading
 from memprof.model.measures import measure_bits

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from memprof.analysis.sites import attribute
+from memprof.analysis.sites.attribution import attribute
 from memprof.loading.loader import load
 from memprof.loading.reading import Reading
 from memprof.symbols.binaries import Binaries

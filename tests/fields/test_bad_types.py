@@ -7,9 +7,9 @@ import pytest
 from memprof.model.types import MAX_DEPTH, MAX_FIELDS, better, decode_table, encode_table
 from memprof.schemas import dwarf_types as dt
 from memprof.symbols.dwarf.symbolizer import UnitReader
-from memprof.symbols.dwarf.type_names import MAX_TYPE_DEPTH
-from memprof.symbols.dwarf.type_tree import Tree
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.dwarf.types.names import MAX_TYPE_DEPTH
+from memprof.symbols.dwarf.types.tree import Tree
+from memprof.symbols.elf.file import ElfFile
 from tests.fields.builds import ORDERS, recorded, table_of, types_by_name
 from tests.support.cli import memprof
 from tests.support.toolchain import INPUTS

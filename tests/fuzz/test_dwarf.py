@@ -5,7 +5,7 @@ import pytest
 
 from memprof import MemprofError
 from memprof.symbols.dwarf import symbolize
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from tests.support.fuzz import fuzz
 from tests.symbols.builds import FIXTURES
 from tests.symbols.conftest import read_in_bulk

@@ -1,8 +1,8 @@
 from memprof.schemas.elf import DT_NEEDED
-from memprof.symbols.debugfiles import find_debug_file
 from memprof.symbols.demangle import demangle
-from memprof.symbols.elf import ElfFile
-from memprof.symbols.symtab import symbol_names
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.elf.symtab import symbol_names
+from memprof.symbols.find.debugfiles import find_debug_file
 from tests.support.fuzz import fuzz
 from tests.symbols.builds import FIXTURES
 from tests.symbols.surgery import section_extents, section_table

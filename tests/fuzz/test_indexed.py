@@ -5,7 +5,7 @@ import io
 import pytest
 
 import memprof
-from memprof.analysis.hotness import CLANG_THRESHOLDS
+from memprof.analysis.tables.hotness import CLANG_THRESHOLDS
 from memprof.base.files.source import Source, read_source
 from memprof.formats.indexed.reader import read_index
 from memprof.llvm.hints.staleness import stale_hints

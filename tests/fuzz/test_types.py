@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from memprof.analysis.fields import field_table, type_reports, type_table
-from memprof.analysis.sites import attribute
+from memprof.analysis.sites.attribution import attribute
 from memprof.loading.loader import load
 from memprof.loading.reading import Reading
 from memprof.model.types import ContextTypes, decode_table, encode_table

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from memprof.analysis.hotness import Thresholds
+from memprof.analysis.tables.hotness import Thresholds
 from memprof.base.files.source import read_source
 from memprof.formats.indexed.reader import read_index
 from memprof.llvm.hints.staleness import stale_hints

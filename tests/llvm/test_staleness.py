@@ -5,7 +5,7 @@ import re
 import pytest
 
 from memprof import MemprofError, MemprofWarning
-from memprof.analysis.hotness import Thresholds
+from memprof.analysis.tables.hotness import Thresholds
 from memprof.formats.indexed.guids import identify
 from memprof.llvm.hints.staleness import Staleness, stale_hints
 from memprof.loading.reading import Reading

@@ -9,7 +9,7 @@ import time
 import pytest
 from distributed import Client
 
-from memprof.loading import cluster as cluster_module
+from memprof.loading.cluster import merging as cluster_module
 from tests.support.cli import memprof, refusal
 from tests.support.profiles import RUNS, SHOP
 

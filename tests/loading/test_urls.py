@@ -10,8 +10,9 @@ import pytest
 from distributed import LocalCluster
 
 from memprof.errors import MemprofError
-from memprof.loading import remote, remote_errors
 from memprof.loading.inputs import Input
+from memprof.loading.remote import errors as remote_errors
+from memprof.loading.remote import urls as remote
 from tests.cli.shell import start
 from tests.loading.servers import s3_server, web_server
 from tests.support.cli import memprof, refusal

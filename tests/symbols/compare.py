@@ -14,7 +14,7 @@ from pathlib import Path
 from memprof.loading.loader import load
 from memprof.loading.reading import Reading
 from memprof.symbols.dwarf import symbolize
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from tests.symbols.oracle import ask_llvm, differences, without_symbols
 
 

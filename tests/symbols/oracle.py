@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memprof.model.frames import Frame
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from tests.support.toolchain import call, tool
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from tests.support.cli import memprof
 from tests.support.toolchain import INPUTS
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from memprof.symbols.debugfiles import find_debug_file
 from memprof.symbols.dwarf import symbolize
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.find.debugfiles import find_debug_file
 from tests.support.toolchain import DEBIAN_RELEASES, build, call, tool
 from tests.symbols.builds import DWZ, FIXTURES, GMLT, PACKAGE, RECORDED, Build, make
 from tests.symbols.conftest import read_in_bulk

@@ -9,7 +9,7 @@ from memprof.base.notices import warn
 from memprof.symbols import cache, cached_chains, dwarf
 from memprof.symbols.binaries import Binaries, Match
 from memprof.symbols.cache import Cache
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from tests.support.cli import memprof
 from tests.symbols.builds import FIXTURES
 from tests.symbols.record import recorded_answers

@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from memprof import MemprofWarning
-from memprof.symbols.debugfiles import debug_file_by_id, find_debug_file
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.find.debugfiles import debug_file_by_id, find_debug_file
 from tests.symbols.builds import FIXTURES
 
 pytestmark = pytest.mark.filterwarnings("error")

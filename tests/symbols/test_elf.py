@@ -6,8 +6,8 @@ import zlib
 import pytest
 
 from memprof import MemprofError
-from memprof.symbols.elf import ElfFile
-from memprof.symbols.symtab import symbol_names
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.elf.symtab import symbol_names
 from tests.symbols.builds import FIXTURES
 from tests.symbols.surgery import COMPRESSED, elf_bytes, section_extents
 

@@ -3,8 +3,8 @@
 import pytest
 
 from memprof.symbols.binaries import Binaries, Match
-from memprof.symbols.elf import ElfFile
-from memprof.symbols.symtab import symbol_names
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.elf.symtab import symbol_names
 from tests.support.toolchain import call, tool
 from tests.symbols.oracle import code_addresses, llvm_chains
 

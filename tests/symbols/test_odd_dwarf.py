@@ -7,7 +7,7 @@ import pytest
 
 from memprof import MemprofError
 from memprof.symbols.dwarf import symbolize
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from tests.symbols.surgery import elf_bytes
 
 START, SIZE = 0x1000, 0x100000

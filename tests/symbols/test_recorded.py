@@ -11,7 +11,7 @@ from memprof import MemprofError, MemprofWarning
 from memprof.symbols.dwarf import symbolize
 from memprof.symbols.dwarf.sections import Sections
 from memprof.symbols.dwarf.units import DebugInfo
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from tests.symbols.builds import FIXTURES, RECORDED
 from tests.symbols.oracle import differences
 from tests.symbols.record import recorded_answers

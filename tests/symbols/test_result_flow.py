@@ -5,8 +5,8 @@ import random
 import pytest
 
 from memprof.model.frames import BlockUse
-from memprof.symbols.machine_code import MachineCode
-from memprof.symbols.result_flow import follow_result
+from memprof.symbols.x86.machine_code import MachineCode
+from memprof.symbols.x86.result_flow import follow_result
 
 USED, LENT = BlockUse.USED, BlockUse.LENT
 # The code, whether it returns the block, and what else it does with it.

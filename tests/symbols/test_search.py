@@ -6,9 +6,10 @@ import subprocess
 
 import pytest
 
-from memprof.symbols import binary, catalog, symtab
-from memprof.symbols.elf import ElfFile
-from memprof.symbols.libraries import libraries_of
+from memprof.symbols.elf import symtab
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.find import binary, catalog
+from memprof.symbols.find.libraries import libraries_of
 from tests.support.cli import memprof, refusal
 from tests.support.toolchain import INPUTS, build, call, record, tool
 from tests.symbols.sites import RUN, SHOP, build_id, by_id, named, place, top

@@ -6,7 +6,7 @@ from operator import getitem
 
 import pytest
 
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from memprof.traces.pt import libipt
 from tests.support.cli import memprof, refusal
 from tests.traces import pt_synthesis as synthesis

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from memprof.analysis.reserve import reserve_contexts
+from memprof.analysis.sites.reserve import reserve_contexts
 from memprof.base.arrays import sum_by
 from memprof.base.notices import warn
 from memprof.base.units import share_of_bytes

@@ -10,8 +10,8 @@ import numpy as np
 from memprof.analysis.fields.advice import Proposal, propose
 from memprof.analysis.fields.leaves import Leaf, leaves_of
 from memprof.analysis.fields.usage import Blocks, Usage, usages
-from memprof.analysis.names import valid_text
-from memprof.analysis.sites import Attribution
+from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.names import valid_text
 from memprof.base.arrays import Index
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.heap import Heap

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from memprof.analysis.findings import NO_ACCESSES
-from memprof.analysis.hotness import CLANG_THRESHOLDS, COLD, Thresholds, classify
+from memprof.analysis.findings.findings import NO_ACCESSES
+from memprof.analysis.tables.hotness import CLANG_THRESHOLDS, COLD, Thresholds, classify
 from memprof.base.arrays import Mask
 from memprof.base.arrays.interning import hash_rows
 from memprof.base.notices import warn

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from memprof.analysis.hotness import Thresholds
+from memprof.analysis.tables.hotness import Thresholds
 from memprof.base.files.source import read_source
 from memprof.base.notices import warn
 from memprof.base.units import plural, some_of

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from memprof.analysis.hotness import COLD, Thresholds, classify
+from memprof.analysis.tables.hotness import COLD, Thresholds, classify
 from memprof.base.arrays import U64, U64_MAX, Array, Index, grown
 from memprof.base.arrays.interning import KeyIndex, RowIndex, hash_rows
 from memprof.base.arrays.ragged import Ragged

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from memprof.analysis.hotness import Thresholds
+from memprof.analysis.tables.hotness import Thresholds
 from memprof.base.units import number_ranges
 from memprof.errors import MemprofError
 from memprof.formats.indexed.counters import Counters

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.analysis.hotness import Thresholds
+from memprof.analysis.tables.hotness import Thresholds
 from memprof.base.arrays import U64
 from memprof.base.arrays.interning import factorize
 from memprof.base.arrays.ragged import Ragged

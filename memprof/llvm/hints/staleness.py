@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.analysis.hotness import COLD, Thresholds, classify
-from memprof.analysis.names import readable, shortened
+from memprof.analysis.sites.names import readable, shortened
+from memprof.analysis.tables.hotness import COLD, Thresholds, classify
 from memprof.base.arrays import Array, Index, Mask, sum_by
 from memprof.base.arrays.interning import factorize
 from memprof.base.arrays.ragged import Ragged
@@ -17,8 +17,8 @@ from memprof.formats.indexed.profile import number_tuples
 from memprof.formats.indexed.reader import IndexFile
 from memprof.model.mibs import Mibs
 from memprof.symbols.binaries import Binaries
-from memprof.symbols.index_calls import Wanted
-from memprof.symbols.index_places import UNKNOWN_CALLEE, Place, SourceMap
+from memprof.symbols.guid.calls import Wanted
+from memprof.symbols.guid.places import UNKNOWN_CALLEE, Place, SourceMap
 
 _MAX_LINE_OFFSET = 0xFFFF  # clang cuts an offset to this, so a call without a line never matches
 

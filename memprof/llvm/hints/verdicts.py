@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from memprof.analysis.hotness import COLD, Thresholds, classify
+from memprof.analysis.tables.hotness import COLD, Thresholds, classify
 from memprof.base.arrays import U64, Index, Mask, grown
 from memprof.base.arrays.interning import KeyIndex
 from memprof.model.mibs import Mibs

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from memprof.analysis.hotness import Thresholds
+from memprof.analysis.tables.hotness import Thresholds
 from memprof.base.notices import announce, warn
 from memprof.base.units import number_ranges, share_of_bytes
 from memprof.errors import MemprofError

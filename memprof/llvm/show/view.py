@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memprof.analysis.hotness import Thresholds
+from memprof.analysis.tables.hotness import Thresholds
 from memprof.base.arrays import U64
 from memprof.base.arrays.ragged import Ragged
 from memprof.formats.indexed.profile import IndexedProfile

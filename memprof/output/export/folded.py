@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from memprof.analysis.sites import Attribution, site_stacks
+from memprof.analysis.sites.attribution import Attribution, site_stacks
 from memprof.analysis.table import number_distinct
 from memprof.base.arrays import sum_by
 from memprof.base.arrays.interning import number_rows

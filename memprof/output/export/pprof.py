@@ -6,10 +6,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from memprof.analysis.columns import HEAP_COLUMNS
-from memprof.analysis.hotness import HOTNESS, Thresholds, classify
-from memprof.analysis.sites import Attribution, NamedFrame, site_stacks
+from memprof.analysis.sites.attribution import Attribution, NamedFrame, site_stacks
 from memprof.analysis.table import number_distinct
+from memprof.analysis.tables.columns import HEAP_COLUMNS
+from memprof.analysis.tables.hotness import HOTNESS, Thresholds, classify
 from memprof.base.arrays import Index
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import Any
 
-from memprof.analysis.headings import HEADINGS
-from memprof.analysis.names import shortened
+from memprof.analysis.sites.names import shortened
+from memprof.analysis.tables.headings import HEADINGS
 from memprof.base.units import human_bytes, human_count, human_time, plural
 from memprof.output.terminal.layout import Style, TextColumn
 

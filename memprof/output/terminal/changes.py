@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from memprof.analysis.diff import Diff
+from memprof.analysis.compare.diff import Diff
 from memprof.analysis.table import Table
 from memprof.base.units import human_bytes, human_count, plural, signed_percent
 from memprof.output.terminal.cells import Row, caller_lines, figure_column, more_rows, name_columns

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from memprof.analysis.fields import TypeReport, untyped_sizes
 from memprof.analysis.fields.doubts import explained
 from memprof.analysis.fields.leaves import Leaf
-from memprof.analysis.names import shortened
+from memprof.analysis.sites.names import shortened
 from memprof.base.units import human_bytes, human_count, percent, plural
 from memprof.model.heap import Heap
 from memprof.output.terminal.layout import BOLD, DIM, GREEN, RED, Style, TextColumn, render_table

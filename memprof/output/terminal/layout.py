@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple, TextIO
 
-from memprof.analysis.names import tails
+from memprof.analysis.sites.names import tails
 from memprof.base.units import printable
 
 BOLD, DIM, RED, GREEN = "1", "2", "31", "32"

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from memprof.analysis.columns import is_recorded
-from memprof.analysis.findings import FINDINGS, can_tell, nearly_churn, select
-from memprof.analysis.growth import gained_sizes
-from memprof.analysis.names import shortened
-from memprof.analysis.rows import rows_of
-from memprof.analysis.sites import Attribution
+from memprof.analysis.findings.findings import FINDINGS, can_tell, nearly_churn, select
+from memprof.analysis.findings.growth import gained_sizes
+from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.names import shortened
+from memprof.analysis.sites.wrappers import wrapper_frames
+from memprof.analysis.tables.columns import is_recorded
+from memprof.analysis.tables.rows import rows_of
 from memprof.analysis.top import Query, Top, top
-from memprof.analysis.wrappers import wrapper_frames
 from memprof.base.arrays import sum_by
 from memprof.base.notices import collecting
 from memprof.base.units import human_bytes, human_time, percent, plural

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from memprof.base.arrays.records import DamageError, Data
 from memprof.errors import MemprofError
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 
 
 class Sections(dict[str, Data]):

@@ -7,10 +7,10 @@ from glob import escape, glob
 
 from memprof.base.arrays.records import DamageError, read_record, read_table, size_of
 from memprof.schemas import dwarf as dw
-from memprof.symbols.debugfiles import existing, folders_of
 from memprof.symbols.dwarf.sections import Sections, reading_dwarf
 from memprof.symbols.dwarf.units import DebugInfo, Unit
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.find.debugfiles import existing, folders_of
 
 _SPLIT_SECTIONS = (
     "info",

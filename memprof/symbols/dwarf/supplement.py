@@ -6,12 +6,12 @@ from functools import cached_property
 
 from memprof.base.arrays.records import DamageError, read_c_string, read_record, size_of
 from memprof.schemas import dwarf as dw
-from memprof.symbols.debugfiles import build_id_paths, first_match, folders_of
 from memprof.symbols.dwarf.encoding import read_uleb
 from memprof.symbols.dwarf.sections import Sections, reading_dwarf
 from memprof.symbols.dwarf.units import DebugInfo, MissingSupplementError
-from memprof.symbols.elf import ElfFile
-from memprof.symbols.system import DEBUG_FOLDER, under_root
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.find.debugfiles import build_id_paths, first_match, folders_of
+from memprof.symbols.find.system import DEBUG_FOLDER, under_root
 
 
 class Supplement:

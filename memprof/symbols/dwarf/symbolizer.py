@@ -18,7 +18,7 @@ from memprof.symbols.dwarf.split import SplitFiles, dwo_name
 from memprof.symbols.dwarf.supplement import Supplement
 from memprof.symbols.dwarf.unit_map import addresses_by_unit
 from memprof.symbols.dwarf.units import DebugInfo, MissingSupplementError, Unit
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from memprof.symbols.workers import results_of, usable_cores
 
 BYTES_PER_WORKER = 64 << 20  # of DWARF to read: about a second's work, which repays a start

@@ -14,7 +14,7 @@ from memprof.symbols.dwarf.encoding import ADDRESS_SIZE, read_extents
 from memprof.symbols.dwarf.ranges import ranges_of
 from memprof.symbols.dwarf.sections import reading_dwarf
 from memprof.symbols.dwarf.units import DebugInfo
-from memprof.symbols.elf_identity import align
+from memprof.symbols.elf.identity import align
 
 AddressRanges = NDArray[np.uint64]  # a row is a start, an end and, once labelled, a unit's index
 

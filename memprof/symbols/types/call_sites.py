@@ -10,16 +10,16 @@ from memprof.model.types import Field, Layout
 from memprof.schemas import dwarf as dw
 from memprof.schemas import dwarf_types as dt
 from memprof.symbols.dwarf.ranges import ranges_of
-from memprof.symbols.dwarf.type_layouts import UndefinedTypeError
-from memprof.symbols.dwarf.type_names import is_pointer, plain, pointee
-from memprof.symbols.dwarf.type_tree import Node
+from memprof.symbols.dwarf.types.layouts import UndefinedTypeError
+from memprof.symbols.dwarf.types.names import is_pointer, plain, pointee
+from memprof.symbols.dwarf.types.tree import Node
 from memprof.symbols.provenance import is_standard
 from memprof.symbols.types.clues import ANY, EXTENDED, MANY, NO_HEADER, ONE, Clue
 from memprof.symbols.types.lookup import Lookup
-from memprof.symbols.types.pointer_flow import BlockFlow, follow
 from memprof.symbols.types.program import Program
 from memprof.symbols.types.source_text import source_lines, statement_at
 from memprof.symbols.types.variables import Holder, constructed_type
+from memprof.symbols.x86.pointer_flow import BlockFlow, follow
 
 _ALLOCATOR_METHODS = ("allocate", "_M_allocate")
 _CALLS_AFTER_NEW = 8  # distinct ones, among which a constructor is looked for

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from memprof.model.types import Layout
 from memprof.schemas import dwarf_types as dt
 from memprof.symbols.dwarf.encoding import ADDRESS_SIZE
-from memprof.symbols.dwarf.type_layouts import Layouts, UndefinedTypeError
-from memprof.symbols.dwarf.type_names import MAX_TYPE_DEPTH, POINTER_SIGNS, plain, pointee
-from memprof.symbols.dwarf.type_tree import Node
+from memprof.symbols.dwarf.types.layouts import Layouts, UndefinedTypeError
+from memprof.symbols.dwarf.types.names import MAX_TYPE_DEPTH, POINTER_SIGNS, plain, pointee
+from memprof.symbols.dwarf.types.tree import Node
 from memprof.symbols.types.source_text import Mention
 
 _NOISE = re.compile(r"\b(const|volatile|typename)\b")

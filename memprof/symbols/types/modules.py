@@ -13,7 +13,7 @@ from memprof.model.heap import Heap
 from memprof.symbols.binaries import Binaries, Match
 from memprof.symbols.dwarf.sections import reading_dwarf
 from memprof.symbols.dwarf.units import MissingSupplementError
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from memprof.symbols.provenance import is_system_library
 
 if TYPE_CHECKING:

@@ -10,15 +10,15 @@ from memprof.schemas import dwarf as dw
 from memprof.schemas import dwarf_types as dt
 from memprof.symbols.dwarf.ranges import ranges_of
 from memprof.symbols.dwarf.symbolizer import UnitReader
-from memprof.symbols.dwarf.type_layouts import Layouts
-from memprof.symbols.dwarf.type_tree import Node, Tree, has_types
+from memprof.symbols.dwarf.types.layouts import Layouts
+from memprof.symbols.dwarf.types.tree import Node, Tree, has_types
 from memprof.symbols.dwarf.unit_map import unit_ranges
 from memprof.symbols.dwarf.units import Unit
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 
 if TYPE_CHECKING:
-    from memprof.symbols.machine_code import MachineCode
     from memprof.symbols.types.variables import Variables
+    from memprof.symbols.x86.machine_code import MachineCode
 
 _BLOCKS = (dw.TAG_inlined_subroutine, dt.TAG_lexical_block)
 
@@ -41,7 +41,7 @@ class Program:
 
     @cached_property
     def code(self) -> "MachineCode":
-        from memprof.symbols.machine_code import MachineCode
+        from memprof.symbols.x86.machine_code import MachineCode
 
         return MachineCode.of(self._binary)
 

@@ -61,7 +61,7 @@ def _is_certain(answer: AllocationType) -> bool:
 
 
 def _layout(name: str, site: str, modules: ModuleTypes, location: int, level: int) -> Layout:
-    from memprof.symbols.dwarf.type_layouts import UndefinedTypeError
+    from memprof.symbols.dwarf.types.layouts import UndefinedTypeError
 
     try:
         with modules.reading(location):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from memprof.schemas import dwarf as dw
 from memprof.schemas import dwarf_types as dt
-from memprof.symbols.dwarf.type_locations import Location, frame_base, locations_of
-from memprof.symbols.dwarf.type_names import MAX_TYPE_DEPTH, TypeNames, plain, pointee
-from memprof.symbols.dwarf.type_tree import Node
-from memprof.symbols.types.pointer_flow import BlockFlow
+from memprof.symbols.dwarf.types.locations import Location, frame_base, locations_of
+from memprof.symbols.dwarf.types.names import MAX_TYPE_DEPTH, TypeNames, plain, pointee
+from memprof.symbols.dwarf.types.tree import Node
+from memprof.symbols.x86.pointer_flow import BlockFlow
 
 BlockLister = Callable[[Node], list[tuple[int, int, Node]]]  # a scope's blocks, with their ranges
 

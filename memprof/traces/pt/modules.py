@@ -5,10 +5,10 @@ from collections import Counter
 from memprof.base.notices import warn
 from memprof.base.units import printable
 from memprof.errors import MemprofError
-from memprof.symbols.debugfiles import find_debug_file
 from memprof.symbols.demangle import demangle
-from memprof.symbols.elf import ElfFile
-from memprof.symbols.symtab import symbol_names
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.elf.symtab import symbol_names
+from memprof.symbols.find.debugfiles import find_debug_file
 from memprof.traces.pt.bundle import BundleModule
 from memprof.traces.pt.libipt import Image
 

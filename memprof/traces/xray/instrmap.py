@@ -13,7 +13,7 @@ from memprof.errors import MemprofError
 from memprof.schemas import elf as elf_schema
 from memprof.schemas import xray as schema
 from memprof.schemas.dtypes import dtype_of
-from memprof.symbols.elf import ElfFile
+from memprof.symbols.elf.file import ElfFile
 from memprof.traces.xray.records import starts_of_runs
 
 _SLED = dtype_of(schema.SLED)

@@ -4,7 +4,6 @@ import numpy as np
 
 from memprof.base.arrays.records import read_table, text_at
 from memprof.schemas import elf as schema
-from memprof.symbols.debugfiles import find_debug_file
 from memprof.symbols.demangle import demangle
 from memprof.symbols.dwarf import symbolize
 from memprof.symbols.dwarf.lines import Position, positions
@@ -12,8 +11,9 @@ from memprof.symbols.dwarf.sections import Sections, reading_dwarf
 from memprof.symbols.dwarf.supplement import Supplement
 from memprof.symbols.dwarf.unit_map import addresses_by_unit
 from memprof.symbols.dwarf.units import DebugInfo
-from memprof.symbols.elf import ElfFile
-from memprof.symbols.symtab import symbol_names
+from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.elf.symtab import symbol_names
+from memprof.symbols.find.debugfiles import find_debug_file
 
 _STT_FILE = 4
 

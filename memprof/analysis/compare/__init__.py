@@ -1,0 +1,1 @@
+"""Match the sites of two profiles, and compute their differences."""

@@ -1,0 +1,75 @@
+"""Sites whose live bytes keep rising, from the timelines of the probe."""
+
+import numpy as np
+
+from memprof.analysis.findings.timeline import live_sizes
+from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.grouping import group_frames
+from memprof.analysis.sites.wrappers import wrapper_frames
+from memprof.base.arrays import Array, Index, Mask
+from memprof.model.processes import RecordedProcess
+
+FEWEST_SAMPLES = 6
+_WINDOWS = 16
+_FEWEST_RISES = 3
+
+
+def gained_sizes(attribution: Attribution) -> Array:
+    """For each context that grows, alone or as part of its line, the bytes that it gained."""
+    gained = np.zeros(len(attribution.heap), np.uint64)
+    if not attribution.heap.processes:
+        return gained
+    count, lines = group_frames(attribution, "line")
+    # A wrapper's line has the whole program's blocks, the steady ones too.
+    lines = lines[attribution.without(wrapper_frames(attribution)).sites]
+    for process in attribution.heap.processes:
+        samples = busy_samples(process)
+        if process.changes is None or len(samples) < FEWEST_SAMPLES:
+            continue
+        contexts, at, deltas = process.changes
+        grows = _rising(process, samples, np.arange(len(lines)), len(lines))
+        grows |= _rising(process, samples, lines, count)[lines]
+        counted = grows[contexts] & (at > samples[0]) & (at <= samples[-1])
+        gains = np.zeros(len(lines), np.int64)
+        np.add.at(gains, contexts[counted], deltas[counted])
+        gained += np.maximum(gains, 0).astype(np.uint64)
+    return gained
+
+
+def busy_samples(process: RecordedProcess) -> Index:
+    """The samples that count. Idle time is left out, and so is the tidying up at the end: a list
+    that grows for the whole run is worth finding even if `main` frees it."""
+    if process.changes is None:
+        return np.zeros(0, np.int64)
+    samples = np.flatnonzero(np.bincount(process.changes.samples))
+    sizes, end = process.live_sizes[samples], len(samples)
+    while end > max(len(samples) * 3 // 4, 1) and sizes[end - 1] < sizes[end - 2]:
+        end -= 1
+    return samples[:end]
+
+
+def _rising(process: RecordedProcess, samples: Index, groups: Index, count: int) -> Mask:
+    """Which groups of contexts keep rising."""
+    assert process.changes is not None
+    contexts, _, deltas = process.changes
+    rises = np.bincount(groups[contexts[deltas > 0]], minlength=count)
+    rising = np.zeros(count, bool)
+    for some, sizes in live_sizes(process, groups, np.flatnonzero(rises >= _FEWEST_RISES)):
+        rising[some] = keeps_rising(sizes[:, samples])
+    return rising
+
+
+def keeps_rising(sizes: Array) -> Mask:
+    """For each row of live bytes over time. It goes by the floor, the level that is never gone
+    below again, so that a sawtooth or a passing peak is no growth."""
+    windows = min(_WINDOWS, sizes.shape[1])
+    starts = np.arange(windows) * sizes.shape[1] // windows
+    lows = np.minimum.reduceat(sizes, starts, axis=1)
+    floors = np.minimum.accumulate(lows[:, ::-1], axis=1)[:, ::-1]
+    rise_times = np.sort((np.diff(floors, axis=1) > 0) * np.arange(1, windows), axis=1)
+    last, before = rise_times[:, -1], rise_times[:, -2]
+    # A buffer that doubles rises ever more seldom, and has not stopped for that.
+    goes_on = windows - 1 - last <= np.maximum(windows // 4, 2 * (last - before))
+    tops_early_peaks = floors[:, -1] > sizes[:, : starts[windows * 3 // 8]].max(axis=1)
+    rising: Mask = (rise_times[:, -_FEWEST_RISES] > 0) & goes_on & tops_early_peaks
+    return rising

@@ -1,0 +1,1 @@
+"""Choose the frame that each context is charged to: its allocation site."""

@@ -1,0 +1,180 @@
+"""Allocation wrappers: functions that only pass on their callers' requests.
+
+A wrapper gets its blocks from the allocator or from another wrapper, hands them on unused, and
+leaves their size to its callers. Its machine code tells the second, and the profile the rest.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.grouping import group_frames
+from memprof.analysis.sites.names import own_name
+from memprof.base.arrays import U64_MAX, Array, Index, Mask
+from memprof.base.arrays.interning import factorize
+from memprof.base.arrays.ragged import Ragged
+from memprof.model.frames import BlockUse
+from memprof.model.mibs import Mibs
+
+_MOST_FRAMES = 64  # of wrappers in a row, inlined ones included
+_MANY_CALLERS = 8
+
+# Where the code does not settle it, a word of the name may: `xmalloc`, `sqlite3MallocZero`.
+_LIKE_MALLOC = re.compile(r"(?i:(m|c|re|z)alloc|memalign)(?![a-z])|^operator new")
+_LIKE_ALLOCATE = re.compile(rf"{_LIKE_MALLOC.pattern}|(?i:alloc(ate)?)(?![a-z])")
+_ANY_SUCH_WORD = re.compile(
+    "lloc(?!ator)|LLOC|emalign|operator new"
+)  # spares most names their parsing
+
+_FOUND: "WeakKeyDictionary[Attribution, Mask]" = WeakKeyDictionary()
+
+
+class _Places(NamedTuple):
+    """A frame in the stack of each of some contexts, and where that stack ends."""
+
+    contexts: Index
+    at: Index
+    ends: Index
+
+
+def wrapper_frames(attribution: Attribution) -> Mask:
+    """The frames of the functions that are wrappers."""
+    if attribution not in _FOUND:
+        _FOUND[attribution] = _find_wrappers(attribution)
+    return _FOUND[attribution]
+
+
+def _find_wrappers(attribution: Attribution) -> Mask:
+    count, functions = group_frames(attribution, "function")
+    line_count, lines = _lines_of_functions(attribution, functions)
+    hands_on = _hands_on(attribution, lines, line_count)
+    direct = np.flatnonzero(_calls_allocator(attribution))
+    is_below = attribution.flags("allocator") | attribution.flags("standard")
+    heads = attribution.heads(~hands_on & ~is_below, direct)
+    start = _Places(direct, heads.starts + attribution.site_depths[direct], heads.offsets[1:])
+
+    steps = _outwards(heads, start, hands_on)
+    is_reached, takes_sizes = _requests(attribution.heap.mibs, steps, lines, line_count)
+    is_like_malloc = _named(attribution, is_reached, _LIKE_MALLOC)
+    # Such a name makes up for too few requests to judge by, or for a realloc that also copies.
+    is_wrapper = np.zeros(count, bool)
+    is_wrapper[functions[is_reached & hands_on & (takes_sizes | is_like_malloc)]] = True
+    is_wrapper[functions[is_reached & ~hands_on & ~is_like_malloc]] = False
+
+    # One whose blocks come through a function that is no wrapper is none either.
+    is_linked = np.zeros(count, bool)
+    for _, frames in _outwards(heads, start, is_wrapper[functions]):
+        is_linked[functions[frames]] = True
+    wrappers: Mask = (is_wrapper & is_linked)[functions]
+    return wrappers
+
+
+def wrapper_names(attribution: Attribution) -> list[str]:
+    """The wrappers, as `top` names them."""
+    frames = np.flatnonzero(wrapper_frames(attribution)).tolist()
+    return sorted({attribution.frames[frame].function for frame in frames})
+
+
+def _outwards(heads: Ragged, start: _Places, passes: Mask) -> Iterator[tuple[Index, Index]]:
+    """Contexts and a frame of each: the site, and then the caller of each frame that passes. An
+    outermost frame has no caller to pass anything to."""
+    contexts, at, ends = start
+    onward = at + 1 < ends
+    for _ in range(_MOST_FRAMES):
+        contexts, at, ends = contexts[onward], at[onward], ends[onward]
+        if not len(contexts):
+            return
+        frames = heads.values[at]
+        yield contexts, frames
+        at = at + 1
+        onward = passes[frames] & (at + 1 < ends)
+
+
+def _requests(
+    mibs: Mibs, steps: Iterator[tuple[Index, Index]], lines: Index, line_count: int
+) -> tuple[Mask, Mask]:
+    """The frames that the steps reach, and those on a line whose contexts differ in size."""
+    is_reached = np.zeros(len(lines), bool)
+    bounds = [mibs["min_size"], mibs["max_size"]]
+    if not mibs.has("min_size", "max_size").all():
+        bounds = [mibs["total_size"] // np.maximum(mibs["alloc_count"], 1)]
+    least = np.full((len(bounds), line_count), U64_MAX, np.uint64)
+    most = np.zeros_like(least)
+    for contexts, frames in steps:
+        is_reached[frames] = True
+        at = lines[frames]
+        for low, high, sizes in zip(least, most, bounds, strict=True):
+            some = sizes[contexts].astype(np.uint64, copy=False)
+            np.minimum.at(low, at, some)
+            np.maximum.at(high, at, some)
+    return is_reached, np.logical_or.reduce(least < most)[lines]
+
+
+def _calls_allocator(attribution: Attribution) -> Mask:
+    """The contexts whose site calls the allocator itself, and not through the standard library."""
+    direct: Mask = ~attribution.flags("standard")[attribution.site_callees]
+    return direct
+
+
+def _lines_of_functions(attribution: Attribution, functions: Index) -> tuple[int, Index]:
+    """Numbers the calls in the source: all inlined copies of one are the same."""
+    places = [
+        (frame.line - frame.decl_line) % 2**22 << 10 | frame.column % 2**10
+        for frame in attribution.frames
+    ]
+    distinct, lines = factorize(functions.astype(np.int64) << 32 | np.array(places))
+    return len(distinct), lines
+
+
+def _hands_on(attribution: Attribution, lines: Index, line_count: int) -> Mask:
+    """The frames that hand a block on. The copies of a line vote, as optimised code may blur
+    where an inlined function ends."""
+    uses = np.array([frame.block_use for frame in attribution.frames])
+    votes = [np.bincount(lines[uses == use], minlength=line_count) for use in list(BlockUse)[1:]]
+    worst_of_most = len(votes) - np.argmax(votes[::-1], axis=0)
+    uses = np.where(np.any(votes, axis=0), worst_of_most, BlockUse.UNKNOWN)[lines]
+
+    hands_on: Mask = uses == BlockUse.RETURNED
+    is_library = attribution.flags("standard") | attribution.flags("system")
+    for use, like in ((BlockUse.LENT, _LIKE_MALLOC), (BlockUse.UNKNOWN, _LIKE_ALLOCATE)):
+        hands_on |= _named(attribution, (uses == use) & ~is_library, like)
+    in_program = np.array([module.program for module in attribution.heap.modules] + [False])
+    is_own = attribution.flags("named") | in_program[[f.module_number for f in attribution.frames]]
+    is_unread = (is_own & (uses == BlockUse.UNKNOWN))[attribution.sites]
+    if (chosen := is_unread & _calls_allocator(attribution)).any():
+        hands_on |= _serves_many(attribution, chosen, lines, line_count)[lines]
+    return hands_on & ~is_library
+
+
+def _named(attribution: Attribution, among: Mask, like: re.Pattern[str]) -> Mask:
+    """The frames among these whose function's own name has such a word."""
+    functions = attribution.labels("function")
+    found = np.zeros(len(functions.names), bool)
+    for code in np.flatnonzero(np.bincount(functions.codes[among])).tolist():
+        name = functions.names[code]
+        found[code] = bool(_ANY_SUCH_WORD.search(name) and like.search(own_name(name)))
+    named: Mask = found[functions.codes] & among
+    return named
+
+
+def _serves_many(attribution: Attribution, among: Mask, lines: Index, line_count: int) -> Array:
+    """For code that could not be read: the lines that call the allocator itself, for many callers
+    that each ask for one size of their own."""
+    mibs = attribution.heap.mibs
+    chosen = np.flatnonzero(among & (mibs["min_size"] == mibs["max_size"]))
+    stacks = attribution.heads(np.ones(len(lines), bool), chosen)
+    owners = lines[attribution.sites[chosen]].astype(np.uint64) << np.uint64(32)
+    callers = lines[stacks.column(attribution.site_depths[chosen] + 1, 0)]
+    counts = [
+        np.bincount(
+            (factorize(owners | part.astype(np.uint32))[0] >> np.uint64(32)).astype(np.int64),
+            minlength=line_count,
+        )
+        for part in (callers, mibs["min_size"][chosen])
+    ]
+    many: Array = np.minimum(*counts) >= _MANY_CALLERS
+    return many

@@ -1,0 +1,1 @@
+"""Merge profiles on a Dask cluster."""

@@ -1,0 +1,1 @@
+"""Read type layouts and variable locations from DWARF."""

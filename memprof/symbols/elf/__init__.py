@@ -1,0 +1,1 @@
+"""Read ELF files: headers, build ids, compressed sections and symbol tables."""

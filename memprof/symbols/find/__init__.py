@@ -1,0 +1,1 @@
+"""Find binaries and their debug files, on disk or through debuginfod."""

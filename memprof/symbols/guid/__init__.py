@@ -1,0 +1,1 @@
+"""Name the functions of an indexed profile, which stores only their GUIDs."""
