@@ -72,12 +72,12 @@ STACK_ENTRY = Struct(
 
 # Ours: it ends a dump that `memprof merge` wrote. LLVM goes by the offsets and never sees it.
 MERGE_NOTE_MAGIC = b"\x81mpmerge"
-MERGE_NOTE_VERSIONS = (1, 2)  # the first is written unless the probe recorded some run
+MERGE_NOTE_VERSIONS = (1, 2, 3)  # the first is written unless the probe recorded some run
 MERGE_NOTE_HEAD = Struct("Magic" / Const(MERGE_NOTE_MAGIC), "Version" / Int64ul, "Runs" / Int64ul)
 MERGE_NOTE = Aligned(
     SECTION_ALIGNMENT, Struct(*MERGE_NOTE_HEAD.subcons, "Flags" / PrefixedArray(COUNT, Int8ul))
 )
-# Version 2 goes on with this. Arrays of 64-bit words follow: for each MIB, a value of each of the
+# Versions 2 and 3 go on with this. 64-bit words follow: for each MIB, a value of each of the
 # JSON's "measures" and its number of changes of live bytes; then all their samples, and sizes.
 PROBE_NOTE = Aligned(SECTION_ALIGNMENT, Prefixed(COUNT, GreedyBytes))  # JSON
 # Flags, one for each segment.

@@ -1,6 +1,6 @@
 """The snapshot: a Parquet file with a row for each context. docs/formats.md describes it."""
 
-VERSION = 2
+VERSION = 3
 
 # Keys of the file's metadata.
 VERSION_KEY = b"memprof.snapshot.version"

@@ -12,6 +12,7 @@ import numpy as np
 from memprof.base.arrays import U64
 from memprof.base.arrays.ragged import Ragged
 from memprof.formats.json_values import typed, unsigned
+from memprof.model.commands import Coverage, RecordedCommand, StartedProcess
 from memprof.model.processes import Ending, EndingKind, LiveChanges, RecordedProcess
 
 _LARGEST = 2**63 - 1  # so that differences are exact
@@ -74,14 +75,13 @@ def decode_processes(entries: Any, samples: Ragged, deltas: Ragged) -> tuple[Rec
 
 
 def _process(entry: dict[str, Any], changes: LiveChanges) -> RecordedProcess:
-    kind, number = entry["ending"]
     times, live_sizes, rss = (_series(entry[key]) for key in ("times", "live_sizes", "rss"))
-    if kind not in get_args(EndingKind) or not len(times) == len(live_sizes) == len(rss):
+    if not len(times) == len(live_sizes) == len(rss):
         raise ValueError("a process is malformed")
     return RecordedProcess(
         unsigned(entry["pid"], _LARGEST),
         typed(entry["name"], str),
-        Ending(kind, typed(number, int)),
+        _ending(entry["ending"]),
         unsigned(entry["peak_time"], _LARGEST),
         unsigned(entry["peak_size"], _LARGEST),
         times,
@@ -90,6 +90,40 @@ def _process(entry: dict[str, Any], changes: LiveChanges) -> RecordedProcess:
         changes if typed(entry["by_context"], bool) else None,
         tuple(typed(path, str) for path in entry["module_paths"]),
     )
+
+
+def encode_commands(commands: Sequence[RecordedCommand]) -> list[dict[str, Any]]:
+    return [
+        command._asdict() | {"processes": [process._asdict() for process in command.processes]}
+        for command in commands
+    ]
+
+
+def decode_commands(entries: Any) -> tuple[RecordedCommand, ...]:
+    """Raises ValueError, KeyError or TypeError if they are damaged."""
+    return tuple(
+        RecordedCommand(
+            typed(entry["name"], str),
+            unsigned(entry["pid"], _LARGEST),
+            _ending(entry["ending"]),
+            tuple(map(_started_process, typed(entry["processes"], list))),
+        )
+        for entry in typed(entries, list)
+    )
+
+
+def _started_process(entry: dict[str, Any]) -> StartedProcess:
+    if entry["coverage"] not in get_args(Coverage):
+        raise ValueError("a process is malformed")
+    pid, name = unsigned(entry["pid"], _LARGEST), typed(entry["name"], str)
+    return StartedProcess(pid, name, _ending(entry["ending"]), entry["coverage"])
+
+
+def _ending(entry: Any) -> Ending:
+    kind, number = entry
+    if kind not in get_args(EndingKind):
+        raise ValueError("a process is malformed")
+    return Ending(kind, typed(number, int))
 
 
 def _series(values: list[Any]) -> U64:

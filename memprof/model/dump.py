@@ -7,6 +7,7 @@ import numpy as np
 
 from memprof.base.arrays import U64, Array, Index
 from memprof.base.arrays.ragged import Ragged
+from memprof.model.commands import RecordedCommand
 from memprof.model.pc_stacks import PcStacks
 from memprof.model.processes import RecordedProcess
 
@@ -37,6 +38,7 @@ class Dump:
     note: MergeNote | None = None
     # From the probe's side file, or from a merge note:
     processes: tuple[RecordedProcess, ...] = ()
+    commands: tuple[RecordedCommand, ...] = ()
     is_probed: bool = False
     unmeasured: tuple[str, ...] = ()  # columns that are there, but mean nothing
 

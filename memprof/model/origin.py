@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from memprof.base.arrays import U64_MAX
 from memprof.errors import MemprofError
+from memprof.model.commands import RecordedCommand
 
 
 class HeapOrigin(NamedTuple):
@@ -12,6 +13,7 @@ class HeapOrigin(NamedTuple):
     is_index: bool = False  # then it has GUIDs and line offsets, but no modules or addresses
     lacks_probe: bool = False  # some source does: large live blocks are missing, accesses inflated
     index_path: str = ""  # it has no build ids, so where it lies helps to tell its binaries
+    commands: tuple[RecordedCommand, ...] = ()  # one for each `memprof run` in it, sorted
 
     @property
     def raw_version(self) -> int:
@@ -35,4 +37,5 @@ class HeapOrigin(NamedTuple):
             self.is_index or other.is_index,
             self.lacks_probe or other.lacks_probe,
             max(self.index_path, other.index_path),
+            tuple(sorted(self.commands + other.commands)),
         )

@@ -8,11 +8,12 @@ import numpy as np
 
 from memprof.base.arrays import U64, Array, Index, Mask
 
-EndingKind = Literal["exit", "duration", "running", "signal", "crash", "unknown"]
+EndingKind = Literal["exit", "exec", "duration", "running", "signal", "crash", "unknown"]
 
 
 class Ending(NamedTuple):
     # "duration": `run --duration` ended it. "running": it went on after the recording was saved.
+    # "exec": another program took its place. "crash" is SIGSEGV, SIGABRT and the like.
     kind: EndingKind = "unknown"
     number: int = 0  # the exit status, or the signal
 
@@ -23,6 +24,7 @@ class Ending(NamedTuple):
         by = names.get(self.number, f"signal {self.number}")
         return {
             "exit": f"exited with {self.number}",
+            "exec": "went on as another program",
             "duration": "was ended by --duration",
             "running": "was still running",
             "signal": f"was cut short by {by}",

@@ -9,6 +9,7 @@ from memprof.base.notices import collecting
 from memprof.formats.snapshot import histograms
 from memprof.loading.loader import load
 from memprof.loading.reading import Reading
+from memprof.model.commands import RecordedCommand, StartedProcess
 from memprof.model.measures import ACCESS_COLUMNS, OWN_MEASURES, measure_bits
 from memprof.model.merge import MOST_TIMELINES, merge_heaps
 from memprof.model.processes import Ending, LiveChanges, RecordedProcess
@@ -67,6 +68,20 @@ def test_accesses_that_were_not_counted_stay_missing(tmp_path, form):
     stored(probed(unmeasured=ACCESS_COLUMNS), tmp_path / "stored", form)
     mibs = read(tmp_path / "stored").mibs
     assert not mibs.has("total_access_count").any() and mibs.has("total_size").all()
+
+
+@pytest.mark.parametrize("form", ["raw", "snapshot"])
+def test_commands_come_back_and_a_merge_keeps_each(tmp_path, form):
+    lost = StartedProcess(9, "tool", Ending("signal", 9), "static")
+    commands = [
+        RecordedCommand("make", 1, Ending("exit", 2), (lost,)),
+        RecordedCommand("make", 2, Ending("duration")),
+    ]
+    for command in commands:
+        heap = probed(command.pid)
+        heap = replace(heap, origin=heap.origin._replace(commands=(command,)))
+        stored(heap, tmp_path / str(command.pid), form)
+    assert read(tmp_path / "2", tmp_path / "1").origin.commands == tuple(commands)
 
 
 def test_a_run_without_the_probe_makes_them_missing():

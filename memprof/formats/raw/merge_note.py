@@ -10,7 +10,13 @@ from memprof.base.arrays.ragged import Ragged
 from memprof.errors import MemprofError
 from memprof.formats.json_values import typed
 from memprof.formats.raw.file_part import FilePart
-from memprof.formats.stored_processes import decode_processes, encode_changes, encode_processes
+from memprof.formats.stored_processes import (
+    decode_commands,
+    decode_processes,
+    encode_changes,
+    encode_commands,
+    encode_processes,
+)
 from memprof.model.dump import Dump, MergeNote
 from memprof.model.heap import Heap
 from memprof.model.measures import ACCESS_COLUMNS, OWN_MEASURES
@@ -20,8 +26,8 @@ _OWN_COLUMNS = [measure.column for measure in OWN_MEASURES]
 
 
 def encode_note(heap: Heap, note: MergeNote) -> bytes:
-    has_probe = bool(heap.processes) or not heap.origin.lacks_probe
-    head = {"Version": 2 if has_probe else 1, "Runs": note.runs, "Flags": note.flags}
+    has_probe = bool(heap.processes or heap.origin.commands) or not heap.origin.lacks_probe
+    head = {"Version": 3 if has_probe else 1, "Runs": note.runs, "Flags": note.flags}
     return bytes(raw.MERGE_NOTE.build(head)) + (_encode_probe_part(heap) if has_probe else b"")
 
 
@@ -53,7 +59,7 @@ def with_note(dump: Dump, rest: FilePart) -> Dump:
         dump = replace(dump, note=MergeNote(note.Runs, tuple(note.Flags)))
         if version == 1:
             return dump
-        return _with_probe_part(dump, rest.data[len(raw.MERGE_NOTE.build(note)) :])
+        return _with_probe_part(dump, rest.data[len(raw.MERGE_NOTE.build(note)) :], version)
     except (ConstructError, OverflowError) as error:
         raise rest.damaged(0, "the merge note is cut off") from error
     except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -68,6 +74,7 @@ def _encode_probe_part(heap: Heap) -> bytes:
         "measures": measures,
         "unmeasured": [column for column in ACCESS_COLUMNS if not mibs.has(column).all()],
         "processes": encode_processes(heap.processes),
+        "commands": encode_commands(heap.origin.commands),
     }
     samples, changes = encode_changes(heap.processes, len(heap))
     arrays = (*map(mibs.__getitem__, measures), samples.lengths, samples.values, changes.values)
@@ -75,7 +82,7 @@ def _encode_probe_part(heap: Heap) -> bytes:
     return b"".join([head, *(array.astype("<u8").tobytes() for array in arrays)])
 
 
-def _with_probe_part(dump: Dump, data: memoryview) -> Dump:
+def _with_probe_part(dump: Dump, data: memoryview, version: int) -> Dump:
     size = int.from_bytes(data[: raw.COUNT.sizeof()], "little")
     if size > len(data):
         raise ValueError("its JSON runs past the end")
@@ -97,6 +104,7 @@ def _with_probe_part(dump: Dump, data: memoryview) -> Dump:
         dump,
         columns=dump.columns | dict(zip(measures, values, strict=True)),
         processes=decode_processes(document["processes"], samples, changes),
+        commands=decode_commands(document["commands"]) if version >= 3 else (),
         is_probed=not typed(document["lacks_probe"], bool),
         unmeasured=tuple(unmeasured),
     )

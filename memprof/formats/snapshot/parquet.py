@@ -36,6 +36,7 @@ _LATER_COLUMNS = {
     snapshot.TYPE_COLUMN: pa.int32(),
 }
 _COLUMNS = {1: _FIRST_COLUMNS, 2: _FIRST_COLUMNS | _LATER_COLUMNS}  # by version
+_COLUMNS[3] = _COLUMNS[2]
 
 
 def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:

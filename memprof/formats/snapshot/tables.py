@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from memprof.formats.json_values import typed, unsigned
-from memprof.formats.stored_processes import encode_processes
+from memprof.formats.stored_processes import decode_commands, encode_commands, encode_processes
 from memprof.model.frames import BlockUse, Frame
 from memprof.model.heap import Heap, Locations
 from memprof.model.modules import Module
@@ -16,6 +16,7 @@ from memprof.schemas.raw import BUILD_ID_BYTES, RAW_FORMATS
 
 _U32_MAX = 2**32 - 1
 _ABSENT_IN_VERSION_1 = {"lacks_probe": True, "processes": [], "types": None}
+_ABSENT_IN_VERSION_2: dict[str, Any] = {"commands": []}
 
 
 class SnapshotTables(NamedTuple):
@@ -43,6 +44,7 @@ def encode_tables(heap: Heap) -> bytes:
         "lacks_probe": heap.origin.lacks_probe,
         "types": heap.types and encode_table(heap.types.table),
         "processes": encode_processes(heap.processes),
+        "commands": encode_commands(heap.origin.commands),
         "modules": [
             {
                 "build_id": module.build_id.hex(),
@@ -72,6 +74,8 @@ def decode_tables(encoded: bytes, version: int) -> SnapshotTables:
         document = json.loads(encoded)
         if version == 1:
             document |= _ABSENT_IN_VERSION_1
+        if version <= 2:
+            document |= _ABSENT_IN_VERSION_2
         modules = tuple(map(_module, document["modules"]))
         strings = [typed(text, str) for text in document["strings"]]
         table = document["locations"]
@@ -87,6 +91,7 @@ def decode_tables(encoded: bytes, version: int) -> SnapshotTables:
             document["raw_version"],
             unsigned(document["runs"]),
             lacks_probe=typed(document["lacks_probe"], bool),
+            commands=decode_commands(document["commands"]),
         )
         types = None if document["types"] is None else decode_table(document["types"])
         return SnapshotTables(origin, modules, locations, document["processes"], types)
