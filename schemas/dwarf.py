@@ -6,7 +6,20 @@ Constants drop the standard's `DW_`. Layouts that depend on the format take the 
 
 from functools import cache
 
-from construct import FormatField, Int8sl, Int8ul, Int16ul, Int32ul, Int64ul, Padding, Struct
+from construct import (
+    FormatField,
+    GreedyBytes,
+    Int8sl,
+    Int8ul,
+    Int16ul,
+    Int32ul,
+    Int64ul,
+    NullTerminated,
+    Padding,
+    Prefixed,
+    Struct,
+    VarInt,
+)
 
 VERSIONS = range(2, 6)
 DWARF64_ESCAPE = 0xFFFFFFFF
@@ -126,8 +139,13 @@ SPLIT_UNIT_ID = Struct("dwo_id" / Int64ul)
 
 ADDRESS_RANGE = Struct("address" / Int64ul, "length" / Int64ul)
 
-# .debug_sup goes on with a file name and a checksum.
-SUPPLEMENT_HEADER = Struct("version" / Int16ul, "is_supplementary" / Int8ul)
+# The section .debug_sup.
+SUPPLEMENT_LINK = Struct(
+    "version" / Int16ul,
+    "is_supplementary" / Int8ul,
+    "sup_filename" / NullTerminated(GreedyBytes),
+    "sup_checksum" / Prefixed(VarInt, GreedyBytes),
+)
 
 
 def _offset(offset_size: int) -> FormatField:

@@ -123,7 +123,7 @@ class Binaries:
 
         def look_up(new: Sequence[int]) -> list[InlineChain]:
             from memprof.symbols.dwarf import symbolize
-            from memprof.symbols.folding import with_folded
+            from memprof.symbols.dwarf.folding import with_folded
 
             folders = self.folders_for(match)
             chains = symbolize(dwarf, new, folders=folders, skip_dead=not as_llvm)

@@ -11,7 +11,7 @@ from memprof.loading.reading import Reading
 from memprof.model.types import ContextTypes, decode_table, encode_table
 from memprof.symbols.binaries import Binaries
 from memprof.symbols.types import type_contexts
-from tests.fields.builds import ORDERS, recorded
+from tests.analysis.fields.builds import ORDERS, recorded
 from tests.support.fuzz import fuzz
 from tests.symbols.surgery import section_extents
 

@@ -16,7 +16,7 @@ from memprof.symbols import workers
 from memprof.symbols.dwarf import symbolizer
 from tests.support.toolchain import ROOT
 from tests.symbols.builds import FIXTURES
-from tests.symbols.test_recorded import assert_as_recorded
+from tests.symbols.dwarf.test_recorded import assert_as_recorded
 
 
 def where_done(work, jobs):

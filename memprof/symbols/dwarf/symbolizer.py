@@ -159,8 +159,8 @@ class UnitReader:
         if lost := [outcome for outcome in outcomes if outcome.lacks_supplement]:
             warn(
                 f"{self._path}: no DWARF names for {_extent(lost)}: the supplementary file "
-                f"{printable(self._supplement.name)} is missing; install the package that holds "
-                "it, or name its folder with -b"
+                f"{printable(self._supplement.link.name)} is missing; install the package that "
+                "holds it, or name its folder with -b"
             )
 
 

@@ -13,7 +13,8 @@ from memprof.symbols.elf.compression import unxz
 from memprof.symbols.elf.file import ElfFile
 
 MAX_MINI_DEBUG_BYTES = 256 << 20
-_TABLES = ((".symtab", ".strtab"), (".dynsym", ".dynstr"))
+_STRINGS = {".symtab": ".strtab", ".dynsym": ".dynstr"}
+_STT_FILE = 4
 
 
 def symbol_names(elf: ElfFile, addresses: Sequence[int]) -> list[str]:
@@ -36,6 +37,37 @@ def symbols_sharing(elf: ElfFile, addresses: Sequence[int]) -> dict[int, tuple[i
         return functions.sharing(np.asarray(addresses, dtype=np.uint64)) if functions else {}
 
 
+def symbols_starting_at(elf: ElfFile, addresses: Sequence[int]) -> dict[int, tuple[str, str]]:
+    """Returns the .symtab function that starts at each address, with its source file if local.
+
+    Of several names for one function this takes the last, as llvm-symbolizer does.
+    """
+    with elf.reading("symbol table"):
+        table, strings = read_symbols(elf, ".symtab")
+        kinds, is_local = table["st_info"] & 0xF, table["st_info"] >> 4 == schema.STB_LOCAL
+        latest_file = np.maximum.accumulate(np.arange(len(table)) * (kinds == _STT_FILE))
+        sources = table["st_name"][latest_file * is_local]  # symbol 0 has the empty name
+        is_wanted = np.isin(table["st_value"], np.array(addresses, np.uint64))
+        rows = np.flatnonzero(is_wanted & (kinds == schema.STT_FUNC))
+        rows = rows[np.argsort(table["st_size"][rows], kind="stable")]
+        columns = table["st_value"][rows], table["st_name"][rows], sources[rows]
+        return {
+            address: (text_at(strings, name), text_at(strings, source))
+            for address, name, source in zip(*(column.tolist() for column in columns), strict=True)
+        }
+
+
+def read_symbols(elf: ElfFile, section: str) -> tuple[NDArray[np.void], Data]:
+    """Returns the rows and the strings of ".symtab" or ".dynsym"; no rows if the file lacks it.
+
+    Call it inside `elf.reading`, which reports a damaged table.
+    """
+    data, strings = elf.section(section), elf.section(_STRINGS[section])
+    if data is None or strings is None:
+        data = strings = b""
+    return read_table(schema.SYMBOL, data), strings
+
+
 def _tables(elf: ElfFile) -> Iterator["_Functions"]:
     yield from _own_tables(elf)
     if packed := elf.section(".gnu_debugdata"):  # MiniDebugInfo: what .dynsym lacks
@@ -48,10 +80,9 @@ def _tables(elf: ElfFile) -> Iterator["_Functions"]:
 
 
 def _own_tables(elf: ElfFile) -> Iterator["_Functions"]:
-    for symbols_name, strings_name in _TABLES:
-        data, strings = elf.section(symbols_name), elf.section(strings_name)
-        if data is not None and strings is not None:
-            symbols = read_table(schema.SYMBOL, data)
+    for section in _STRINGS:
+        symbols, strings = read_symbols(elf, section)
+        if len(symbols):
             yield _Functions(symbols[symbols["st_shndx"] != schema.SHN_UNDEF], strings)
 
 

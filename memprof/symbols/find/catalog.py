@@ -11,6 +11,7 @@ from memprof.symbols.find.binary import Binary, files_in, sound_binaries
 from memprof.symbols.find.debugfiles import build_id_paths, find_debug_file
 from memprof.symbols.find.debuginfod import Servers, cached_path
 from memprof.symbols.find.libraries import libraries_of
+from memprof.symbols.find.supplement import find_supplement, supplement_link
 from memprof.symbols.find.system import under_root
 
 ALWAYS_WALKED = 1000  # files of each folder: they may be better than those that are known
@@ -86,13 +87,13 @@ class Catalog:
                 self._download_supplement(file)
 
     def _download_supplement(self, file: Binary) -> None:
-        from memprof.symbols.dwarf.supplement import Supplement
-
-        with ElfFile(file.path) as elf, collecting():  # reading its DWARF will say the same
-            supplement = Supplement(elf, self._folders)
-            is_missing = supplement.name and supplement.identity and not supplement.info
-        if is_missing:
-            self._servers.fetch(supplement.identity, "debuginfo")
+        with ElfFile(file.path) as elf, collecting():  # the DWARF reader repeats the warnings
+            link = supplement_link(elf)
+            found = find_supplement(elf, link, self._folders)
+        if found:
+            found.close()
+        elif link.name and link.identity:
+            self._servers.fetch(link.identity, "debuginfo")
 
     def _take(self, build_id: bytes, paths: Iterable[str]) -> None:
         for binary in sound_binaries(paths):

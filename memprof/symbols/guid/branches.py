@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from memprof.base.arrays import Index, Mask
-from memprof.base.arrays.records import read_table, text_at
+from memprof.base.arrays.records import text_at
 from memprof.formats.indexed.guids import guids_of
 from memprof.schemas import elf as schema
 from memprof.symbols.binaries import Binary
 from memprof.symbols.elf.file import ElfFile
+from memprof.symbols.elf.symtab import read_symbols
 
 _CALL, _JUMP, _SHORT_JUMP, _INDIRECT, _ESCAPE = 0xE8, 0xE9, 0xEB, 0xFF, 0x0F
 _INDIRECT_CALL, _INDIRECT_JUMP = 2, 4  # in bits 3 to 5 of the next byte
@@ -33,7 +34,7 @@ class FunctionExtents:
 
     def __init__(self, elf: ElfFile) -> None:
         with elf.reading("symbol table"):
-            symbols = read_table(schema.SYMBOL, elf.section(".symtab") or b"")
+            symbols, _ = read_symbols(elf, ".symtab")
             is_function = symbols["st_info"] & 0xF == schema.STT_FUNC
             symbols = symbols[is_function & (symbols["st_size"] > 0)]
             strings = elf.section(".strtab") or b""

@@ -6,7 +6,7 @@ import pytest
 
 import memprof as api
 from memprof.output.terminal.fields import short_type_name
-from tests.fields.builds import ORDERS, PROGRAMS, SLIM, compiled, recorded, types_by_name
+from tests.analysis.fields.builds import ORDERS, PROGRAMS, SLIM, compiled, recorded, types_by_name
 from tests.support.cli import memprof, refusal
 from tests.support.toolchain import INPUTS, call, record, tool
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 import pytest
 
 from memprof.model.types import Statements
-from tests.fields.builds import (
+from tests.analysis.fields.builds import (
     PROGRAMS,
     expected_cases,
     fields_by_path,

@@ -10,7 +10,7 @@ from memprof.symbols.dwarf.symbolizer import UnitReader
 from memprof.symbols.dwarf.types.names import MAX_TYPE_DEPTH
 from memprof.symbols.dwarf.types.tree import Tree
 from memprof.symbols.elf.file import ElfFile
-from tests.fields.builds import ORDERS, recorded, table_of, types_by_name
+from tests.analysis.fields.builds import ORDERS, recorded, table_of, types_by_name
 from tests.support.cli import memprof
 from tests.support.toolchain import INPUTS
 

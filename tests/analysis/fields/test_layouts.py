@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.fields.builds import fields_by_path, recorded, types_by_name
+from tests.analysis.fields.builds import fields_by_path, recorded, types_by_name
 from tests.support.toolchain import call, tool
 
 SCALARS = ("char", "short", "int", "long", "long double", "void *")

@@ -7,7 +7,7 @@ import pytest
 
 from memprof.analysis.fields.usage import folded
 from memprof.base.arrays.ragged import Ragged
-from tests.fields.builds import PROGRAMS, compiled, fields_by_path, recorded, types_by_name
+from tests.analysis.fields.builds import PROGRAMS, compiled, fields_by_path, recorded, types_by_name
 from tests.support.cli import memprof
 from tests.support.toolchain import build, call, record, tool
 
