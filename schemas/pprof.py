@@ -12,6 +12,7 @@ PROFILE = {
     "location": 4,
     "function": 5,
     "string_table": 6,
+    "comment": 13,
     "default_sample_type": 14,
 }
 VALUE_TYPE = {"type": 1, "unit": 2}

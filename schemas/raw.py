@@ -78,7 +78,8 @@ MERGE_NOTE = Aligned(
     SECTION_ALIGNMENT, Struct(*MERGE_NOTE_HEAD.subcons, "Flags" / PrefixedArray(COUNT, Int8ul))
 )
 # Versions 2 and 3 go on with this. 64-bit words follow: for each MIB, a value of each of the
-# JSON's "measures" and its number of changes of live bytes; then all their samples, and sizes.
+# JSON's "measures", a mask of the "partly_known" ones that it lacks (if the JSON lists any), and
+# its number of changes of live bytes; then all their samples, and sizes.
 PROBE_NOTE = Aligned(SECTION_ALIGNMENT, Prefixed(COUNT, GreedyBytes))  # JSON
 # Flags, one for each segment.
 OF_PROGRAM = 1

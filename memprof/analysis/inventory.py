@@ -56,6 +56,7 @@ def _contents(heap: Heap) -> dict[str, Any]:
         "total_size": heap.total_size,
         "has_histograms": bool(len(heap.mibs.histograms.values)),
         "has_probe": _has_probe(heap),
+        "sampled": heap.origin.sampled,
         "processes": [
             {
                 "pid": process.pid,

@@ -1,11 +1,11 @@
 """One dump of one process, as the runtime wrote it: absolute PCs and per-process stack ids."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from memprof.base.arrays import U64, Array, Index
+from memprof.base.arrays import U64, Array, Index, Mask
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.commands import RecordedCommand
 from memprof.model.pc_stacks import PcStacks
@@ -41,6 +41,9 @@ class Dump:
     commands: tuple[RecordedCommand, ...] = ()
     is_probed: bool = False
     unmeasured: tuple[str, ...] = ()  # columns that are there, but mean nothing
+    missing: dict[str, Mask] = field(default_factory=dict)  # by column, the MIBs that lack it
+    sampled: int | None = None  # the SIZE of `run --sample`: the figures are then estimates
+    mixes_sampling: bool = False  # a merge of runs that were not all sampled alike
 
     @property
     def pcs(self) -> U64:

@@ -16,9 +16,12 @@ class Measure(NamedTuple):
 
 MIB_MEASURES = tuple(Measure(f.column, f.name, f.rule, f.tag) for f in MEASURED_FIELDS if f.rule)
 # No field of LLVM's. Their bits count down from the top, clear of its tags.
+_OWN_COLUMNS = (
+    *("peak_size", "peak_count", "live_size", "live_count"),
+    *("mapped_size", "pinned_size", "leaked_size", "leaked_count"),
+)
 OWN_MEASURES = tuple(
-    Measure(column, column, "sum", 63 - number)
-    for number, column in enumerate(("peak_size", "peak_count", "live_size", "live_count"))
+    Measure(column, column, "sum", 63 - number) for number, column in enumerate(_OWN_COLUMNS)
 )
 MEASURES = {measure.column: measure for measure in (*MIB_MEASURES, *OWN_MEASURES)}
 ACCESS_COLUMNS = tuple(column for column in MEASURES if "access" in column)

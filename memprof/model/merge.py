@@ -58,7 +58,13 @@ class Merger:
             owners, addresses = locate(mappings, pcs)
             locations = self._number_locations(numbered[owners], addresses)
             rows[new] = self._number_contexts(positions.lookup(locations))
-        origin = HeapOrigin(dump.version, lacks_probe=not dump.is_probed, commands=dump.commands)
+        origin = HeapOrigin(
+            dump.version,
+            lacks_probe=not dump.is_probed,
+            sampled=dump.sampled,
+            mixes_sampling=dump.mixes_sampling,
+            commands=dump.commands,
+        )
         self._origin = self._origin.joined(origin)
         self._sums.add(rows, Mibs.of_dump(dump), weight)
         self._add_processes(dump.processes, rows)

@@ -54,7 +54,12 @@ class Mibs:
             field.column: dump.columns[field.column] if bits >> field.tag & 1 else zeros
             for field in MEASURED_FIELDS
         }
-        return cls(columns | own, np.full(rows, bits, np.uint64), dump.histograms)
+        columns |= own
+        known = np.full(rows, bits, np.uint64)
+        for name, lacking in dump.missing.items():
+            known[lacking] &= ~np.uint64(measure_bits([name]))
+            columns[name] = np.where(lacking, 0, columns[name])
+        return cls(columns, known, dump.histograms)
 
     def __len__(self) -> int:
         return len(self.known)

@@ -13,6 +13,8 @@ class HeapOrigin(NamedTuple):
     is_index: bool = False  # then it has GUIDs and line offsets, but no modules or addresses
     lacks_probe: bool = False  # some source does: large live blocks are missing, accesses inflated
     index_path: str = ""  # it has no build ids, so where it lies helps to tell its binaries
+    sampled: int | None = None  # the largest SIZE of `run --sample` among its sources
+    mixes_sampling: bool = False  # some sources are exact, or were sampled at another SIZE
     commands: tuple[RecordedCommand, ...] = ()  # one for each `memprof run` in it, sorted
 
     @property
@@ -31,11 +33,15 @@ class HeapOrigin(NamedTuple):
         if runs > U64_MAX:
             raise MemprofError("the count of runs passes 2^64", remedy="use smaller weights")
         versions = filter(None, (self.newest_version, other.newest_version))
+        both_have_data = self.newest_version and other.newest_version
+        differ = bool(both_have_data) and self.sampled != other.sampled
         return HeapOrigin(
             max(versions, default=None),
             runs,
             self.is_index or other.is_index,
             self.lacks_probe or other.lacks_probe,
             max(self.index_path, other.index_path),
-            tuple(sorted(self.commands + other.commands)),
+            sampled=max(filter(None, (self.sampled, other.sampled)), default=None),
+            mixes_sampling=self.mixes_sampling or other.mixes_sampling or differ,
+            commands=tuple(sorted(self.commands + other.commands)),
         )

@@ -16,6 +16,10 @@ HEADINGS = {
     "peak_count": "peak blocks",
     "live_size": "live",
     "live_count": "live blocks",
+    "mapped_size": "mapped",
+    "pinned_size": "pinned",
+    "leaked_size": "leaked",
+    "leaked_count": "leaked blocks",
     "gained_size": "gained",
 }
 # Headings of one table or another, for columns that go by their own names elsewhere.

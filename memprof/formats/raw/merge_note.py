@@ -17,9 +17,10 @@ from memprof.formats.stored_processes import (
     encode_commands,
     encode_processes,
 )
+from memprof.formats.stored_sampling import decode_sampling, encode_sampling
 from memprof.model.dump import Dump, MergeNote
 from memprof.model.heap import Heap
-from memprof.model.measures import ACCESS_COLUMNS, OWN_MEASURES
+from memprof.model.measures import ACCESS_COLUMNS, MEASURES, OWN_MEASURES
 from memprof.schemas import raw
 
 _OWN_COLUMNS = [measure.column for measure in OWN_MEASURES]
@@ -29,14 +30,6 @@ def encode_note(heap: Heap, note: MergeNote) -> bytes:
     has_probe = bool(heap.processes or heap.origin.commands) or not heap.origin.lacks_probe
     head = {"Version": 3 if has_probe else 1, "Runs": note.runs, "Flags": note.flags}
     return bytes(raw.MERGE_NOTE.build(head)) + (_encode_probe_part(heap) if has_probe else b"")
-
-
-def note_losses(heap: Heap) -> list[str]:
-    """The note holds a measure for all contexts or for none."""
-    known = map(heap.mibs.has, _OWN_COLUMNS)
-    if any(rows.any() and not rows.all() for rows in known):
-        return ["only some runs have peak and live bytes, so a raw file holds none of them"]
-    return []
 
 
 def with_note(dump: Dump, rest: FilePart) -> Dump:
@@ -59,7 +52,7 @@ def with_note(dump: Dump, rest: FilePart) -> Dump:
         dump = replace(dump, note=MergeNote(note.Runs, tuple(note.Flags)))
         if version == 1:
             return dump
-        return _with_probe_part(dump, rest.data[len(raw.MERGE_NOTE.build(note)) :], version)
+        return _with_probe_part(dump, rest.data[len(raw.MERGE_NOTE.build(note)) :])
     except (ConstructError, OverflowError) as error:
         raise rest.damaged(0, "the merge note is cut off") from error
     except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -68,32 +61,43 @@ def with_note(dump: Dump, rest: FilePart) -> Dump:
 
 def _encode_probe_part(heap: Heap) -> bytes:
     mibs = heap.mibs
-    measures = [column for column in _OWN_COLUMNS if mibs.has(column).all()]
+    everywhere = [column for column in MEASURES if mibs.has(column).all()]
+    partly = [column for column in MEASURES if column not in everywhere and mibs.has(column).any()]
+    measures = [column for column in _OWN_COLUMNS if column in everywhere + partly]
     document = {
         "lacks_probe": heap.origin.lacks_probe,
         "measures": measures,
-        "unmeasured": [column for column in ACCESS_COLUMNS if not mibs.has(column).all()],
+        "unmeasured": [column for column in ACCESS_COLUMNS if column not in everywhere + partly],
+        "partly_known": partly,
+        **encode_sampling(heap.origin),
         "processes": encode_processes(heap.processes),
         "commands": encode_commands(heap.origin.commands),
     }
     samples, changes = encode_changes(heap.processes, len(heap))
-    arrays = (*map(mibs.__getitem__, measures), samples.lengths, samples.values, changes.values)
+    arrays = [mibs[column] for column in measures]
+    if partly:
+        lacks = [(~mibs.has(column)).astype(np.uint64) << bit for bit, column in enumerate(partly)]
+        arrays.append(np.bitwise_or.reduce(lacks))
+    arrays += (samples.lengths, samples.values, changes.values)
     head = raw.PROBE_NOTE.build(json.dumps(document, separators=(",", ":")).encode())
     return b"".join([head, *(array.astype("<u8").tobytes() for array in arrays)])
 
 
-def _with_probe_part(dump: Dump, data: memoryview, version: int) -> Dump:
+def _with_probe_part(dump: Dump, data: memoryview) -> Dump:
     size = int.from_bytes(data[: raw.COUNT.sizeof()], "little")
     if size > len(data):
         raise ValueError("its JSON runs past the end")
     text = raw.PROBE_NOTE.parse(data)
     document, rest = json.loads(text), data[len(raw.PROBE_NOTE.build(text)) :]
     measures, unmeasured = document["measures"], document["unmeasured"]
-    if not set(measures) <= set(_OWN_COLUMNS) or not set(unmeasured) <= set(ACCESS_COLUMNS):
+    partly = typed(document.get("partly_known", []), list)
+    if not set(measures) <= set(_OWN_COLUMNS) or not {*unmeasured, *partly} <= set(MEASURES):
         raise ValueError("it names an unknown measure")
-    words = np.frombuffer(rest, "<u8")
-    columns, lists = np.split(words, [(len(measures) + 1) * len(dump.stack_of_mib)])
-    *values, lengths = columns.reshape(len(measures) + 1, len(dump.stack_of_mib)).copy()
+    words, count = np.frombuffer(rest, "<u8"), len(measures) + bool(partly) + 1
+    columns, lists = np.split(words, [count * len(dump.stack_of_mib)])
+    *values, lengths = columns.reshape(count, len(dump.stack_of_mib)).copy()
+    lacks = values.pop() if partly else np.zeros(0, np.uint64)
+    missing = {column: lacks >> bit & 1 == 1 for bit, column in enumerate(dict.fromkeys(partly))}
     if lengths.max(initial=0) > len(lists) or 2 * int(lengths.sum()) != len(lists):
         raise ValueError("its timeline does not fit")
     samples, changes = (
@@ -104,7 +108,9 @@ def _with_probe_part(dump: Dump, data: memoryview, version: int) -> Dump:
         dump,
         columns=dump.columns | dict(zip(measures, values, strict=True)),
         processes=decode_processes(document["processes"], samples, changes),
-        commands=decode_commands(document["commands"]) if version >= 3 else (),
+        commands=decode_commands(document.get("commands", [])),
         is_probed=not typed(document["lacks_probe"], bool),
         unmeasured=tuple(unmeasured),
+        missing={c: rows for c, rows in missing.items() if c in measures or c in dump.columns},
+        **decode_sampling(document),
     )

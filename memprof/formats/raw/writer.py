@@ -11,7 +11,7 @@ from memprof.base.notices import warn
 from memprof.base.units import plural
 from memprof.errors import MemprofError
 from memprof.formats.raw.histogram_cells import decode_cells, encode_cells, largest_count
-from memprof.formats.raw.merge_note import encode_note, note_losses
+from memprof.formats.raw.merge_note import encode_note
 from memprof.formats.raw.placement import Placement, lay_out
 from memprof.model.heap import Heap
 from memprof.model.mibs import Mibs, known_in
@@ -126,7 +126,7 @@ def field_losses(mibs: Mibs, version: int) -> list[str]:
 
 def _losses(heap: Heap, layout: Placement, version: int) -> list[str]:
     form, counts = raw.RAW_FORMATS[version], heap.mibs.histograms.values
-    losses = [f"{loss}; to keep them, {_USE_SNAPSHOT}" for loss in note_losses(heap)]
+    losses = []
     if form.cell:
         rounded = np.count_nonzero(
             decode_cells(encode_cells(counts, form.cell), form.cell) != counts

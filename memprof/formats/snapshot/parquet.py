@@ -29,14 +29,14 @@ _FIRST_COLUMNS = {
     **{measure.column: pa.uint64() for measure in MIB_MEASURES},
     snapshot.HISTOGRAM_COLUMN: pa.list_(pa.uint64()),  # or of uint32
 }
-_LATER_COLUMNS = {
+# Every version has the columns above. Any of these may be absent, and its figures are then missing.
+_OPTIONAL_COLUMNS = {
     **{measure.column: pa.uint64() for measure in OWN_MEASURES},
     snapshot.SAMPLES_COLUMN: pa.list_(pa.int32()),
     snapshot.CHANGES_COLUMN: pa.list_(pa.int64()),
     snapshot.TYPE_COLUMN: pa.int32(),
 }
-_COLUMNS = {1: _FIRST_COLUMNS, 2: _FIRST_COLUMNS | _LATER_COLUMNS}  # by version
-_COLUMNS[3] = _COLUMNS[2]
+_COLUMNS = _FIRST_COLUMNS | _OPTIONAL_COLUMNS
 
 
 def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
@@ -47,7 +47,7 @@ def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
         snapshot.SAMPLES_COLUMN: samples,
         snapshot.CHANGES_COLUMN: changes,
     }
-    values = len(heap) * len(_COLUMNS[snapshot.VERSION])
+    values = len(heap) * len(_COLUMNS)
     values += sum(len(rows.values) for rows in (*lists.values(), mibs.histograms))
     if values > MAX_VALUES:
         raise MemprofError(
@@ -63,7 +63,7 @@ def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
         **{column: to_lists(rows) for column, rows in lists.items()},
         **{column: to_arrow(mibs[column], mibs.has(column)) for column in MEASURES},
     }
-    names = list(dict.fromkeys([*_COLUMNS[snapshot.VERSION], *arrays]))
+    names = list(dict.fromkeys([*_COLUMNS, *arrays]))
     table = pa.Table.from_arrays([arrays[name] for name in names], names)
     options = {}
     if snapshot.LONG_HISTOGRAM_COLUMN in arrays:  # each would copy its bytes
@@ -87,11 +87,11 @@ def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
 
 def read_snapshot(source: Source) -> Heap:
     try:
-        version = _intact_version(source)
+        _require_intact(source)
         file = pq.ParquetFile(pa.BufferReader(source.data), thrift_string_size_limit=2**31 - 1)
         _require_size(source.name, file.metadata)
         tables = (file.metadata.metadata or {}).get(snapshot.TABLES_KEY, b"")
-        return _decode(file.read(use_threads=False), tables, version)
+        return _decode(file.read(use_threads=False), tables)
     except (pa.ArrowException, OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise MemprofError(
@@ -101,8 +101,8 @@ def read_snapshot(source: Source) -> Heap:
         ) from error
 
 
-def _intact_version(source: Source) -> int:
-    """From the bytes alone, because pyarrow aborts the process on some damaged footers."""
+def _require_intact(source: Source) -> None:
+    """Check the version and the checksum without pyarrow, which aborts on some damaged footers."""
     data = source.data
     if data[-4:] != data[:4]:
         raise ValueError(f"it ends at byte {len(data)} with no footer")
@@ -123,9 +123,8 @@ def _intact_version(source: Source) -> int:
         )
     if data[place] != _checksum(data, place):
         raise ValueError("its checksum does not match")
-    if int(version) not in _COLUMNS:
+    if int(version) < 1:
         raise ValueError(f"version {int(version)} is unknown")
-    return int(version)
 
 
 def _find_value(data: Buffer, key: bytes) -> slice:
@@ -147,17 +146,18 @@ def _require_size(name: str, metadata: Any) -> None:
         )
 
 
-def _decode(table: Any, encoded_tables: bytes, version: int) -> Heap:
+def _decode(table: Any, encoded_tables: bytes) -> Heap:
     found = {field.name: field.type for field in table.schema}
     found.pop(snapshot.LONG_HISTOGRAM_COLUMN, None)
-    expected = _COLUMNS[version] | {snapshot.HISTOGRAM_COLUMN: found.get(snapshot.HISTOGRAM_COLUMN)}
+    expected = _COLUMNS | {snapshot.HISTOGRAM_COLUMN: found.get(snapshot.HISTOGRAM_COLUMN)}
     if (
-        list(found.items()) != list(expected.items())
+        not found.keys() >= _FIRST_COLUMNS.keys()
+        or any(expected.get(name) != kind for name, kind in found.items())
         or len(set(table.column_names)) < table.num_columns
     ):
         raise ValueError("its columns are not a snapshot's")
     table.validate(full=True)
-    tables = decode_tables(encoded_tables, version)
+    tables = decode_tables(encoded_tables)
 
     def lists(column: str, dtype: type[np.generic]) -> Ragged:
         if column not in table.column_names:
@@ -180,7 +180,7 @@ def _decode(table: Any, encoded_tables: bytes, version: int) -> Heap:
     changes = lists(snapshot.SAMPLES_COLUMN, np.int32), lists(snapshot.CHANGES_COLUMN, np.int64)
     processes = decode_processes(tables.processes, *changes)
     types = None
-    if tables.types is not None:
+    if tables.types is not None and snapshot.TYPE_COLUMN in found:
         codes, is_typed = from_arrow(whole(table[snapshot.TYPE_COLUMN]), np.int32)
         if np.any(codes[is_typed].view(np.uint32) >= len(tables.types)):
             raise ValueError("a context names a type that is not there")

@@ -7,6 +7,7 @@ import numpy as np
 
 from memprof.formats.json_values import typed, unsigned
 from memprof.formats.stored_processes import decode_commands, encode_commands, encode_processes
+from memprof.formats.stored_sampling import decode_sampling, encode_sampling
 from memprof.model.frames import BlockUse, Frame
 from memprof.model.heap import Heap, Locations
 from memprof.model.modules import Module
@@ -15,8 +16,8 @@ from memprof.model.types import AllocationType, decode_table, encode_table
 from memprof.schemas.raw import BUILD_ID_BYTES, RAW_FORMATS
 
 _U32_MAX = 2**32 - 1
-_ABSENT_IN_VERSION_1 = {"lacks_probe": True, "processes": [], "types": None}
-_ABSENT_IN_VERSION_2: dict[str, Any] = {"commands": []}
+# The keys that older snapshots lack, and what they then read as.
+_DEFAULTS: dict[str, Any] = {"lacks_probe": True, "processes": [], "types": None, "commands": []}
 
 
 class SnapshotTables(NamedTuple):
@@ -42,6 +43,7 @@ def encode_tables(heap: Heap) -> bytes:
         "raw_version": heap.origin.raw_version,
         "runs": heap.runs,
         "lacks_probe": heap.origin.lacks_probe,
+        **encode_sampling(heap.origin),
         "types": heap.types and encode_table(heap.types.table),
         "processes": encode_processes(heap.processes),
         "commands": encode_commands(heap.origin.commands),
@@ -68,14 +70,10 @@ def encode_tables(heap: Heap) -> bytes:
     return json.dumps(document, separators=(",", ":")).encode()
 
 
-def decode_tables(encoded: bytes, version: int) -> SnapshotTables:
+def decode_tables(encoded: bytes) -> SnapshotTables:
     """Raises ValueError if damaged."""
     try:
-        document = json.loads(encoded)
-        if version == 1:
-            document |= _ABSENT_IN_VERSION_1
-        if version <= 2:
-            document |= _ABSENT_IN_VERSION_2
+        document = _DEFAULTS | json.loads(encoded)
         modules = tuple(map(_module, document["modules"]))
         strings = [typed(text, str) for text in document["strings"]]
         table = document["locations"]
@@ -91,6 +89,7 @@ def decode_tables(encoded: bytes, version: int) -> SnapshotTables:
             document["raw_version"],
             unsigned(document["runs"]),
             lacks_probe=typed(document["lacks_probe"], bool),
+            **decode_sampling(document),
             commands=decode_commands(document["commands"]),
         )
         types = None if document["types"] is None else decode_table(document["types"])

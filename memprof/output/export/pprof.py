@@ -27,6 +27,10 @@ _SAMPLE_TYPES = {
     "live_size": ("inuse_space", "bytes"),
     "peak_count": ("peak_objects", "count"),
     "peak_size": ("peak_space", "bytes"),
+    "mapped_size": ("mapped_space", "bytes"),
+    "pinned_size": ("pinned_space", "bytes"),
+    "leaked_count": ("leaked_objects", "count"),
+    "leaked_size": ("leaked_space", "bytes"),
 }
 
 
@@ -56,11 +60,14 @@ def write_pprof(
         "function": functions,
     }
     default = text([_SAMPLE_TYPES[weight][0]] if weight in columns else [])
+    sampled = heap.origin.sampled
+    comments = text([f"estimated from one sample for each {sampled} bytes"] if sampled else [])
     parts["string_table"] = wire.strings(list(text.numbers))
     with gzip.GzipFile("", "wb", compresslevel=4, fileobj=out, mtime=0) as packed:
         for name, bodies in parts.items():
             packed.write(wire.delimited(schema.PROFILE[name], bodies).values.data)
         packed.write(wire.numbers(schema.PROFILE["default_sample_type"], default).values.data)
+        packed.write(wire.numbers(schema.PROFILE["comment"], comments).values.data)
 
 
 def _known_columns(mibs: Mibs) -> list[str]:

@@ -25,6 +25,7 @@ def _file(file: dict[str, Any], style: Style) -> str:
         "bytes": f"{file['total_size']:,} ({human_bytes(file['total_size'])})",
         "histograms": "yes" if file["has_histograms"] else "no",
         "probe": "" if is_index else _probe(file),
+        "sampled": _sampled(file["sampled"]),
         "processes": printable(some_of(list(map(_process, file["processes"])))),
         "modules": "" if is_index else str(len(file["modules"])),
     }
@@ -49,6 +50,10 @@ def _probe(file: dict[str, Any]) -> str:
     if file["has_probe"]:
         return "yes"
     return "for some runs only" if file["processes"] else "no"
+
+
+def _sampled(size: int | None) -> str:
+    return f"one block for each {human_bytes(size)}; the figures are estimates" if size else ""
 
 
 def _process(process: dict[str, Any]) -> str:

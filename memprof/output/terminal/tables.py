@@ -19,6 +19,9 @@ _FIGURES = {
     },
     "peak_size": {"peak_count": 1, "live_size": 4, "total_size": 5, "accesses_per_byte": 6},
     "live_size": {"live_count": 1, "alloc_count": 4, "total_size": 5, "accesses_per_byte": 6},
+    "mapped_size": {},
+    "pinned_size": {"peak_size": 1, "peak_count": 4, "alloc_count": 5, "mean_size": 6},
+    "leaked_size": {"leaked_count": 1, "live_size": 4, "alloc_count": 5, "total_size": 6},
     "gained_size": {"live_size": 1, "live_count": 4, "alloc_count": 5, "total_size": 6},
 }
 
@@ -26,9 +29,9 @@ _FIGURES = {
 def headline(heap: Heap) -> str:
     allocations = plural(heap.mibs.total("alloc_count"), "allocation")
     runs = "" if heap.origin.run_count is None else f", over {plural(heap.runs, 'run')}"
-    return (
-        f"{human_bytes(heap.total_size)} in {allocations} from {plural(len(heap), 'context')}{runs}"
-    )
+    mark = " (estimated from samples)" if heap.origin.sampled else ""
+    contexts = plural(len(heap), "context")
+    return f"{human_bytes(heap.total_size)} in {allocations} from {contexts}{runs}{mark}"
 
 
 def top_table(heap: Heap, result: Top, query: Query, style: Style) -> str:
