@@ -17,7 +17,7 @@ from memprof.llvm.hints.runs import RunComparison, summed_runs_warning
 from memprof.llvm.hints.writing import index_of_heap, save_hints, save_index, save_index_yaml
 from memprof.llvm.show.choice import merged_view, showing_release
 from memprof.llvm.show.raw_yaml import write_yaml
-from memprof.loading.loader import load
+from memprof.loading.loader import attach_binaries, attach_types, merge_inputs
 from memprof.loading.reading import Reading
 from memprof.loading.reading_log import SKIPPED
 from memprof.model.heap import Heap
@@ -84,14 +84,19 @@ def merge(
         reading.inputs = runs.indexes.take_counter_files(reading.inputs)
     if chosen in ("indexed", "yaml") and not target.with_found_binaries:
         binaries = _only_given(binaries)
-    (heap,), notices = load(
-        reading,
-        binaries=lambda summed: binaries if summed.runs or not runs.indexes.count else Binaries(),
-        with_names=chosen != "raw",
-        with_types=chosen == "snapshot",
-        watcher=runs if chosen in ("indexed", "yaml") else None,
-        scheduler=scheduler,
-    )
+    if scheduler:
+        from memprof.loading.cluster.merging import collect_on_cluster
+
+        heap = collect_on_cluster(reading, scheduler)
+    else:
+        heap = merge_inputs(reading, runs if chosen in ("indexed", "yaml") else None)
+    if runs.indexes.count and not heap.runs:  # indexes are merged by GUID, and need no binary
+        binaries = Binaries()
+    heap = attach_binaries(heap, binaries, with_names=chosen != "raw")
+    binaries.check_used(reading.name)
+    if chosen == "snapshot":
+        heap = attach_types(heap, binaries)
+    notices = reading.notices(heap)
     announce(notice for notice in notices if notice.kind != SKIPPED)
     _require_output_was_read(reading, target.path)
     if scheduler and fields and heap.runs > 1:

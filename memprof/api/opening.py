@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 from memprof.analysis.findings.health import blind_spots
 from memprof.analysis.sites.attribution import Attribution, attribute
-from memprof.base.notices import Notice, announce
-from memprof.loading.loader import Stopwatch, load, load_each
+from memprof.base.notices import Notice, announce, recorded, warn
+from memprof.loading.inputs import describe
+from memprof.loading.loader import Stopwatch, attach_binaries, attach_types, load_each, merge_inputs
 from memprof.loading.reading import Reading
 from memprof.model.types import Statements
 from memprof.symbols.binaries import Binaries
@@ -13,7 +14,7 @@ from memprof.symbols.binaries import Binaries
 
 class Opened(NamedTuple):
     profiles: list[Attribution]  # one for each reading
-    notices: list[Notice]  # they have been announced
+    notices: list[Notice]  # a copy of the warnings that were given while they were opened
 
 
 def open_profiles(
@@ -22,18 +23,21 @@ def open_profiles(
     with_types: bool = False,
     statements: Statements | None = None,
 ) -> Opened:
-    heaps, notices = load(
-        *readings, binaries=binaries, with_types=with_types, statements=statements
-    )
-    profiles = [attribute(heap) for heap in heaps]
-    for reading, profile in zip(readings, profiles, strict=True):
-        first = reading.inputs[0]
-        prefix = f"{first.folder or first.name}: " if len(readings) > 1 else ""
-        notices += (
-            Notice(prefix + spot.message, spot.kind, is_minor=spot.is_minor)
-            for spot in blind_spots(profile)
-        )
-    announce(notices)
+    """Merge, symbolize and attribute each reading. A binary may belong to any of them."""
+    with recorded() as notices:
+        heaps = [merge_inputs(reading) for reading in readings]
+        heaps = [attach_binaries(heap, binaries) for heap in heaps]
+        binaries.check_used(describe([item for reading in readings for item in reading.inputs]))
+        if with_types:
+            heaps = [attach_types(heap, binaries, statements) for heap in heaps]
+        for reading, heap in zip(readings, heaps, strict=True):
+            announce(reading.notices(heap))
+        profiles = [attribute(heap) for heap in heaps]
+        for reading, profile in zip(readings, profiles, strict=True):
+            first = reading.inputs[0]
+            prefix = f"{first.folder or first.name}: " if len(readings) > 1 else ""
+            for spot in blind_spots(profile):
+                warn(prefix + spot.message, spot.kind, is_minor=spot.is_minor)
     return Opened(profiles, notices)
 
 

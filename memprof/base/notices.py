@@ -1,8 +1,12 @@
-"""What was dropped, guessed or is in doubt, as data on its way to whoever listens."""
+"""Warnings about data that was dropped, guessed or is in doubt.
+
+A notice goes straight to the current listener: the command line prints it, and the API raises a
+Python warning. Nothing holds notices back or sends them twice.
+"""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -11,9 +15,9 @@ from memprof.errors import MemprofWarning
 
 class Notice(NamedTuple):
     message: str
-    kind: str = ""  # for those who treat one kind apart, as `check` does
+    kind: str = ""  # lets a caller such as `check` treat some notices differently
     path: str = ""
-    is_minor: bool = False  # it cannot change the answer, so it is said only on request
+    is_minor: bool = False  # it cannot change the result, so only --verbose shows it
 
 
 def _as_python_warning(notice: Notice) -> None:
@@ -25,17 +29,19 @@ _listener: ContextVar[Callable[[Notice], None]] = ContextVar("listener", default
 
 
 def warn(message: str, kind: str = "", *, is_minor: bool = False) -> None:
+    """Send one warning to the listener."""
     _listener.get()(Notice(message, kind, is_minor=is_minor))
 
 
 def announce(notices: Iterable[Notice]) -> None:
+    """Send notices that a function has returned to the listener."""
     for notice in notices:
         _listener.get()(notice)
 
 
 @contextmanager
 def listening(listener: Callable[[Notice], None]) -> Iterator[None]:
-    """Meanwhile, the notices of this thread go to `listener` alone."""
+    """Make `listener` the only receiver of this thread's notices inside the block."""
     token = _listener.set(listener)
     try:
         yield
@@ -43,13 +49,21 @@ def listening(listener: Callable[[Notice], None]) -> Iterator[None]:
         _listener.reset(token)
 
 
+def muted(*kinds: str) -> AbstractContextManager[None]:
+    """Drop the notices of these kinds inside the block, or all notices if no kind is given."""
+    outer = _listener.get()
+    return listening(lambda notice: outer(notice) if kinds and notice.kind not in kinds else None)
+
+
 @contextmanager
-def collecting() -> Iterator[list[Notice]]:
-    """Hold notices back in a list. A failure lets them through, as they may explain it."""
+def recorded() -> Iterator[list[Notice]]:
+    """Yield a list that gets a copy of each notice. The listener still receives them."""
+    outer = _listener.get()
     notices: list[Notice] = []
-    try:
-        with listening(notices.append):
-            yield notices
-    except Exception:
-        announce(notices)
-        raise
+
+    def record(notice: Notice) -> None:
+        notices.append(notice)
+        outer(notice)
+
+    with listening(record):
+        yield notices

@@ -15,7 +15,7 @@ from memprof.check.profiles import Inspection
 from memprof.check.verdict import Verdict
 from memprof.formats.releases import release_named
 from memprof.loading.inputs import Input, expand_folders
-from memprof.loading.loader import load
+from memprof.loading.loader import attach_binaries, merge_inputs
 from memprof.loading.reading import Reading
 from memprof.loading.reading_log import PROBE
 from memprof.symbols.binaries import Binaries
@@ -50,9 +50,9 @@ def _check_profiles(gate: Gate, binaries: Binaries) -> list[Verdict]:
     verdicts = list(check_budgets(gate.sites.apply(profile), budgets)) if budgets else []
     if gate.baseline:
         reading = Reading.of([gate.baseline], gate.keep_going)
-        baseline = load(reading, binaries=binaries, check_binaries=False)
+        baseline = attach_binaries(merge_inputs(reading), binaries)
         # A baseline without the probe has its verdict from the comparison.
-        announce(notice for notice in baseline.notices if notice.kind != PROBE)
-        verdicts += check_growth(attribute(baseline.heap), profile, gate.allowance, gate.sites)
+        announce(notice for notice in reading.notices(baseline) if notice.kind != PROBE)
+        verdicts += check_growth(attribute(baseline), profile, gate.allowance, gate.sites)
     inspection.check_binaries()
     return inspection.verdicts + verdicts

@@ -13,7 +13,7 @@ from memprof.analysis.findings.health import LOST, blind_spots
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.options import SiteOptions
 from memprof.base.arrays import sum_by
-from memprof.base.notices import collecting
+from memprof.base.notices import muted
 from memprof.base.units import signed_percent
 from memprof.check.verdict import Verdict, verdict
 from memprof.check.wording import WORDINGS, site_text
@@ -138,7 +138,7 @@ class _Comparison:
 
 
 def _quiet_diff(base: Attribution, new: Attribution) -> Diff:
-    with collecting():  # what it warns of has a verdict of its own
+    with muted():  # what it warns of has a verdict of its own
         return diff(base, new)
 
 

@@ -8,7 +8,7 @@ from memprof.analysis.sites.attribution import Attribution, attribute
 from memprof.analysis.tables.hotness import Thresholds
 from memprof.base.arrays import U64
 from memprof.base.files.source import BrokenStreamError, Source
-from memprof.base.notices import Notice, announce, warn
+from memprof.base.notices import Notice, warn
 from memprof.base.units import human_bytes, plural
 from memprof.check.compatibility import RawFile, check_other, check_raw
 from memprof.check.endings import check_endings
@@ -17,9 +17,9 @@ from memprof.errors import MemprofError
 from memprof.formats.readers import SNAPSHOT, require_format
 from memprof.loading.collect import Watcher
 from memprof.loading.inputs import Input
-from memprof.loading.loader import load
+from memprof.loading.loader import attach_binaries, merge_inputs
 from memprof.loading.reading import ProfileFile, Reading, open_local
-from memprof.loading.reading_log import BUILDS, DOUBLE_COUNTING, INPUT, PROBE, SKIPPED
+from memprof.loading.reading_log import BUILDS, DOUBLE_COUNTING, INPUT, PROBE
 from memprof.model.dump import Dump
 from memprof.schemas.releases import Release
 from memprof.symbols.binaries import Binaries, WrongBinaryError
@@ -57,22 +57,19 @@ class Inspection(Watcher):
         """The merge of the inputs, or None if none could be read."""
         log = self._reading.log
         try:
-            loaded = load(
-                self._reading, binaries=self._binaries, check_binaries=False, watcher=self
-            )
+            heap = attach_binaries(merge_inputs(self._reading, self), self._binaries)
         except _BadUsageError as error:
             raise error.args[0] from None
         except MemprofError:
             if log.files or not log.faults:
                 raise
-            loaded = None
+            heap = None
         status: Status = "warn" if self._keep_going and log.files else "fail"
         self.verdicts += (Verdict("health", name, status, str(error)) for name, error in log.faults)
-        if loaded is None:
+        if heap is None:
             return None
-        announce(notice for notice in loaded.notices if notice.kind not in (*_DOUBTS, SKIPPED))
-        profile = attribute(loaded.heap)
-        self.verdicts += self._health(profile, loaded.notices)
+        profile = attribute(heap)
+        self.verdicts += self._health(profile, self._reading.notices(heap))
         return profile
 
     def check_binaries(self) -> None:

@@ -4,10 +4,11 @@ match, an LLVM release cannot read a file, or memory is over a budget."""
 import argparse
 import re
 from fractions import Fraction
+from functools import partial
 
 from memprof.base.notices import warn
 from memprof.cli import options
-from memprof.cli.session import write_json, write_text
+from memprof.cli.session import write_all, write_json, write_text
 from memprof.errors import MemprofError
 
 
@@ -78,14 +79,15 @@ def run(args: argparse.Namespace) -> int:
     for verdict in verdicts:
         if verdict.status == "warn":
             warn(verdict.message)
-    for path, as_document in ((args.junit, render.as_junit), (args.markdown, render.as_markdown)):
-        if path:
-            write_text(as_document(verdicts), path)
+    files = ((args.junit, render.as_junit), (args.markdown, render.as_markdown))
+    writes = [partial(write_text, document(verdicts), path) for path, document in files if path]
     if args.json:
-        write_json(render.as_json(verdicts), args.output)
+        writes.append(partial(write_json, render.as_json(verdicts), args.output))
     elif args.output or "-" not in (args.junit, args.markdown):
-        write_text(render.as_text(verdicts, options.style_of(args)), args.output)
-    return 0 if render.passed(verdicts) else 1
+        text = render.as_text(verdicts, options.style_of(args))
+        writes.append(partial(write_text, text, args.output))
+    are_written = write_all(writes)
+    return 1 if not render.passed(verdicts) else 0 if are_written else 2
 
 
 def _percentage(text: str) -> Fraction:

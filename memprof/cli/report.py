@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from memprof.analysis.findings.health import blind_spots
     from memprof.base.files.atomic import open_output
-    from memprof.base.notices import Notice, announce, collecting
+    from memprof.base.notices import Notice, recorded
     from memprof.report.content import build_report
     from memprof.report.page import Provenance, write_report
 
@@ -45,9 +45,8 @@ def run(args: argparse.Namespace) -> int:
     sides, notices = options.open_sides(
         args, args.profiles, *([path] for path in baselines), with_types=True
     )
-    with collecting() as later:
+    with recorded() as later:
         report = build_report(sides[0], sides[1] if baselines else None, criteria, sites)
-    announce(later)
 
     def shown(some: list[Notice]) -> list[Notice]:
         return list(dict.fromkeys(each for each in some if args.verbose or not each.is_minor))

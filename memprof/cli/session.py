@@ -5,9 +5,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from memprof.base.files.atomic import ReaderLeftError, open_output
 from memprof.base.files.mapped import require_unchanged_inputs, watching_inputs
@@ -21,8 +20,6 @@ OUT_OF_MEMORY = "out of memory; give it fewer or smaller inputs, or raise the me
 _ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU", "SIGALRM", "SIGUSR1", "SIGUSR2")
 _UNWINDING_SECONDS = 2
 
-_unwritten: ContextVar[list[MemprofError]] = ContextVar("unwritten")
-
 
 def say(message: str) -> None:
     """One line on stderr."""
@@ -30,20 +27,26 @@ def say(message: str) -> None:
 
 
 def write_text(text: str, path: str | None = None) -> None:
-    """Write a result to `path`, or to standard output. If that cannot be done the command goes on,
-    so that its other files are written and a failed check exits with 1; it is said at the end."""
-    require_unchanged_inputs()
-    try:
-        with open_output(path) as out:
-            out.write(text.encode("utf-8", "backslashreplace"))
-    except ReaderLeftError:
-        pass
-    except MemprofError as error:
-        _unwritten.get().append(error)
+    """Write a result to `path`, or to standard output, whose reader may stop early."""
+    with suppress(ReaderLeftError), open_output(path) as out:
+        out.write(text.encode("utf-8", "backslashreplace"))
 
 
 def write_json(document: object, path: str | None = None) -> None:
     write_text(json.dumps(document, indent=2, allow_nan=False) + "\n", path)
+
+
+def write_all(writes: Iterable[Callable[[], None]]) -> bool:
+    """Try every write, even after one has failed. Print the errors, and return whether none did."""
+    are_written = True
+    for write in writes:
+        try:
+            write()
+        except MemprofError as error:
+            require_unchanged_inputs()  # or the result itself is in doubt
+            say(f"error: {error}")
+            are_written = False
+    return are_written
 
 
 class NoticePrinter:
@@ -61,15 +64,6 @@ class NoticePrinter:
 
 def run_guarded(command: Callable[[], int], printer: NoticePrinter) -> int:
     """Call `command`, printing its warnings and turning what input can cause into a status."""
-    unwritten: list[MemprofError] = []
-    _unwritten.set(unwritten)
-    status = _status_of(command, printer)
-    for error in unwritten:
-        say(f"error: {error}")
-    return status or (2 if unwritten else 0)
-
-
-def _status_of(command: Callable[[], int], printer: NoticePrinter) -> int:
     try:
         with listening(printer), _ending_by_unwinding(), watching_inputs():
             status = command()

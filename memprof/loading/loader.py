@@ -1,18 +1,23 @@
-"""The one way in: files and binaries to heaps, with all that there is to say about them."""
+"""The steps from input files to a heap. Callers run the ones that they need, in this order:
+
+1. `merge_inputs` reads and sums the files.
+2. `attach_binaries` finds the binaries and names the frames.
+3. `Binaries.check_used` refuses a binary that belongs to none of the profiles.
+4. `attach_types` adds the type that each context allocates.
+5. `Reading.notices` returns the warnings about the files, for the caller to announce.
+"""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from memprof.base.files.mapped import watching_inputs
-from memprof.base.notices import Notice, announce, collecting
+from memprof.base.notices import announce
 from memprof.base.progress import progress
 from memprof.loading.collect import Watcher, collect
-from memprof.loading.inputs import describe
 from memprof.loading.naming import attach_binaries
 from memprof.loading.read_ahead import read_ahead
 from memprof.loading.reading import ProfileFile, Reading, with_all_dumps
@@ -22,50 +27,21 @@ from memprof.model.type_merge import BestTypes
 from memprof.model.types import Statements
 from memprof.symbols.binaries import Binaries
 
-
-class Loaded(NamedTuple):
-    heaps: list[Heap]  # one for each reading
-    notices: list[Notice]
-
-    @property
-    def heap(self) -> Heap:
-        return self.heaps[0]
+__all__ = ["Stopwatch", "attach_binaries", "attach_types", "load_each", "merge_inputs"]
 
 
 @watching_inputs()
-def load(
-    *readings: Reading,
-    binaries: Binaries | Callable[[Heap], Binaries] | None = None,
-    with_names: bool = True,
-    with_types: bool = False,
-    statements: Statements | None = None,
-    check_binaries: bool = True,
-    watcher: Watcher | None = None,
-    scheduler: str | None = None,
-) -> Loaded:
-    """Merge and name each reading. Nothing is printed: the caller announces the notices.
-
-    The `binaries` may belong to any reading, or be a function that finds those of the first. With
-    `check_binaries`, the wrong program is refused. `scheduler` is a Dask cluster to merge on.
-    """
-    with collecting() as notices:
-        sums = [_summed(reading, watcher, scheduler) for reading in readings]
-        found = binaries(sums[0]) if callable(binaries) else binaries
-        heaps = sums
-        if found is not None:
-            heaps = [attach_binaries(heap, found, with_names) for heap in sums]
-            if check_binaries:
-                found.check_used(describe([item for each in readings for item in each.inputs]))
-            if with_types:
-                heaps = [attach_types(heap, found, statements) for heap in heaps]
-        for reading, heap in zip(readings, heaps, strict=True):
-            announce(reading.log.notices(heap.total_size))
-    return Loaded(heaps, notices)
+def merge_inputs(reading: Reading, watcher: Watcher | None = None) -> Heap:
+    """Return the sum of all the files. Only the frames that came from a snapshot have names."""
+    with read_ahead(reading) as files:
+        heap = collect(files, reading.log, watcher)
+    reading.log.require_data()
+    return heap
 
 
 @watching_inputs()
 def attach_types(heap: Heap, binaries: Binaries, statements: Statements | None = None) -> Heap:
-    """For a heap that has its names. What a snapshot knows stays, unless the binaries know more."""
+    """Return a named heap with its types. Those from a snapshot stay unless better are found."""
     from memprof.symbols.types import type_contexts
 
     if heap.origin.is_index:
@@ -77,6 +53,8 @@ def attach_types(heap: Heap, binaries: Binaries, statements: Statements | None =
 
 
 class Stopwatch:
+    """Adds up the wall time of each named stage."""
+
     def __init__(self) -> None:
         self.seconds: dict[str, float] = {}
 
@@ -90,7 +68,7 @@ class Stopwatch:
 def load_each(
     reading: Reading, binaries: Binaries, clock: Stopwatch
 ) -> Iterator[tuple[ProfileFile, Heap]]:
-    """A heap without names for each file on its own. The notices are announced after the last."""
+    """Yield a separate heap, without names, for each file. Warnings come after the last one."""
     total_size = 0
     with progress("reading", len(reading.inputs), " files") as advance:
         for item in reading.inputs:
@@ -109,15 +87,3 @@ def load_each(
     reading.log.require_data()
     binaries.check_used(reading.name)
     announce(notice for notice in reading.log.notices(total_size) if notice.kind != BUILDS)
-
-
-def _summed(reading: Reading, watcher: Watcher | None, scheduler: str | None) -> Heap:
-    if scheduler:
-        from memprof.loading.cluster.merging import collect_on_cluster
-
-        heap = collect_on_cluster(reading, scheduler)
-    else:
-        with read_ahead(reading) as files:
-            heap = collect(files, reading.log, watcher)
-    reading.log.require_data()
-    return heap

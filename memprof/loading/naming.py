@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from memprof.base.files.mapped import watching_inputs
 from memprof.base.notices import warn
 from memprof.errors import MemprofError
 from memprof.loading.block_uses import with_block_uses
@@ -18,7 +19,9 @@ from memprof.symbols.elf.file import ElfFile
 from memprof.symbols.elf.symtab import symbol_names
 
 
+@watching_inputs()
 def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> Heap:
+    """Return the heap with each module matched to its binary and, `with_names`, symbolized."""
     if heap.origin.is_index:
         from memprof.symbols.guid.names import name_index
 

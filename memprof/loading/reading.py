@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from memprof.base.files.source import BrokenStreamError, Source, read_source
+from memprof.base.notices import Notice
 from memprof.base.progress import progress
 from memprof.errors import MemprofError
 from memprof.formats.raw.reader import DumpReader
@@ -62,6 +63,10 @@ class Reading:
     @property
     def name(self) -> str:
         return describe(self.inputs)
+
+    def notices(self, heap: Heap) -> list[Notice]:
+        """Return the warnings about the files, given the heap that they were merged into."""
+        return self.log.notices(heap.total_size)
 
     def __iter__(self) -> Iterator[ProfileFile]:
         if self._decoded is not None:

@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memprof.base.files.atomic import open_output
-from memprof.base.notices import announce, warn
+from memprof.base.notices import announce, muted, warn
 from memprof.errors import MemprofError
-from memprof.loading.loader import load
+from memprof.loading.loader import attach_binaries, attach_types, merge_inputs
 from memprof.loading.reading import Reading
 from memprof.loading.reading_log import BUILDS, PROBE
 from memprof.model.heap import Heap
@@ -84,15 +84,16 @@ def _status(seen: Observed) -> int:
 def _save(profiles: list[str], seen: Observed, command: Sequence[str], output: str) -> Heap:
     from memprof.formats.snapshot.parquet import write_snapshot
 
-    (heap,), notices = load(
-        Reading.of(profiles, keep_going=True),
-        binaries=lambda heap: discover(heap, command, seen.binaries),
-        with_types=True,
-    )
+    reading = Reading.of(profiles, keep_going=True)
+    heap = merge_inputs(reading)
     # One command may well start several programs. Why the probe is missing has been said, and
     # with it, a binary is known to be the one that ran.
-    needless = (BUILDS, PROBE) if heap.origin.lacks_probe else (BUILDS, UNVERIFIED)
-    announce(notice for notice in notices if notice.kind not in needless)
+    with muted(BUILDS, PROBE if heap.origin.lacks_probe else UNVERIFIED):
+        binaries = discover(heap, command, seen.binaries)
+        heap = attach_binaries(heap, binaries)
+        binaries.check_used(reading.name)
+        heap = attach_types(heap, binaries)
+        announce(reading.notices(heap))
     processes = tuple(replace(each, ending=_ending(each, seen)) for each in heap.processes)
     heap = replace(heap, origin=heap.origin._replace(runs=1), processes=processes)
     with open_output(output) as out:

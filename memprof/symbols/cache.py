@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memprof.base.files.atomic import open_output
-from memprof.base.notices import announce, collecting
+from memprof.base.notices import recorded
 from memprof.base.version import VERSION
 from memprof.errors import MemprofError
 from memprof.symbols.elf.file import ElfFile
@@ -84,9 +84,8 @@ class Cache:
 
 def completely(compute: Callable[[], Value]) -> tuple[Value, bool]:
     """The value, and whether it came without a warning, such as that a .dwo file is missing."""
-    with collecting() as notices:
+    with recorded() as notices:
         value = compute()
-    announce(notices)
     return value, not notices
 
 

@@ -12,14 +12,14 @@ from memprof.analysis.findings.timeline import timeline_table
 from memprof.analysis.sites.attribution import attribute
 from memprof.analysis.sites.options import SiteOptions
 from memprof.analysis.top import Query
-from memprof.base.notices import collecting
-from memprof.loading.loader import load
+from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from memprof.model.measures import ACCESS_COLUMNS, OWN_MEASURES, measure_bits
 from memprof.model.processes import Ending
 from memprof.output.terminal.layout import Style
 from memprof.output.terminal.summary import summary
 from tests.support.cli import memprof, refusal
+from tests.support.notices import collecting
 from tests.support.profiles import SHOP, top
 from tests.support.toolchain import INPUTS
 
@@ -29,7 +29,7 @@ PEAK, LIVE = 4_443_488, 1_710_720
 
 @pytest.fixture(scope="module")
 def heap():
-    return load(Reading.of([str(SERVICE)])).heap
+    return merge_inputs(Reading.of([str(SERVICE)]))
 
 
 def figures(document, column):

@@ -7,7 +7,7 @@ import pytest
 
 from memprof.analysis.sites.attribution import attribute
 from memprof.analysis.sites.wrappers import wrapper_names
-from memprof.loading.loader import load
+from memprof.loading.loader import attach_binaries, merge_inputs
 from memprof.loading.reading import Reading
 from memprof.symbols.binaries import Binaries
 from tests.support.cli import memprof
@@ -75,7 +75,7 @@ def test_diff_and_export_go_through_them(run, tmp_path):
 
 
 def test_without_the_code_a_name_must_say_so(run):
-    heap = load(Reading.of([str(run[0])]), binaries=Binaries([run[2]])).heap
+    heap = attach_binaries(merge_inputs(Reading.of([str(run[0])])), Binaries([run[2]]))
 
     def wrappers(**names):
         chains = tuple(

@@ -6,7 +6,7 @@ import warnings
 import pytest
 
 import memprof
-from memprof.loading.loader import load
+from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from tests.support.profiles import BASIC, RUNS
 
@@ -34,6 +34,7 @@ def test_the_loader_returns_its_notices_and_says_nothing(save):
     bad = save(b"no profile")
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        loaded = load(Reading.of([str(RUNS[0]), str(bad)], keep_going=True))
-    assert loaded.heap.runs == 1
-    assert [notice.path for notice in loaded.notices if notice.kind == "skipped"] == [str(bad), ""]
+        reading = Reading.of([str(RUNS[0]), str(bad)], keep_going=True)
+        heap = merge_inputs(reading)
+    assert heap.runs == 1
+    assert [each.path for each in reading.notices(heap) if each.kind == "skipped"] == [str(bad), ""]

@@ -20,7 +20,7 @@ from pathlib import Path
 from memprof.analysis.fields import type_reports
 from memprof.analysis.fields.type_reports import TypeReport
 from memprof.analysis.sites.attribution import attribute
-from memprof.loading.loader import load
+from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from memprof.record.flags import compile_flags, link_flags
 from tests.benchmarks.measure import MEMPROF, compare
@@ -120,7 +120,7 @@ def recorded(work, name, words, arguments):
         compiler = "clang-22" if name.startswith("lua") else "clang++-22"
         call(compiler, *FLAGS, *words, "-o", name, cwd=work)
     call(*MEMPROF, "run", "-o", f"{name}.parquet", "--", f"./{name}", *arguments, cwd=work)
-    return attribute(load(Reading.of([f"{work}/{name}.parquet"])).heap)
+    return attribute(merge_inputs(Reading.of([f"{work}/{name}.parquet"])))
 
 
 def print_coverage(name, attribution, work):

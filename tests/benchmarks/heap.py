@@ -63,10 +63,10 @@ def multiply(source, target, times):
 
     from memprof.base.arrays.ragged import Ragged
     from memprof.formats.raw.writer import write_raw
-    from memprof.loading.loader import load
+    from memprof.loading.loader import merge_inputs
     from memprof.loading.reading import Reading
 
-    heap = load(Reading.of([str(source)])).heap
+    heap = merge_inputs(Reading.of([str(source)]))
     program = next(number for number, module in enumerate(heap.modules) if module.program)
     rows = np.tile(np.arange(len(heap)), times)
     outer = np.repeat(heap.locations_of(program)[-times:], len(heap)).astype(np.int32)
@@ -85,10 +85,10 @@ def shuffle(source, target, seed):
     import numpy as np
 
     from memprof.formats.raw.writer import write_raw
-    from memprof.loading.loader import load
+    from memprof.loading.loader import merge_inputs
     from memprof.loading.reading import Reading
 
-    heap = load(Reading.of([str(source)])).heap
+    heap = merge_inputs(Reading.of([str(source)]))
     rows = np.random.default_rng(seed).permutation(len(heap))
     shuffled = replace(heap, stacks=heap.stacks.take(rows), mibs=heap.mibs.take(rows))
     with open(target, "wb") as out:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from memprof.analysis.sites.attribution import attribute
-from memprof.loading.loader import load
+from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from memprof.model.measures import measure_bits
 from memprof.model.processes import Ending, RecordedProcess
@@ -23,7 +23,7 @@ RUNS = 3  # of the shop's snapshot
 @pytest.fixture
 def probed(tmp_path):
     """A snapshot in which one context of each named function holds so many bytes in each run."""
-    heap = load(Reading.of([str(BASE)])).heap
+    heap = merge_inputs(Reading.of([str(BASE)]))
     attribution = attribute(heap)
     sites = [attribution.frames[site].function for site in attribution.sites]
 

@@ -9,7 +9,7 @@ import pytest
 
 from memprof.base.files.source import Source
 from memprof.formats.side.reader import read_side_file
-from memprof.loading.loader import load
+from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from memprof.loading.reading_log import WITHOUT_PROBE
 from memprof.schemas.side_file import SIDE_FILE
@@ -52,7 +52,8 @@ def test_it_is_found_beside_its_raw_file(save, tmp_path, raw, side):
     ]
     for given in (paths[:1], paths, [tmp_path]):
         assert totals(*given) == (PEAK, LIVE)
-        assert not load(Reading.of(map(str, given))).notices
+        reading = Reading.of(map(str, given))
+        assert not reading.notices(merge_inputs(reading))
 
 
 def test_the_timeline_has_the_peak_wherever_that_falls(save):
@@ -61,7 +62,7 @@ def test_the_timeline_has_the_peak_wherever_that_falls(save):
     for number in (1, 2, 50, len(samples) - 1):
         for time in (0, samples[number].Time - 1, samples[number].Time):
             save(edited(SampleAfterPeak=number, PeakTime=time), "a.probe")
-            heap = load(Reading.of([str(raw)])).heap
+            heap = merge_inputs(Reading.of([str(raw)]))
             (process,) = heap.processes
             sizes = process.live_by_group(np.arange(len(heap)), len(heap))
             assert sizes.sum(axis=0).tolist() == process.live_sizes.tolist()

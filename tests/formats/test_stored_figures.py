@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from memprof.base.notices import collecting
 from memprof.formats.snapshot import histograms
-from memprof.loading.loader import load
+from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from memprof.model.commands import RecordedCommand, StartedProcess
 from memprof.model.measures import ACCESS_COLUMNS, OWN_MEASURES, measure_bits
@@ -17,13 +16,14 @@ from memprof.saving import Target, save_heap
 from tests.support.cli import memprof
 from tests.support.dumps import context, dump
 from tests.support.fuzz import fuzz
+from tests.support.notices import collecting
 from tests.support.profiles import RUNS, SHOP
 
 OWN = [measure.column for measure in OWN_MEASURES]
 
 
 def read(*paths):
-    return load(Reading.of(map(str, paths))).heap
+    return merge_inputs(Reading.of(map(str, paths)))
 
 
 def probed(pid=7, unmeasured=()):

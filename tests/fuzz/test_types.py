@@ -6,7 +6,7 @@ import pytest
 
 from memprof.analysis.fields import field_table, type_reports, type_table
 from memprof.analysis.sites.attribution import attribute
-from memprof.loading.loader import load
+from memprof.loading.loader import attach_binaries, merge_inputs
 from memprof.loading.reading import Reading
 from memprof.model.types import ContextTypes, decode_table, encode_table
 from memprof.symbols.binaries import Binaries
@@ -36,7 +36,7 @@ def tabulate(heap, types):
 def test_damaged_types(tmp_path, source, flags):
     """Whatever is read from them must also be fit for a snapshot."""
     profile, _, binary = recorded(tmp_path, [source], *flags.split())
-    heap = load(Reading.of([str(profile)]), binaries=Binaries([binary])).heap
+    heap = attach_binaries(merge_inputs(Reading.of([str(profile)])), Binaries([binary]))
 
     def parse(data):
         binary.unlink()
@@ -49,7 +49,7 @@ def test_damaged_types(tmp_path, source, flags):
 
 
 def test_damaged_table_of_types():
-    heap = load(Reading.of([str(ORDERS)])).heap
+    heap = merge_inputs(Reading.of([str(ORDERS)]))
     sound = encode_table(heap.types.table)
     numbers = [0, 1, 3, 7, 8, 9, 64, 4096, 2**40]
 

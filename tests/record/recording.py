@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from memprof.loading.loader import load as load_heaps
+from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from memprof.record.environment import DEEP_OPTIONS
 from tests.support.profiles import load
@@ -69,7 +69,7 @@ def figures(profile, binaries=(), columns=FIGURES):
 
 
 def processes(profile):
-    return load_heaps(Reading.of([str(profile)])).heap.processes
+    return merge_inputs(Reading.of([str(profile)])).processes
 
 
 def endings(profile):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from memprof.base.arrays.ragged import Ragged
-from memprof.loading.loader import load
+from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from memprof.model.merge import merge_heaps
 from memprof.saving import Target, save_heap
@@ -38,7 +38,7 @@ def top(profile, *words):
 def snapshot(folder, change, original=BASE):
     """A snapshot, after `change` has made another heap of it."""
     path = folder / "changed.parquet"
-    heap = load(Reading.of([str(original)])).heap
+    heap = merge_inputs(Reading.of([str(original)]))
     save_heap(merge_heaps(change(heap)), Target(str(path), "snapshot"))
     return (path,)
 

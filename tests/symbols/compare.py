@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from memprof.loading.loader import load
+from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from memprof.symbols.dwarf import symbolize
 from memprof.symbols.elf.file import ElfFile
@@ -24,7 +24,7 @@ def cpu_seconds(who):
 
 def addresses_in(elf, choice):
     if not choice.isdigit():
-        heap = load(Reading.of([choice])).heap
+        heap = merge_inputs(Reading.of([choice]))
         number = [module.build_id for module in heap.modules].index(elf.build_id)
         return heap.locations.addresses[heap.locations_of(number)].tolist()
     code = next(segment for segment in elf.segments if segment.executable)

@@ -16,7 +16,7 @@ from memprof.llvm.show.mirror import Mirror, mirror_dump
 from memprof.llvm.show.view import AddressSet, IndexView, View, view_of_heap
 from memprof.llvm.summary import NEVER_HOT
 from memprof.loading.collect import warn_of_counters
-from memprof.loading.loader import load
+from memprof.loading.loader import attach_binaries, merge_inputs
 from memprof.loading.reading import Reading
 from memprof.loading.reading_log import BUILDS, DOUBLE_COUNTING, PROBE
 from memprof.model.dump import Dump
@@ -54,7 +54,7 @@ def load_view(
     mirror = mirror_dump(folded, reading.name, binaries, reader)
     _warn_of_omissions(mirror, folded, arguments)
     # Only a merge tells what several dumps count twice, and one dump is spared its cost.
-    for notice in load(reading).notices if len(dumps) > 1 else reading.log.notices(0):
+    for notice in reading.log.notices(merge_inputs(reading).total_size if len(dumps) > 1 else 0):
         if notice.kind == DOUBLE_COUNTING:
             advice = f"no tool can undo that, but `memprof top {arguments}` adds the dumps exactly"
             warn(f"{notice.message}; {advice}")
@@ -107,10 +107,11 @@ def _view_of_index(file: "IndexFile", llvm: int | None) -> IndexView:
 
 
 def _true_view(reading: Reading, binaries: Binaries, release: Release | None, reason: str) -> View:
-    name, loaded = reading.name, load(reading, binaries=binaries)
-    announce(notice for notice in loaded.notices if notice.kind != PROBE)
+    name, heap = reading.name, attach_binaries(merge_inputs(reading), binaries)
+    binaries.check_used(name)
+    announce(notice for notice in reading.notices(heap) if notice.kind != PROBE)
     warn(f"{name}: llvm-profdata cannot show it ({reason}), so this is the YAML of the true merge")
-    return merged_view(loaded.heap, release, name)
+    return merged_view(heap, release, name)
 
 
 def merged_view(heap: Heap, release: Release | None, name: str) -> View:

@@ -63,6 +63,7 @@ def collect_on_cluster(reading: Reading, scheduler: str) -> Heap:
             path=scheduler,
             remedy="merge without --scheduler",
         )
+    reading.log.require_data()
     return heap
 
 

@@ -14,7 +14,7 @@ from memprof.analysis.tables.columns import is_recorded
 from memprof.analysis.tables.rows import rows_of
 from memprof.analysis.top import Query, Top, top
 from memprof.base.arrays import sum_by
-from memprof.base.notices import collecting
+from memprof.base.notices import muted
 from memprof.base.units import human_bytes, human_time, percent, plural
 from memprof.model.heap import Heap
 from memprof.model.processes import Ending
@@ -44,7 +44,7 @@ def summary(attribution: Attribution, query: Query, style: Style) -> str:
     if 2 * part > whole and query.by in ("function", "line", "file"):
         options = query.options._replace(through_wrappers=True)
         query = query._replace(options=options)
-        with collecting():  # the same caveats again
+        with muted():  # the same caveats again
             behind = top(attribution, query)
         text += "\n" + style.paragraph(
             f"Allocation wrappers hold {percent(part, whole)} of these bytes. "

@@ -4,7 +4,7 @@ system, and at debuginfod servers. What was not given is taken only by its build
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 
-from memprof.base.notices import collecting, warn
+from memprof.base.notices import muted, warn
 from memprof.model.modules import Module
 from memprof.symbols.elf.file import ElfFile
 from memprof.symbols.find.binary import Binary, files_in, sound_binaries
@@ -87,7 +87,7 @@ class Catalog:
                 self._download_supplement(file)
 
     def _download_supplement(self, file: Binary) -> None:
-        with ElfFile(file.path) as elf, collecting():  # the DWARF reader repeats the warnings
+        with ElfFile(file.path) as elf, muted():  # the DWARF reader repeats the warnings
             link = supplement_link(elf)
             found = find_supplement(elf, link, self._folders)
         if found:
@@ -122,7 +122,7 @@ class Catalog:
         if self._has(build_id, lambda file: file.has_dwarf):
             return True
         for file in self.files.get(build_id, ()):
-            with ElfFile(file.path) as elf, collecting():  # naming will say the same
+            with ElfFile(file.path) as elf, muted():  # naming will say the same
                 if debug := find_debug_file(elf, self._folders):
                     with debug:
                         return debug.has_dwarf

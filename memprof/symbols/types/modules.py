@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from memprof.base.notices import collecting, warn
+from memprof.base.notices import muted, warn
 from memprof.errors import MemprofError
 from memprof.model.heap import Heap
 from memprof.symbols.binaries import Binaries, Match
@@ -131,7 +131,7 @@ class ModuleTypes:
         return self._files.enter_context(ElfFile(path))
 
     def _open_dwarf(self, match: Match) -> ElfFile | None:
-        with collecting():  # naming has said which debug files do not belong
+        with muted():  # naming has said which debug files do not belong
             dwarf = self._binaries.open_dwarf(match)
         return dwarf and self._files.enter_context(dwarf)
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from memprof.analysis.sites.attribution import attribute
-from memprof.loading.loader import load
+from memprof.loading.loader import attach_binaries, attach_types, merge_inputs
 from memprof.loading.reading import Reading
 from memprof.symbols.binaries import Binaries
 from tests.support.cli import memprof
@@ -47,9 +47,8 @@ def expected_cases(source):
 def found_cases(names, profile, _, binary, statements=None):
     """For each function that is named, the answers for its blocks, as the comments write them."""
     binaries = Binaries([binary])
-    heap = load(
-        Reading.of([str(profile)]), binaries=binaries, with_types=True, statements=statements
-    ).heap
+    heap = attach_binaries(merge_inputs(Reading.of([str(profile)])), binaries)
+    heap = attach_types(heap, binaries, statements)
     attribution = attribute(heap)
     found = {name: set() for name in names}
     for context, code in enumerate(heap.types.codes):
@@ -61,4 +60,4 @@ def found_cases(names, profile, _, binary, statements=None):
 
 
 def table_of(snapshot):
-    return load(Reading.of([str(snapshot)])).heap.types.table
+    return merge_inputs(Reading.of([str(snapshot)])).types.table
