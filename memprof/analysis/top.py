@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from memprof.analysis.fields import warn_untyped
 from memprof.analysis.findings.findings import (
     HEAP_FINDINGS,
     Criteria,
@@ -16,14 +17,13 @@ from memprof.analysis.findings.growth import gained_sizes
 from memprof.analysis.findings.offsets import offset_table
 from memprof.analysis.sites.attribution import Attribution, from_depths
 from memprof.analysis.sites.grouping import GROUPINGS
-from memprof.analysis.sites.options import NO_OPTIONS, SiteOptions
+from memprof.analysis.sites.options import DEFAULT_SITES, SiteOptions
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, require_choice
 from memprof.analysis.tables.columns import HEAP_COLUMNS, heap_columns, is_recorded, mib_columns
 from memprof.analysis.tables.cumulative import cumulative_columns
 from memprof.analysis.tables.headings import column_named
 from memprof.analysis.tables.hotness import COLD, HOTNESS, UNKNOWN, classify
 from memprof.analysis.tables.rows import Rows, folded_column, rows_of
-from memprof.analysis.tables.type_names import warn_of_untyped
 from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
@@ -39,7 +39,7 @@ class Query(NamedTuple):
     limit: int = 0  # 0: every row
     only: str | None = None  # a finding
     criteria: Criteria = Criteria()
-    options: SiteOptions = NO_OPTIONS
+    options: SiteOptions = DEFAULT_SITES
     with_empty_rows: bool = True  # of 0 B, as callers are. A cumulative sort always has them
 
     @property
@@ -69,7 +69,7 @@ def top(attribution: Attribution, query: Query) -> Top:
     total |= {name: exact_sum(values) for name, values in gains.items()}
 
     if query.by == "type":
-        warn_of_untyped(heap)
+        warn_untyped(heap)
     sizes = gains[query.measure] if gains else mibs[query.measure]
     rows = rows_of(attribution, query.by, contexts, sizes)
     hotness = classify(mibs, query.criteria.thresholds)

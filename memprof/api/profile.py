@@ -9,12 +9,13 @@ from typing import IO, TYPE_CHECKING, Literal, cast
 
 from memprof.analysis import fields as typed
 from memprof.analysis.compare import diff as diffs
+from memprof.analysis.compare.sides import chosen_sides
 from memprof.analysis.fields.doubts import warn_without_histograms
 from memprof.analysis.findings.coverage import modules_by_size
 from memprof.analysis.findings.findings import Criteria
 from memprof.analysis.findings.timeline import timeline_table
 from memprof.analysis.sites.attribution import Attribution
-from memprof.analysis.sites.options import Patterns, SiteOptions
+from memprof.analysis.sites.options import DEFAULT_SITES, Patterns, SiteOptions
 from memprof.analysis.table import Table
 from memprof.analysis.tables import columns
 from memprof.analysis.tables.hotness import CLANG_THRESHOLDS, Thresholds
@@ -66,13 +67,16 @@ class Profile:
         """The number of allocations."""
         return self._heap.mibs.total("alloc_count")
 
-    def contexts(self, *, thresholds: Thresholds = CLANG_THRESHOLDS) -> "pd.DataFrame":
+    def contexts(
+        self, *, thresholds: Thresholds = CLANG_THRESHOLDS, through_wrappers: bool = True
+    ) -> "pd.DataFrame":
         """A row for each call context: its site, every MIB field, means and hotness."""
-        return _frame(columns.context_table(self._attribution, thresholds))
+        sites = SiteOptions(through_wrappers=through_wrappers)
+        return _frame(columns.context_table(sites.apply(self._attribution), thresholds))
 
-    def frames(self) -> "pd.DataFrame":
+    def frames(self, *, through_wrappers: bool = True) -> "pd.DataFrame":
         """A row for each frame of each context, leaf first. Joins on `context`."""
-        return _frame(columns.frame_table(self._attribution))
+        return _frame(columns.frame_table(self._attribution, through_wrappers))
 
     def histograms(self) -> "pd.DataFrame":
         """A row for each 8 bytes of each context that has a histogram. Joins on `context`."""
@@ -90,7 +94,7 @@ class Profile:
         n: int = 0,
         focus: Patterns = None,
         hide: Patterns = None,
-        through_wrappers: bool = False,
+        through_wrappers: bool = True,
         only: Literal["cold", "untouched", "churn", "peak", "live", "growing"] | None = None,
         thresholds: Thresholds = CLANG_THRESHOLDS,
     ) -> "pd.DataFrame":
@@ -105,26 +109,27 @@ class Profile:
         *,
         focus: Patterns = None,
         hide: Patterns = None,
-        through_wrappers: bool = False,
+        through_wrappers: bool = True,
     ) -> "pd.DataFrame":
         """A row for each sample of each process's live bytes; with `by`, for each site too."""
         sites = SiteOptions.of(hide, focus, through_wrappers)
         return _frame(timeline_table(self._attributed(by), by, sites))
 
-    def offsets(self) -> "pd.DataFrame":
+    def offsets(self, *, through_wrappers: bool = True) -> "pd.DataFrame":
         """The rows of `memprof top --offsets`: the hot and the untouched parts of objects."""
-        return _frame(top_offsets(self._typed, Query()).rows)
+        query = Query(options=SiteOptions(through_wrappers=through_wrappers))
+        return _frame(top_offsets(self._typed, query).rows)
 
     def types(self) -> "pd.DataFrame":
         """A row for each type that is allocated: its bytes, its padding and what could be saved."""
         typed.warn_untyped(self._typed.heap)
-        return _frame(typed.type_table(typed.type_reports(self._typed)))
+        return _frame(typed.type_table(typed.type_reports(DEFAULT_SITES.apply(self._typed))))
 
     def fields(self) -> "pd.DataFrame":
         """A row for each field and hole of each type, with its accesses. Joins on `type`."""
         warn_without_histograms(self._typed.heap)
         typed.warn_counts(self._typed.heap)
-        return _frame(typed.field_table(typed.type_reports(self._typed)))
+        return _frame(typed.field_table(typed.type_reports(DEFAULT_SITES.apply(self._typed))))
 
     def save(
         self,
@@ -198,7 +203,7 @@ def diff(
     *,
     focus: Patterns = None,
     hide: Patterns = None,
-    through_wrappers: bool = False,
+    through_wrappers: bool = True,
 ) -> "pd.DataFrame":
     """The rows of `memprof diff`: what changed per run, largest change first.
 
@@ -206,7 +211,7 @@ def diff(
     """
     sites = SiteOptions.of(hide, focus, through_wrappers)
     old, current = (side if isinstance(side, Profile) else load(side) for side in (base, new))
-    sides = sites.apply_to_both(old._attributed(by), current._attributed(by))
+    sides = chosen_sides(old._attributed(by), current._attributed(by), sites)
     return _frame(diffs.diff(*sides, by).changes)
 
 

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from memprof.analysis.compare.comparable import comparable
 from memprof.analysis.compare.diff import Diff, diff
+from memprof.analysis.compare.sides import chosen_sides
 from memprof.analysis.findings.health import LOST, blind_spots
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.options import SiteOptions
-from memprof.base.arrays import sum_by
 from memprof.base.notices import muted
 from memprof.base.units import signed_percent
 from memprof.check.verdict import Verdict, verdict
@@ -23,7 +22,6 @@ Row = dict[str, Any]
 _GATED = ("total_size", "alloc_count", "peak_size", "live_size")
 # Two phases of nearly one height can swap places as the peak, and all its sites with them.
 _ONLY_IN_TOTAL = ("peak_size",)
-_CALLERS_NAMED = 3
 
 
 class Allowance(NamedTuple):
@@ -36,7 +34,7 @@ def check_growth(
     base: Attribution, new: Attribution, allowance: Allowance, options: SiteOptions
 ) -> Iterator[Verdict]:
     yield from _check_recordings(base, new)
-    base, new, note = comparable(*options.apply_to_both(base, new))
+    base, new, note = comparable(*chosen_sides(base, new, options))
     if note:
         yield Verdict("growth", "probe", "warn", note)
     comparison = _Comparison(base, new, allowance)
@@ -75,7 +73,6 @@ class _Comparison:
         if not passed:
             most = int(np.argmax(deltas))
             message += f"; most of all at {_site(_row(self.result, most))}"
-            message += self._callers_that_grew(most, measure)
         yield verdict("growth", f"total {noun}", passed, message)
         if measure in _ONLY_IN_TOTAL:
             return
@@ -83,9 +80,8 @@ class _Comparison:
         least, larger = self._floor(measure), np.flatnonzero(deltas > 0)
         rows = zip(larger.tolist(), self.result.rows.take(larger).records(), strict=True)
         grown = [(number, row) for number, row in rows if self._exceeds(row, measure, least)]
-        for number, row in grown:
+        for _, row in grown:
             message = f"{_site(row)}: {noun} {self._change(row, measure)}"
-            message += self._callers_that_grew(number, measure)
             yield verdict("growth", f"{noun} at {row['name']}", False, message)
         if not grown:
             subject = f"no site's {noun} grew by over {self._allowed}"
@@ -111,29 +107,6 @@ class _Comparison:
         return (
             f"went from {unit(row[f'base_{measure}'])} to {unit(row[f'new_{measure}'])} ({share}), "
             f"where {self._allowed} is allowed"
-        )
-
-    @cached_property
-    def _through_wrappers(self) -> Diff:
-        return _quiet_diff(*SiteOptions(through_wrappers=True).apply_to_both(*self._sides))
-
-    def _callers_that_grew(self, number: int, measure: str) -> str:
-        """Empty unless the row is an allocation wrapper's."""
-        behind, deltas = self._through_wrappers, []
-        count = int(behind.groups.max(initial=-1)) + 1
-        for side, rows, callers in zip(
-            self._sides, self.result.members, behind.members, strict=True
-        ):
-            own = rows == self.result.groups[number]
-            sums = sum_by(callers[own], side.heap.mibs[measure][own], count)
-            deltas.append(sums[behind.groups].astype(float) / side.heap.runs)
-        growth = deltas[1] - deltas[0]
-        largest = np.argsort(-growth, kind="stable")[:_CALLERS_NAMED].tolist()
-        grown = [(_row(behind, n), growth[n]) for n in largest if growth[n] > growth.max() / 20]
-        wrapper, unit = _row(self.result, number)["name"], WORDINGS[measure].unit
-        named = [f"{_site(row)} +{unit(size)}" for row, size in grown if row["name"] != wrapper]
-        return (
-            f"; it allocates for its callers, and these grew: {', '.join(named)}" if named else ""
         )
 
 

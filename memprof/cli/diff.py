@@ -20,12 +20,13 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
 
     from memprof.analysis.compare.diff import diff
+    from memprof.analysis.compare.sides import chosen_sides
     from memprof.analysis.top import first_rows
     from memprof.output.terminal.changes import diff_text
 
     sites = options.sites_of(args)
     opened = options.open_sides(args, [args.base], [args.new], with_types=args.by == "type")
-    base, new = sites.apply_to_both(*opened.profiles)
+    base, new = chosen_sides(opened.profiles[0], opened.profiles[1], sites)
     result = diff(base, new, args.by)
     changes = result.changes
     shown = changes.take(first_rows(np.arange(len(changes)), args.n))

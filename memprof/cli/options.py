@@ -96,8 +96,9 @@ def add_sites(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{name}", action="append", default=[], metavar="REGEX", help=meaning)
     group.add_argument(
         "--through-wrappers",
-        action="store_true",
-        help="hide the functions that only pass on their callers' requests for memory",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="charge what a wrapper such as xmalloc allocates to its caller (the default)",
     )
 
 

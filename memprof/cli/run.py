@@ -55,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
         raise MemprofError("MemProf records on Linux only", remedy="record there, and read it here")
 
     from memprof.analysis.findings.health import warn_of_blind_spots
+    from memprof.analysis.overview import overview
     from memprof.analysis.sites.attribution import attribute
     from memprof.analysis.top import Query
     from memprof.base.files.atomic import require_writable
@@ -83,6 +84,6 @@ def run(args: argparse.Namespace) -> int:
         return status or 2
     attribution = attribute(heap)
     warn_of_blind_spots(attribution)
-    sys.stderr.write(f"\n{summary(attribution, query, Style.of(sys.stderr))}\n")
+    sys.stderr.write(f"\n{summary(overview(attribution, query), Style.of(sys.stderr))}\n")
     say(f"saved {output}; see more with `memprof top {shell_word(output)}`")
     return status

@@ -1,5 +1,5 @@
 """List where the memory goes. An allocation is charged to its site: the first frame that is not
-the allocator or the C++ standard library."""
+the allocator, a wrapper such as xmalloc, or the C++ standard library."""
 
 import argparse
 
@@ -35,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from memprof.analysis.overview import overview
     from memprof.analysis.sites.wrappers import wrapper_names
     from memprof.analysis.top import Query, top, top_offsets
     from memprof.output.terminal.summary import summary
@@ -55,5 +56,5 @@ def run(args: argparse.Namespace) -> int:
     elif wants_offsets:
         write_text(offsets_text(heap, top_offsets(attribution, query), style), args.output)
     else:
-        write_text(summary(attribution, query, style), args.output)
+        write_text(summary(overview(attribution, query), style), args.output)
     return 0

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from memprof.analysis.compare.sides import chosen_sides
 from memprof.analysis.findings.findings import Criteria, short_life
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.options import SiteOptions
@@ -61,7 +62,7 @@ def build_report(
     modes = {mode: setting.apply(profile) for mode, setting in settings.items()}
     pairs = {}
     if baseline is not None:
-        pairs = {mode: each.apply_to_both(baseline, profile) for mode, each in settings.items()}
+        pairs = {mode: chosen_sides(baseline, profile, each) for mode, each in settings.items()}
     directs, throughs = ([modes[mode], *pairs.get(mode, ())] for mode in (DIRECT, THROUGH))
     if all(np.array_equal(a.sites, b.sites) for a, b in zip(directs, throughs, strict=True)):
         del modes[THROUGH]

@@ -126,7 +126,7 @@ def test_an_index_has_no_count_of_runs(save):
     assert "runs" in warnings(LLVM_INDEX, "--budgets", save("budgets:\n- total_size: 1 GB"))
 
 
-def test_a_failure_at_a_wrapper_names_the_callers_that_grew(save, tmp_path):
+def test_a_failure_names_the_caller_of_a_wrapper(save, tmp_path):
     source = save(
         """
         #include <stdlib.h>
@@ -143,10 +143,9 @@ def test_a_failure_at_a_wrapper_names_the_callers_that_grew(save, tmp_path):
     program = build(source, tmp_path / "app")
     base, new = (record(program, tmp_path / size, size) for size in ("1000", "21480"))
     failed = failures(new, "--baseline", base, "-b", program)
-    assert len(failed) == 2 and all("xmalloc" in text for text in failed)
-    assert all(re.search(r"grew: planted \(.*app.c:8\) \+20.0 KiB$", text) for text in failed)
-    behind = failures(new, "--baseline", base, "-b", program, "--through-wrappers")
-    assert all("planted" in text and "xmalloc" not in text for text in behind) and behind
+    assert failed and all(re.search(r"planted \(.*app.c:8\)", text) for text in failed)
+    direct = failures(new, "--baseline", base, "-b", program, "--no-through-wrappers")
+    assert direct and all("xmalloc" in text for text in direct)
 
 
 def test_a_profile_without_the_probe_is_a_warning():

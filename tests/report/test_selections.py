@@ -192,14 +192,15 @@ def test_a_changed_line_opens_its_own_change_and_each_sides_source(
 def test_the_wrapper_switch(report, templates, monkeypatch, most):
     monkeypatch.setattr(packing, "MOST_STACKS", most)
     page = report(*templates.words, at="view=sites")
-    for words in ((), ("--through-wrappers",)):
-        page.get_by_role("switch").set_checked(bool(words))
+    for words in (("--no-through-wrappers",), ()):
+        page.get_by_role("switch").set_checked(not words)
         expected = top(templates.words, *words)["rows"]
         sizes = {row["name"]: row["total_size"] for row in expected if row["total_size"]}
         assert {row["name"]: row["total_size"] for row in table(page)} == sizes
-        assert ("xmalloc(unsigned long)" in sizes) != bool(words)
+        assert ("xmalloc(unsigned long)" in sizes) == bool(words)
     row_button(page, "void client<100>()").click()
     assert opened(page)["total_size"] == 2000 == in_flame_graph(page)
     control(page, "direction").select_option("up")
     assert len(level(page, 1)) == 1 and "client<100>" in level(page, 1)[0][0]
-    assert report(*templates.words, "--through-wrappers").get_by_role("switch").is_checked()
+    assert report(*templates.words).get_by_role("switch").is_checked()
+    assert not report(*templates.words, "--no-through-wrappers").get_by_role("switch").is_checked()

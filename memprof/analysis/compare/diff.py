@@ -6,11 +6,12 @@ import numpy as np
 
 from memprof.analysis.compare.comparable import comparable
 from memprof.analysis.compare.matching import Pair, aligned, match_contexts
+from memprof.analysis.fields import warn_untyped
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.grouping import BY_FRAME, GROUPINGS, largest_frames
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, ratio, require_choice
 from memprof.analysis.tables.columns import HEAP_COLUMNS, is_recorded, place_columns
-from memprof.analysis.tables.type_names import type_labels, warn_of_untyped
+from memprof.analysis.tables.type_names import type_labels
 from memprof.base.arrays import Array, Index, sum_by
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
@@ -49,7 +50,8 @@ def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
     if None in (base.heap.origin.run_count, new.heap.origin.run_count):
         warn(_UNKNOWN_RUNS, "unknown runs")
     if by == "type":
-        warn_of_untyped(base.heap, new.heap)
+        warn_untyped(base.heap)
+        warn_untyped(new.heap)
     sides = (base, new)
     count, *groups = match_contexts(sides, by)
 

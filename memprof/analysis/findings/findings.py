@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.analysis.findings.growth import FEWEST_SAMPLES, busy_samples, gained_sizes
+from memprof.analysis.findings.growth import FEWEST_SAMPLES, busy_samples, gained_sizes, has_settled
 from memprof.analysis.findings.timeline import without_site_timelines
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.grouping import group_frames
@@ -192,4 +192,9 @@ def _heap_caveats(heap: Heap, finding: str) -> list[str]:
         return [note]
     if all(len(busy_samples(process)) < FEWEST_SAMPLES for process in heap.processes):
         return ["the profile has too few samples to tell what grows; record a longer run"]
+    if not any(map(has_settled, heap.processes)):
+        return [
+            "the whole heap was still rising when this short run ended, so a growing site may only "
+            "be building its data; record a longer run"
+        ]
     return []

@@ -12,10 +12,14 @@ from memprof.model.processes import RecordedProcess
 FEWEST_SAMPLES = 6
 _WINDOWS = 16
 _FEWEST_RISES = 3
+_SETTLED_RISE = 0.1  # of the peak, for each second that the process ran
 
 
-def gained_sizes(attribution: Attribution) -> Array:
-    """For each context that grows, alone or as part of its line, the bytes that it gained."""
+def gained_sizes(attribution: Attribution, only_settled: bool = False) -> Array:
+    """The bytes that each context gained, if it keeps growing alone or as part of its line.
+
+    With `only_settled`, the processes that were still building up their heap are left out.
+    """
     gained = np.zeros(len(attribution.heap), np.uint64)
     if not attribution.heap.processes:
         return gained
@@ -26,6 +30,8 @@ def gained_sizes(attribution: Attribution) -> Array:
         samples = busy_samples(process)
         if process.changes is None or len(samples) < FEWEST_SAMPLES:
             continue
+        if only_settled and not has_settled(process):
+            continue
         contexts, at, deltas = process.changes
         grows = _rising(process, samples, np.arange(len(lines)), len(lines))
         grows |= _rising(process, samples, lines, count)[lines]
@@ -34,6 +40,21 @@ def gained_sizes(attribution: Attribution) -> Array:
         np.add.at(gains, contexts[counted], deltas[counted])
         gained += np.maximum(gains, 0).astype(np.uint64)
     return gained
+
+
+def has_settled(process: RecordedProcess) -> bool:
+    """Whether the heap as a whole had time to level off, so that a rising site stands out.
+
+    A program that builds something and ends rises to the last, just as a leak does, and only time
+    tells them apart. So the longer the run, the more its high-water mark may rise in its second
+    half. A heap that rises evenly from nothing counts as settled after five seconds.
+    """
+    samples = busy_samples(process)
+    if len(samples) < FEWEST_SAMPLES:
+        return False
+    sizes, seconds = process.live_sizes[samples], int(process.times[samples[-1]]) / 1000
+    early, peak = int(sizes[: len(sizes) // 2].max()), int(sizes.max())
+    return peak - early <= _SETTLED_RISE * seconds * peak
 
 
 def busy_samples(process: RecordedProcess) -> Index:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from memprof.analysis.sites.attribution import Attribution
-from memprof.analysis.sites.options import NO_OPTIONS, SiteOptions
+from memprof.analysis.sites.options import DEFAULT_SITES, SiteOptions
 from memprof.analysis.table import Numbers, Table
 from memprof.analysis.tables.rows import rows_of
 from memprof.base.arrays import Array, Index
@@ -19,11 +19,11 @@ _CELLS_AT_ONCE = 1 << 22
 
 
 def timeline_table(
-    attribution: Attribution, by: str | None = None, options: SiteOptions = NO_OPTIONS
+    attribution: Attribution, by: str | None = None, options: SiteOptions = DEFAULT_SITES
 ) -> Table:
     """A row for each sample of each process. With `by`, a row for each group that has live bytes
     at the sample."""
-    attribution = options.apply(attribution)
+    attribution = options.apply(attribution) if by or options.focus else attribution
     heap, contexts = attribution.heap, np.arange(len(attribution.heap))
     rows = rows_of(attribution, by, contexts, heap.mibs["total_size"]) if by else None
     needs_contexts = bool(by or options.focus)

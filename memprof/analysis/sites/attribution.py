@@ -111,6 +111,10 @@ class Attribution:
         vars(other).update(_flags=self._flags, _numberings=self._numberings)
         return other
 
+    def only(self, contexts: Mask) -> "Attribution":
+        """With only these contexts. Frames keep their numbers."""
+        return self if contexts.all() else replace(self, heap=self.heap.only(contexts))
+
     def renamed(self, frames: list[NamedFrame]) -> "Attribution":
         """With other names for the same frames. The sites stay, and are not looked for again."""
         other = replace(self, frames=frames)

@@ -1,12 +1,10 @@
-"""--hide, --focus and --through-wrappers: which contexts count, and which frames can be sites."""
+"""--hide, --focus and --no-through-wrappers: which contexts count, and which frames are sites."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from memprof.analysis.compare.matching import Pair, aligned, match_frames
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.patterns import compile_pattern
 from memprof.analysis.sites.wrappers import wrapper_frames
@@ -21,32 +19,19 @@ class SiteOptions(NamedTuple):
 
     hide: tuple[str, ...] = ()
     focus: tuple[str, ...] = ()
-    through_wrappers: bool = False
+    through_wrappers: bool = True
 
     @classmethod
     def of(
-        cls, hide: Patterns = None, focus: Patterns = None, through_wrappers: bool = False
+        cls, hide: Patterns = None, focus: Patterns = None, through_wrappers: bool = True
     ) -> "SiteOptions":
-        """From one pattern, several or none. A bad one is refused here, before any work."""
+        """Options from one pattern, several or none. Raises at once if a pattern is invalid."""
         return cls(_checked(hide), _checked(focus), through_wrappers)
 
     def apply(self, attribution: Attribution) -> Attribution:
         """Only the contexts in focus, and without the hidden frames. Frames keep their numbers."""
         (chosen,) = self.in_focus(attribution)
-        return _only(self.without_hidden(attribution), chosen)
-
-    def apply_to_both(self, base: Attribution, new: Attribution) -> Pair:
-        """`apply` for a comparison: a wrapper that either side shows is hidden on both."""
-        # A side may borrow its names from the other, and only then can a pattern match them.
-        sides = aligned(base, new)
-        chosen = self.in_focus(*sides)
-        shown = [side.without(side.matching(self.hide)) for side in sides]
-        if self.through_wrappers:
-            shown = [
-                side.without(frames)
-                for side, frames in zip(shown, _wrappers_of_either(sides), strict=True)
-            ]
-        return _only(shown[0], chosen[0]), _only(shown[1], chosen[1])
+        return self.without_hidden(attribution).only(chosen)
 
     def in_focus(self, *sides: Attribution) -> list[Mask]:
         """The chosen contexts of each side. A hidden frame can still bring its stack into focus."""
@@ -59,13 +44,14 @@ class SiteOptions(NamedTuple):
         return chosen
 
     def without_hidden(self, attribution: Attribution) -> Attribution:
+        """All contexts, without the frames that match `hide` and, by default, the wrappers."""
         frames = attribution.matching(self.hide)
         if self.through_wrappers:
             frames |= wrapper_frames(attribution)
         return attribution.without(frames)
 
 
-NO_OPTIONS = SiteOptions()
+DEFAULT_SITES = SiteOptions()
 
 
 def _checked(patterns: Patterns) -> tuple[str, ...]:
@@ -73,17 +59,3 @@ def _checked(patterns: Patterns) -> tuple[str, ...]:
     for pattern in listed:
         compile_pattern(pattern)
     return listed
-
-
-def _wrappers_of_either(sides: Pair) -> list[Mask]:
-    count, *functions = match_frames(sides, "function")
-    is_wrapper = np.zeros(count, bool)
-    for side, groups in zip(sides, functions, strict=True):
-        is_wrapper[groups[wrapper_frames(side)]] = True
-    return [is_wrapper[groups] for groups in functions]
-
-
-def _only(attribution: Attribution, chosen: Mask) -> Attribution:
-    if chosen.all():
-        return attribution
-    return replace(attribution, heap=attribution.heap.only(chosen))

@@ -79,6 +79,25 @@ def wrapper_names(attribution: Attribution) -> list[str]:
     return sorted({attribution.frames[frame].function for frame in frames})
 
 
+def wrappers_by_size(attribution: Attribution, contexts: Mask) -> list[str]:
+    """The wrappers that call the allocator in these contexts, by their bytes, largest first."""
+    chosen = contexts & wrapper_frames(attribution)[attribution.sites]
+    functions = attribution.labels("function").take(attribution.sites[chosen])
+    sizes = np.bincount(functions.codes, attribution.heap.mibs["total_size"][chosen].astype(float))
+    ranked = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    return [functions.names[code] for code in ranked.tolist()]
+
+
+def up_to_sites(attribution: Attribution) -> Ragged:
+    """Each stack from its leaf up to and including the site that lies behind its wrappers."""
+    wrappers = wrapper_frames(attribution)
+    is_below = attribution.flags("allocator") | attribution.flags("standard") | wrappers
+    heads = attribution.heads(~is_below, np.arange(len(attribution.heap)))
+    visible = Ragged(heads.position_of_values(), heads.offsets).keep(~wrappers[heads.values])
+    depths = visible.column(attribution.without(wrappers).site_depths, 0)
+    return Ragged.gather(heads.values, heads.starts, np.minimum(depths + 1, heads.lengths))
+
+
 def _outwards(heads: Ragged, start: _Places, passes: Mask) -> Iterator[tuple[Index, Index]]:
     """Contexts and a frame of each: the site, and then the caller of each frame that passes. An
     outermost frame has no caller to pass anything to."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.wrappers import up_to_sites
 from memprof.analysis.table import Column, Labels, Numbers, Table, ratio
 from memprof.analysis.tables.hotness import HOTNESS, Thresholds, classify
 from memprof.base.arrays import Index
@@ -68,9 +69,13 @@ def context_table(attribution: Attribution, thresholds: Thresholds) -> Table:
     )
 
 
-def frame_table(attribution: Attribution) -> Table:
-    """There may be a hundred million rows, so each column is made once, in the type it keeps."""
+def frame_table(attribution: Attribution, through_wrappers: bool) -> Table:
+    """A row for each frame of each context, the wrappers' too.
+
+    There may be a hundred million rows, so each column is made once, in its final type.
+    """
     heap, frames = attribution.heap, attribution.frames
+    sites = up_to_sites(attribution).lengths - 1 if through_wrappers else attribution.site_depths
     stacks = heap.stacks.expand(attribution.chains)
     is_used = np.zeros(len(frames), bool)
     is_used[attribution.chains.values] = True
@@ -92,7 +97,7 @@ def frame_table(attribution: Attribution) -> Table:
         "column": positions("column"),
         "address": Numbers(stacks.lookup(np.array([f.address for f in frames], np.uint64)).values),
         "inline": Numbers(stacks.lookup(attribution.flags("inline")).values),
-        "role": Labels(_roles(attribution, stacks), ROLES),
+        "role": Labels(_roles(attribution, stacks, sites), ROLES),
     }
     # The stacks are done with, and their memory takes the depths: steps of 1, and back at a leaf.
     depths, lengths = stacks.values, stacks.lengths[stacks.lengths > 0]
@@ -103,11 +108,11 @@ def frame_table(attribution: Attribution) -> Table:
     return Table({"context": Numbers(contexts), "depth": Numbers(depths), **columns}, is_fresh=True)
 
 
-def _roles(attribution: Attribution, stacks: Ragged) -> Index:
+def _roles(attribution: Attribution, stacks: Ragged, site_depths: Index) -> Index:
     """Below the site, a frame is a wrapper unless it is the allocator."""
     roles = np.full(len(stacks.values), ROLES.index("caller"), np.int8)
     contexts = np.flatnonzero(stacks.lengths)
-    starts, depths = stacks.starts[contexts], attribution.site_depths[contexts]
+    starts, depths = stacks.starts[contexts], site_depths[contexts]
     roles[starts + depths] = ROLES.index("site")
     of_frames = np.where(
         attribution.flags("allocator"), *map(ROLES.index, ("allocator", "wrapper"))

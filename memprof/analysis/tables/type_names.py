@@ -22,10 +22,3 @@ def type_labels(*heaps: Heap) -> tuple[Labels, list[Index]]:
         for heap, table in zip(heaps, of_tables, strict=True)
     ]
     return Labels(np.arange(len(names)), names), members
-
-
-def warn_of_untyped(*heaps: Heap) -> None:
-    from memprof.analysis.fields import warn_untyped
-
-    for heap in heaps:
-        warn_untyped(heap)

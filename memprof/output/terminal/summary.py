@@ -3,58 +3,27 @@
 from collections import Counter
 from collections.abc import Iterator
 
-import numpy as np
-
-from memprof.analysis.findings.findings import FINDINGS, can_tell, nearly_churn, select
-from memprof.analysis.findings.growth import gained_sizes
-from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.overview import Lead, Overview
 from memprof.analysis.sites.names import shortened
-from memprof.analysis.sites.wrappers import wrapper_frames
 from memprof.analysis.tables.columns import is_recorded
-from memprof.analysis.tables.rows import rows_of
-from memprof.analysis.top import Query, Top, top
-from memprof.base.arrays import sum_by
-from memprof.base.notices import muted
-from memprof.base.units import human_bytes, human_time, percent, plural
+from memprof.base.units import human_bytes, human_time, percent, plural, some_of
 from memprof.model.heap import Heap
 from memprof.model.processes import Ending
 from memprof.output.terminal.layout import Style
 from memprof.output.terminal.tables import headline, top_table
 
 _FINDINGS = {"cold": "cold", "untouched": "never touched", "churn": "churn"}
-_LARGEST_AT_PEAK = 3
 
 
-def summary(attribution: Attribution, query: Query, style: Style) -> str:
-    """The totals and the table. If wrappers hold most of its bytes, the sites behind them follow.
-    If it is of the whole profile, a pointer to each finding comes last."""
-    heap, query = attribution.heap, query._replace(with_empty_rows=False)
-    result = top(attribution, query)
-    lines = [*_peak_lines(heap), headline(heap), *_ending_lines(heap)]
-    is_whole = not query.only and not query.options.focus
-    if not is_whole:
-        lines.append(_selection_line(heap, result, query))
-    text = "".join(map(style.paragraph, lines)) + top_table(heap, result, query, style)
-
-    shown = result.attribution
-    wrappers = wrapper_frames(attribution)
-    in_wrappers = wrappers[shown.sites] & (result.members >= 0)
-    measure = "live_size" if query.only == "growing" else query.measure
-    part, whole = (heap.mibs.total(measure, rows) for rows in (in_wrappers, result.members >= 0))
-    if 2 * part > whole and query.by in ("function", "line", "file"):
-        options = query.options._replace(through_wrappers=True)
-        query = query._replace(options=options)
-        with muted():  # the same caveats again
-            behind = top(attribution, query)
-        text += "\n" + style.paragraph(
-            f"Allocation wrappers hold {percent(part, whole)} of these bytes. "
-            "The sites behind them (--through-wrappers):"
-        )
-        text += top_table(heap, behind, query, style)
-        shown = behind.attribution
-    closing = [_largest_at_peak(shown), _findings_line(shown, query)] if is_whole else []
-    paragraphs = "".join(style.paragraph(line) for line in closing if line)
-    return f"{text}\n{paragraphs}" if paragraphs else text
+def summary(overview: Overview, style: Style) -> str:
+    """The totals, the table of sites, and then pointers to what else is worth a look."""
+    heap, query = overview.heap, overview.query
+    opening = [*_peak_lines(heap), headline(heap), *_ending_lines(heap)]
+    if query.only or query.options.focus:
+        opening.append(_selection_line(overview))
+    text = "".join(map(style.paragraph, opening)) + top_table(heap, overview.top, query, style)
+    closing = "".join(map(style.paragraph, _closing_lines(overview)))
+    return f"{text}\n{closing}" if closing else text
 
 
 def _at_the_end(heap: Heap) -> str:
@@ -93,11 +62,13 @@ def _ending_lines(heap: Heap) -> Iterator[str]:
         yield f"{who} {ending.description}{others}"
 
 
-def _selection_line(heap: Heap, result: Top, query: Query) -> str:
+def _selection_line(overview: Overview) -> str:
+    """How much of the profile the finding and --focus let through."""
+    heap, query, result = overview.heap, overview.query, overview.top
     names = {**_FINDINGS, "peak": "at the peak", "live": _at_the_end(heap), "growing": "growing"}
     parts = [names.get(query.only or ""), "in focus" if query.options.focus else None]
     subject, size = " and ".join(filter(None, parts)), result.total[query.measure] or 0
-    if query.only and not can_tell(result.attribution, query.only):
+    if not overview.is_known:
         return f"{subject}: not known"
     if query.only == "growing":
         contexts = plural(result.total["contexts"], "context")
@@ -110,43 +81,25 @@ def _selection_line(heap: Heap, result: Top, query: Query) -> str:
     return f"{subject}: {human_bytes(size)} ({share}) in {blocks}"
 
 
-def _largest_at_peak(attribution: Attribution) -> str:
-    """The table ranks all bytes ever allocated, so it need not list these."""
-    mibs = attribution.heap.mibs
-    if not is_recorded(mibs, "peak_size") or not (peak := mibs.total("peak_size")):
-        return ""
-    contexts = np.flatnonzero(mibs["peak_size"])
-    rows = rows_of(attribution, "function", contexts, mibs["peak_size"][contexts])
-    sizes = sum_by(rows.members, mibs["peak_size"][contexts], len(rows.names))
-    largest = [row for row in np.argsort(sizes)[::-1][:_LARGEST_AT_PEAK] if sizes[row] * 20 >= peak]
-    largest = largest or [np.argmax(sizes)]
-    names = rows.names.columns["name"].take(np.array(largest)).to_list()
-    shares = [
-        f"{shortened(name)} {percent(int(sizes[row]), peak)}"
-        for name, row in zip(names, largest, strict=True)
-    ]
-    return f"Most of the peak: {', '.join(shares)} (top --peak)"
+def _closing_lines(overview: Overview) -> Iterator[str]:
+    heap = overview.heap
+    if overview.wrappers:
+        names = some_of(list(dict.fromkeys(map(shortened, overview.wrappers))))
+        yield f"Wrappers are charged to their callers: {names} (--no-through-wrappers)"
+    if overview.largest_at_peak:
+        peak = heap.mibs.total("peak_size")
+        shares = [f"{shortened(n)} {percent(size, peak)}" for n, size in overview.largest_at_peak]
+        yield f"Most of the peak: {', '.join(shares)} (top --peak)"
+    if overview.leads:
+        yield f"Worth a look: {', '.join(_lead_text(heap, lead) for lead in overview.leads)}"
 
 
-def _findings_line(attribution: Attribution, query: Query) -> str:
-    """Points to the findings that have any bytes."""
-    heap, found = attribution.heap, []
-    gained = int(gained_sizes(attribution).sum())
-    if 100 * gained > heap.mibs.total("peak_size"):
-        found.append(f"growing by {human_bytes(gained)} (top --growing)")
-    # What the C and C++ libraries keep to the end is in every program.
-    if heap.mibs["live_size"][~attribution.flags("system")[attribution.sites]].any():
-        found.append(
-            f"{_at_the_end(heap)} {human_bytes(heap.mibs.total('live_size'))} (top --live)"
-        )
-    for name in FINDINGS:
-        size = most = heap.mibs.total("total_size", select(attribution, name, query.criteria))
-        if name == "churn":
-            most = heap.mibs.total("total_size", nearly_churn(attribution, query.criteria))
-        share = percent(size, heap.total_size)
-        is_borderline = (most - size) * 10 > heap.total_size
-        if is_borderline:
-            share += f", and nearly {percent(most, heap.total_size)}"
-        if size or is_borderline:
-            found.append(f"{_FINDINGS[name]} {human_bytes(size)} ({share}; top --{name})")
-    return f"Worth a look: {', '.join(found)}" if found else ""
+def _lead_text(heap: Heap, lead: Lead) -> str:
+    size, option = human_bytes(lead.size), f"top --{lead.finding}"
+    if lead.finding not in _FINDINGS:
+        labels = {"growing": "growing by", "live": _at_the_end(heap)}
+        return f"{labels[lead.finding]} {size} ({option})"
+    share = percent(lead.size, heap.total_size)
+    if lead.borderline_size is not None:
+        share += f", and nearly {percent(lead.borderline_size, heap.total_size)}"
+    return f"{_FINDINGS[lead.finding]} {size} ({share}; {option})"

@@ -13,6 +13,7 @@ from memprof.symbols.binaries import Binaries
 from tests.support.cli import memprof
 from tests.support.dumps import context, dump
 from tests.support.profiles import RUNS, SHOP, sites, top
+from tests.support.profiles import load as load_profile
 from tests.support.toolchain import build, record
 
 SOURCE = Path(__file__).with_name("programs") / "wrappers.c"
@@ -40,20 +41,30 @@ def test_wrappers_are_found_and_nothing_else(tmp_path, flags):
 
 
 def test_their_callers_become_the_sites(run):
-    assert sites(top(*run))["grab"] == (12, 5 * 21_000 + 2 * 16 + 2 * 48)
-    found = sites(top(*run, "--through-wrappers"))
+    assert sites(top(*run, "--no-through-wrappers"))["grab"] == (12, 5 * 21_000 + 2 * 16 + 2 * 48)
+    found = sites(top(*run))
     assert (found["small"], found["large"]) == ((5, 5016), (5, 100_016))
     assert {found[name] for name in USERS_OF_BLOCKS} == {(2, 21_000)}
     assert found["new_node"] == (2, 96) and found.keys().isdisjoint(WRAPPERS)
 
 
-def test_the_sites_behind_them_are_printed_unasked(run):
-    first, behind = memprof("top", *run).text.split("Allocation wrappers hold 80.0%")
-    assert "grab" in first and "large" not in first
-    assert "large" in behind and "grab" not in behind
-    for quiet in (["--through-wrappers"], ["--hide", "^grab$", "--hide", "counted|zeroed|hook"]):
-        assert "Allocation wrappers" not in memprof("top", *run, *quiet).text
-    assert "Allocation wrappers" not in memprof("top", RUNS[0], "-b", SHOP).text
+def test_the_first_screen_names_the_wrappers_that_it_looked_through(run):
+    table, note = memprof("top", *run).text.split("Wrappers are charged to their callers: ")
+    assert "large" in table and "grab" not in table and note.startswith("grab, ")
+    direct = memprof("top", *run, "--no-through-wrappers").text
+    assert "grab" in direct and "large" not in direct and "Wrappers" not in direct
+    assert "Wrappers" not in memprof("top", RUNS[0], "-b", SHOP).text
+
+
+@pytest.mark.parametrize("option", [{}, {"through_wrappers": False}])
+def test_the_api_has_the_same_sites_in_every_table(run, option):
+    profile = load_profile(run[0], run[2])
+    contexts, frames = profile.contexts(**option), profile.frames(**option)
+    assert ("grab" in set(contexts.site)) == bool(option) == ("large" not in set(contexts.site))
+    assert frames[frames.role == "site"].function.tolist() == contexts.site.tolist()
+    assert set(frames[frames.function == "grab"].role) == {"site" if option else "wrapper"}
+    rows = profile.top(**option)
+    assert set(rows[rows.total_size > 0].name) == set(contexts.site)
 
 
 def test_a_snapshot_and_the_cache_give_the_same(run, tmp_path):
@@ -64,12 +75,12 @@ def test_a_snapshot_and_the_cache_give_the_same(run, tmp_path):
 
 def test_diff_and_export_go_through_them(run, tmp_path):
     grown, _, binary = recorded(tmp_path, "-DGROWN")
-    words = ("diff", run[0], grown, "-b", run[2], "-b", binary, "--json", "--through-wrappers")
+    words = ("diff", run[0], grown, "-b", run[2], "-b", binary, "--json")
     rows = memprof(*words).json()["rows"]
     expected = {"large": 50_000, **dict.fromkeys(USERS_OF_BLOCKS, 10_000)}
     assert {row["name"]: row["delta_total_size"] for row in rows} == expected
 
-    words = ("export", *run, "--format", "folded", "-o", "-", "--through-wrappers")
+    words = ("export", *run, "--format", "folded", "-o", "-")
     lines = memprof(*words, "--focus", "^small$", "--hide", "^main$|libc|_start").text.splitlines()
     assert [line for line in lines if line.endswith("small 5016")] and "large" not in str(lines)
 

@@ -9,6 +9,7 @@ from memprof.analysis.compare.comparable import LARGEST_SEEN, comparable
 from memprof.analysis.compare.diff import diff
 from memprof.analysis.findings.growth import keeps_rising
 from memprof.analysis.findings.timeline import timeline_table
+from memprof.analysis.overview import overview
 from memprof.analysis.sites.attribution import attribute
 from memprof.analysis.sites.options import SiteOptions
 from memprof.analysis.top import Query
@@ -100,7 +101,7 @@ def test_several_processes_and_their_endings(heap):
     (process,) = heap.processes
     endings = (Ending("exit", 0), Ending("signal", 2), Ending("crash", 11), Ending("crash", 11))
     processes = tuple(replace(process, pid=n, ending=each) for n, each in enumerate(endings))
-    text = summary(attribute(replace(heap, processes=processes)), Query(), Style())
+    text = summary(overview(attribute(replace(heap, processes=processes)), Query()), Style())
     assert "the peaks of 4 processes are summed" in text
     assert "service (1) was cut short by SIGINT\n" in text
     assert "service (2) crashed with SIGSEGV, like 1 other process\n" in text
@@ -125,11 +126,13 @@ def test_info_tells_of_the_probe():
 
 def test_accesses_that_were_not_counted_are_missing(heap):
     profile = attribute(lacking(heap, ACCESS_COLUMNS))
-    text = summary(profile, Query("context", limit=1), Style())
+    text = summary(overview(profile, Query("context", limit=1)), Style())
     assert " -    1.5 KiB        -  build_index" in text and "never touched" not in text
     for finding in ("cold", "untouched"):
         with collecting() as notices:
-            assert summary(profile, Query(only=finding), Style()).endswith(": not known\n")
+            assert summary(overview(profile, Query(only=finding)), Style()).endswith(
+                ": not known\n"
+            )
         assert "holds no access counts" in notices[0].message
 
 
@@ -212,5 +215,5 @@ def test_exports():
     words = ("export", SERVICE, "-o", "-", "--format")
     lines = memprof(*words, "folded", "--weight", "live_size").text.splitlines()
     assert sorted(int(line.split()[-1]) for line in lines) == [1 << 18, 400_000, 1 << 20]
-    assert memprof(*words, "csv").text.partition("\n")[0].endswith('"live_size","live_count"')
+    assert memprof(*words, "csv").text.partition("\n")[0].endswith('"leaked_size","leaked_count"')
     assert "memprof run" in refusal("export", OLD, "--format=folded", "--weight=peak_size", "-o-")
