@@ -143,7 +143,7 @@ def save_heap(heap: Heap, target: Target) -> str:
     path, chosen = target.path, target.format
     if chosen == "indexed":
         return save_hints(heap, target.as_index)
-    if heap.origin.is_index:
+    if not heap.origin.has_addresses:
         if chosen != "yaml":
             raise MemprofError(
                 f"not written: the input is an index, which holds no addresses, and the {chosen} "

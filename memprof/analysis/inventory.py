@@ -23,7 +23,7 @@ def file_entry(file: ProfileFile, heap: Heap) -> dict[str, Any]:
         ),
         "dumps": len(dumps),
         **_contents(heap),
-        "modules": [] if heap.origin.is_index else modules_by_size(heap).records(),
+        "modules": modules_by_size(heap).records() if heap.origin.has_addresses else [],
     }
 
 
@@ -73,4 +73,4 @@ def _contents(heap: Heap) -> dict[str, Any]:
 
 def _has_probe(heap: Heap) -> bool | None:
     """Whether the probe recorded all of it. An index does not say."""
-    return None if heap.origin.is_index else not heap.origin.lacks_probe
+    return not heap.origin.lacks_probe if heap.origin.has_addresses else None

@@ -3,6 +3,7 @@
 import html
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import IO, TYPE_CHECKING, Literal, cast
@@ -140,8 +141,13 @@ class Profile:
         thresholds: Thresholds = CLANG_THRESHOLDS,
     ) -> None:
         """Write what `memprof merge` would, in a format that by default follows the file's name."""
-        name, heap = os.fspath(path), self._heap
+        name = os.fspath(path)
         target = Target(name, choose_format(name, format, llvm), llvm, thresholds)
+        with self._inputs.saving_to(name, target.format) if self._inputs else nullcontext():
+            self._save(target)
+
+    def _save(self, target: Target) -> None:
+        name, heap = target.path, self._heap
         # Hints compare the runs, and indexes are merged by record: a sum has lost both.
         if target.format in ("indexed", "yaml") and self._inputs and self._inputs.is_unchanged:
             merge(self._inputs.reading(), self._binaries(), target)

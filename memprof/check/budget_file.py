@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from memprof.base.files.text import read_text, unquoted
+from memprof.base.files.text import read_text
 from memprof.base.files.yaml_tree import (
     BadYamlError,
     YamlList,
@@ -126,7 +126,7 @@ def _text(path: str, node: Any) -> str:
         raise _error(
             path, node, "expected one value", "write one, and put a pattern in single quotes"
         )
-    return str(node) if node.is_quoted else unquoted(node)  # a word processor's quotes
+    return str(node)
 
 
 def _error(path: str, node: Any, cause: str, remedy: str) -> MemprofError:

@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     shown = reports[: args.n or None]
     untyped = untyped_sizes(heap)
     # The text says it too, but a build without types is a mistake that must not go unseen.
-    if args.json or "no types" in untyped or heap.origin.is_index:
+    if args.json or "no types" in untyped or not heap.origin.has_addresses:
         warn_untyped(heap)
     warn_without_histograms(heap)
     warn_counts(heap)

@@ -20,9 +20,7 @@ _PIECE = re.compile(
     | \\(?P<escaped>\W)
     | '(?P<single>[^'\n]*)'
     | "(?P<double>(?:[^"\\\n]|\\.)*+)"
-    | (?<![^\s=])\u2018(?P<curly_single>[^\u2018\u2019\n]*)\u2019
-    | (?<![^\s=])\u201c(?P<curly_double>[^\u201c\u201d\n]*)\u201d
-    | (?P<plain>[^\s'"\\=]+=?|[\\=])""",
+    | (?P<plain>[^\s'"\\]+|\\)""",
     re.VERBOSE,
 )
 _COMMENT = re.compile(r"#.*")

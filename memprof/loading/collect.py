@@ -55,12 +55,12 @@ def warn_of_counters(file: "IndexFile") -> None:
 class _Collector:
     def __init__(self, log: ReadingLog, watcher: Watcher) -> None:
         self._log, self._watcher, self._merger = log, watcher, Merger()
-        self._examples: dict[bool, str] = {}  # a file that is an index, and one that is not
+        self._examples: dict[bool, str] = {}  # a file with addresses, and one without
 
     def add(self, file: ProfileFile) -> None:
         item, contents = file.item, file.contents
         if isinstance(contents, Heap):
-            self._require_one_kind(item, is_index=False)
+            self._require_one_kind(item, has_addresses=True)
             self._merger.add_heap(contents, item.weight)
             self._log.note_build(item.name, list(contents.modules), is_merge=True)
         elif file.format.is_index:
@@ -78,7 +78,7 @@ class _Collector:
         from memprof.formats.indexed.as_heap import heap_of_index
 
         if not self._watcher.take_index(item, file):
-            self._require_one_kind(item, is_index=True)
+            self._require_one_kind(item, has_addresses=False)
             warn_of_counters(file)
             self._merger.add_heap(heap_of_index(file.profile), item.weight)
 
@@ -86,7 +86,7 @@ class _Collector:
         """Merge the dumps of one file. Those of one process are one run."""
         processes: dict[Fingerprint, ProcessDumps] = {}
         for dump in dumps:
-            self._require_one_kind(item, is_index=False)
+            self._require_one_kind(item, has_addresses=True)
             hashes = self._merger.add_dump(dump, item.weight)
             modules = [mapping.module for mapping in mappings_of(dump)]
             self._log.note_build(item.name, modules, is_merge=bool(dump.note))
@@ -113,13 +113,13 @@ class _Collector:
             self._log.doubt.add(layout, process)
             self._watcher.end_run(layout)
 
-    def _require_one_kind(self, item: Input, is_index: bool) -> None:
-        self._examples.setdefault(is_index, item.name)
+    def _require_one_kind(self, item: Input, has_addresses: bool) -> None:
+        self._examples.setdefault(has_addresses, item.name)
         if len(self._examples) > 1:
             raise MemprofError(
                 "is an index, which holds no addresses, so its contexts cannot be matched with "
-                f"those of {self._examples[False]}",
-                path=self._examples[True],
+                f"those of {self._examples[True]}",
+                path=self._examples[False],
                 remedy="make an index of the runs first, with `memprof merge RUNS -b PROGRAM -o "
                 "runs.profdata`",
             )

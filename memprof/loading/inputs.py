@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from memprof.base.arrays import U64_MAX
-from memprof.base.files.overwriting import about_to_replace, is_an_output, would_be_lost
-from memprof.base.files.source import Origin, Source, name_of, read_source
+from memprof.base.files.locks import WORK_FILE_PREFIX
+from memprof.base.files.overwriting import is_an_output, would_be_lost
+from memprof.base.files.source import Origin, name_of
 from memprof.base.files.text import QUOTES, read_text, unquoted
-from memprof.base.files.turns import WORK_FILE_PREFIX
 from memprof.base.notices import warn
 from memprof.errors import MemprofError, file_error
-from memprof.formats.raw.reader import DumpReader
-from memprof.formats.readers import RAW, format_of
+from memprof.loading.replacing import is_raw_profile, is_recorded_run
 
 _URL = re.compile(r"(\w+::)*\w[\w+.-]+://")
 _URL_TAIL = re.compile(r"(?:(https?://[^?]*)|((?!http).*?://.*?(?=::\w+://)))(.*)")
@@ -84,15 +83,9 @@ def _is_earlier_output(path: str, output: str | None) -> bool:
     )
     if not (is_guarded or is_named):
         return False
-    with about_to_replace(()):
-        source = read_source(path)
-    if format_of(source.data) is RAW and (is_guarded or not _is_merged(source)):
+    if is_raw_profile(path) if is_guarded else is_recorded_run(path):
         raise would_be_lost(path)
     return True
-
-
-def _is_merged(source: Source) -> bool:
-    return all(dump.note for dump in DumpReader(source))
 
 
 def no_profiles_in(folder: str) -> MemprofError:

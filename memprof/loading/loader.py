@@ -44,7 +44,7 @@ def attach_types(heap: Heap, binaries: Binaries, statements: Statements | None =
     """Return a named heap with its types. Those from a snapshot stay unless better are found."""
     from memprof.symbols.types import type_contexts
 
-    if heap.origin.is_index:
+    if not heap.origin.has_addresses:
         return heap
     best, rows = BestTypes(), np.arange(len(heap))
     for types in filter(None, (heap.types, type_contexts(heap, binaries, statements))):

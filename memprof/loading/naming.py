@@ -22,7 +22,7 @@ from memprof.symbols.elf.symtab import symbol_names
 @watching_inputs()
 def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> Heap:
     """Return the heap with each module matched to its binary and, `with_names`, symbolized."""
-    if heap.origin.is_index:
+    if not heap.origin.has_addresses:
         from memprof.symbols.guid.names import name_index
 
         return name_index(heap, binaries, with_names)

@@ -1,4 +1,4 @@
-"""Where a heap came from, and what it therefore can tell."""
+"""Where a heap came from, and which kinds of data it has."""
 
 from typing import NamedTuple
 
@@ -10,23 +10,28 @@ from memprof.model.commands import RecordedCommand
 class HeapOrigin(NamedTuple):
     newest_version: int | None = None  # of the raw files among its sources
     runs: int = 0  # what its figures are sums over. An index counts as one
-    is_index: bool = False  # then it has GUIDs and line offsets, but no modules or addresses
+    has_addresses: bool = True  # and modules. Without them, a frame is a GUID and a line offset
     lacks_probe: bool = False  # some source does: large live blocks are missing, accesses inflated
     index_path: str = ""  # it has no build ids, so where it lies helps to tell its binaries
+    has_run_count: bool = True  # False if `runs` is only a placeholder
     sampled: int | None = None  # the largest SIZE of `run --sample` among its sources
     mixes_sampling: bool = False  # some sources are exact, or were sampled at another SIZE
     commands: tuple[RecordedCommand, ...] = ()  # one for each `memprof run` in it, sorted
 
     @property
+    def is_index(self) -> bool:
+        return not self.has_addresses
+
+    @property
     def raw_version(self) -> int:
-        """For work that only a heap of raw files can be put to."""
+        """The newest raw version among the sources. Only a heap with addresses has one."""
         assert self.newest_version is not None
         return self.newest_version
 
     @property
     def run_count(self) -> int | None:
-        """None if that is not known: an index does not say how many runs it sums."""
-        return None if self.is_index else self.runs
+        """The number of runs, or None if the source does not record it, as an index does not."""
+        return self.runs if self.has_run_count else None
 
     def joined(self, other: "HeapOrigin", weight: int = 1) -> "HeapOrigin":
         runs = self.runs + other.runs * weight
@@ -38,9 +43,10 @@ class HeapOrigin(NamedTuple):
         return HeapOrigin(
             max(versions, default=None),
             runs,
-            self.is_index or other.is_index,
+            self.has_addresses and other.has_addresses,
             self.lacks_probe or other.lacks_probe,
             max(self.index_path, other.index_path),
+            has_run_count=self.has_run_count and other.has_run_count,
             sampled=max(filter(None, (self.sampled, other.sampled)), default=None),
             mixes_sampling=self.mixes_sampling or other.mixes_sampling or differ,
             commands=tuple(sorted(self.commands + other.commands)),

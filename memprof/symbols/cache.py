@@ -14,7 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from memprof.base.files.atomic import open_output
+from memprof.base.files.atomic import replacing
+from memprof.base.files.mapped import require_unchanged_inputs
 from memprof.base.notices import recorded
 from memprof.base.version import VERSION
 from memprof.errors import MemprofError
@@ -71,8 +72,9 @@ class Cache:
         data = zlib.compress(json.dumps([path.name, value], separators=(",", ":")).encode(), 1)
         if len(data) <= MAX_BYTES // 4:
             with suppress(OSError, MemprofError):
+                require_unchanged_inputs()
                 self._folder.mkdir(0o700, parents=True, exist_ok=True)
-                with open_output(path) as out:
+                with replacing(path, sync=False) as out:
                     out.write(data)
                 trim(self._folder, MAX_BYTES, MAX_ENTRIES)
 

@@ -130,10 +130,10 @@ budgets:
         BUDGETS.encode(),
         BUDGETS.replace("\n", " \t\r\n").encode("utf-8-sig"),
         BUDGETS.replace("\n", "\r\n").encode("utf-16"),
-        BUDGETS.replace('"^main$"', "\u201c^main$\u201d").replace("600 ", "600\xa0").encode(),
+        BUDGETS.replace("600 ", "600\xa0").encode(),
         ("\n---\n" + BUDGETS.replace("199", '"199"')).encode(),
     ],
-    ids=["plain", "notepad", "utf-16", "word processor", "quoted"],
+    ids=["plain", "notepad", "utf-16", "no-break space", "quoted"],
 )
 def test_budgets_as_editors_save_them(save, saved):
     count, size = failures(SHOP / "runs", "-b", SHOP, "--budgets", save(saved))

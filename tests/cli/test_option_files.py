@@ -31,7 +31,6 @@ def expanded(command, *words):
         ("# it's ours\n-n 3 # 'why\nlambda#1 '#2' \\#3", ["-n", "3", "lambda#1", "#2", "#3"]),
         (r"""3\,a \d+ '\\' "\(" runs\a.raw""", ["3,a", r"\d+", r"\\", r"\(", r"runs\a.raw"]),
         ("-n \\\n  3 \\", ["-n", "3"]),
-        ("--hide \u201ca b\u201d --hide=\u2018c d\u2019", ["--hide", "a b", "--hide=c d"]),
         ("$HOME ~ *.raw `x` anna\u2019s", ["$HOME", "~", "*.raw", "`x`", "anna\u2019s"]),
     ],
 )

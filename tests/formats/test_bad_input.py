@@ -134,7 +134,7 @@ def test_an_output_does_not_replace_an_input(save):
         ("run", "-o", binary, "--", binary),
         ("xray", "account", profile, "-o", profile),
     ):
-        assert "is an input too" in refusal(*words)
+        assert "is also an input" in refusal(*words)
     assert (profile.read_bytes(), binary.read_bytes()) == (BASIC.read_bytes(), TOUR.read_bytes())
 
 

@@ -117,7 +117,7 @@ def test_keep_going_finds_the_dump_after_a_cut_one(save):
         "\r\n# runs\r\ndir/é 1.raw  \r\n\r\n 2 , dir/b,c.raw\r\n",
         "\"dir/é 1.raw\"\r2,'dir/b,c.raw'\r",
         '"1","dir/é 1.raw"\n"2,dir/b,c.raw"\n',
-        "# runs\n\u201cdir\\é 1.raw\u201d\n2,.\\dir\\b,c.raw\n",
+        "# runs\ndir\\é 1.raw\n2,.\\dir\\b,c.raw\n",
     ],
 )
 def test_a_list_as_editors_save_it(save, tmp_path, monkeypatch, text, encoding):

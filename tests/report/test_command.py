@@ -14,7 +14,7 @@ COMMANDS = [("report",), ("export", "--format", "csv")]
 @pytest.mark.parametrize("command", COMMANDS)
 def test_an_input_is_never_replaced(tmp_path, command):
     profile = shutil.copy(BASE, tmp_path)
-    assert "is an input too" in refusal(*command, profile, "-o", profile)
+    assert "is also an input" in refusal(*command, profile, "-o", profile)
     assert (tmp_path / BASE.name).read_bytes() == BASE.read_bytes()
 
 
@@ -28,7 +28,7 @@ def test_a_refusal_writes_nothing(tmp_path, command):
 
 def test_a_quoted_source_is_never_replaced(tmp_path):
     source = shutil.copy(INPUTS / "src/shop.cpp", tmp_path)
-    assert "is an input too" in refusal("report", BASE, "--source-dir", tmp_path, "-o", source)
+    assert "is also an input" in refusal("report", BASE, "--source-dir", tmp_path, "-o", source)
 
 
 def test_bad_options(tmp_path):

@@ -54,7 +54,7 @@ def _pooled(side: Attribution, other: Attribution, other_name: str) -> Attributi
 
     Names go the same way where the other side has none to match them with.
     """
-    if side.heap.origin.is_index:
+    if not side.heap.origin.has_addresses:
         return side
     shared = {module.key for module in other.heap.modules if module.is_real}
     is_shared = np.array([module.key in shared for module in side.heap.modules] + [True])

@@ -64,7 +64,7 @@ def warn_untyped(heap: Heap) -> None:
         return
     total = sum(sizes.values())
     cause = f"{'mostly, ' if len(sizes) > 1 else ''}{explained(next(iter(sizes)))}"
-    if heap.origin.is_index:
+    if not heap.origin.has_addresses:
         cause = "an index keeps no types; use a raw profile or a snapshot"
     message = f"{share_of_bytes(total, heap.total_size)} has no type: {cause}"
     warn(message, "untyped", is_minor=total < _SMALL_SHARE * heap.total_size)

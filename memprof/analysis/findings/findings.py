@@ -103,7 +103,7 @@ def for_library_use(attribution: Attribution) -> Mask:
         ],
         bool,
     )
-    if attribution.heap.origin.is_index:  # it has neither modules nor, by itself, files
+    if not attribution.heap.origin.has_addresses:  # it has neither modules nor, by itself, files
         takes_own[:] = False
     _, callers = attribution.below_sites()
     own: Mask = np.append(False, takes_own)[callers]
@@ -146,7 +146,7 @@ def caveats(attribution: Attribution, finding: str, criteria: Criteria) -> list[
     if finding == "churn":
         return _churn_caveats(attribution, criteria)
     if not mibs.has("total_access_count").any() and (
-        finding == "untouched" or not heap.origin.is_index
+        finding == "untouched" or not mibs.has("total_lifetime_access_density").any()
     ):
         return [f"the profile holds no access counts, so it cannot tell what is {finding}"]
     notes = [] if counts_accesses(attribution) else [NO_ACCESSES]

@@ -32,7 +32,7 @@ class BlindSpot(NamedTuple):
 
 def blind_spots(attribution: Attribution) -> list[BlindSpot]:
     heap = attribution.heap
-    if heap.origin.is_index:  # it has no modules, and its stacks were filtered
+    if not heap.origin.has_addresses:  # it has no modules, and its stacks were filtered
         return []
     is_reserve = reserve_contexts(heap)
     lost = _lost(heap) & ~is_reserve

@@ -4,13 +4,19 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import BinaryIO
 
+from memprof.base.files.locks import WORK_FILE_PREFIX
 from memprof.base.files.mapped import require_unchanged_inputs
-from memprof.base.files.overwriting import require_no_output_was_read
-from memprof.base.files.turns import WORK_FILE_PREFIX, require_same_as_at_turn
+from memprof.base.files.overwriting import (
+    is_elf_file,
+    require_no_binary,
+    require_not_read_only,
+    require_nothing_lost,
+)
 from memprof.errors import MemprofError, file_error
 
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d+)")
@@ -22,7 +28,7 @@ class ReaderLeftError(MemprofError):
 
 
 def output_name(path: str | os.PathLike[str] | None) -> str:
-    """What messages call an output."""
+    """Return the name that messages use for an output."""
     return "standard output" if path is None or path == "-" else os.fspath(path)
 
 
@@ -42,7 +48,7 @@ def open_output(path: str | os.PathLike[str] | None) -> Iterator[BinaryIO]:
     """Open `path` for writing; None and "-" are standard output.
 
     A regular file is written under a temporary name and renamed at the end, so a full disk or
-    Ctrl-C leaves the old file whole, and the path may also be an input.
+    Ctrl-C leaves the old file whole. A read-only file, a binary and an input are never replaced.
     """
     name = "-" if path is None else os.fspath(path)
     require_unchanged_inputs()
@@ -52,7 +58,8 @@ def open_output(path: str | os.PathLike[str] | None) -> Iterator[BinaryIO]:
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
         elif is_replaced(name):
-            with _replacing(name) as replacement:
+            require_not_read_only(name)
+            with replacing(name, partial(_require_replaceable, name)) as replacement:
                 yield replacement
         else:
             with _open_stream(name) as stream:
@@ -60,37 +67,30 @@ def open_output(path: str | os.PathLike[str] | None) -> Iterator[BinaryIO]:
     except BrokenPipeError as error:
         kind = ReaderLeftError if is_standard_output(name) else MemprofError
         raise kind(
-            "its reader left before the end", path=output_name(name), remedy="write to a file"
+            "the reading end of the pipe was closed early",
+            path=output_name(name),
+            remedy="write to a file",
         ) from error
     except OSError as error:
         raise file_error(output_name(name), error, "write") from error
 
 
 def require_writable(path: str) -> None:
-    """Fail now, before work that could not be done again."""
+    """Raise if `path` cannot be written, so that a command fails before it does its work."""
     folder = os.path.dirname(os.path.realpath(path))
     is_folder = os.path.isdir(path) or path.endswith(os.sep)
     if is_folder or (
         is_replaced(path) and not (os.path.isdir(folder) and os.access(folder, os.W_OK))
     ):
         raise MemprofError(
-            "cannot write it", path=path, remedy="name a file in a folder that you may write to"
+            "cannot write it", path=path, remedy="name a file in a writable directory"
         )
-    _require_not_read_only(path)
-
-
-def _require_not_read_only(path: str) -> None:
-    """Renaming over a file asks only its folder. The mode binds root too, as it shows intent."""
-    if is_replaced(path) and os.path.exists(path):
-        is_meant_to_change = os.stat(path).st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
-        if not (is_meant_to_change and os.access(path, os.W_OK)):
-            raise MemprofError(
-                "is read-only", path=path, remedy="name another output, or make it writable"
-            )
+    if is_replaced(path):
+        require_not_read_only(path)
 
 
 def _as_descriptor(path: str) -> re.Match[str] | None:
-    """/dev/stdout and its like name an open file, which others go on writing to."""
+    """Match a path such as /dev/stdout, which names an open file and must not be replaced."""
     for _ in range(_MAX_LINKS):
         folder, name = os.path.split(path)
         path = os.path.join(os.path.realpath(folder), name)
@@ -112,9 +112,23 @@ def _open_stream(path: str) -> BinaryIO:
     return open(path, "ab") if number is None else open(number, "wb", closefd=False)
 
 
+def _require_replaceable(path: str, replacement: str) -> None:
+    require_unchanged_inputs()
+    require_nothing_lost(path)
+    if not is_elf_file(replacement):  # `memprof probe` may replace its own library
+        require_no_binary(path)
+
+
 @contextmanager
-def _replacing(path: str) -> Iterator[BinaryIO]:
-    _require_not_read_only(path)
+def replacing(
+    path: str | os.PathLike[str], check: Callable[[str], object] | None = None, sync: bool = True
+) -> Iterator[BinaryIO]:
+    """Yield a temporary file that replaces `path` once it is complete and on the disk.
+
+    `check` gets the temporary file's path just before the rename, and may raise to prevent it.
+    Only caches call this directly, and one with checksums needs no `sync`. A file that the user
+    names goes through `open_output`.
+    """
     target = os.path.realpath(path)
     name = f"{WORK_FILE_PREFIX}{os.urandom(6).hex()}.tmp"
     temporary = os.path.join(os.path.dirname(target), name)
@@ -123,9 +137,11 @@ def _replacing(path: str) -> Iterator[BinaryIO]:
             with suppress(FileNotFoundError):
                 os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
             yield stream
-        require_unchanged_inputs()
-        require_no_output_was_read()
-        require_same_as_at_turn(path)
+            if sync:
+                stream.flush()
+                os.fsync(stream.fileno())
+        if check:
+            check(temporary)
         os.replace(temporary, target)
     finally:
         with suppress(FileNotFoundError):

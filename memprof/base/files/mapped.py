@@ -1,8 +1,8 @@
-"""Files that are mapped into memory, and may be cut or rewritten by others meanwhile.
+"""Files that are mapped into memory, which other programs may truncate or rewrite.
 
-Copying a file would be safe, but costs as much as decoding it. Touching a mapped page that the
-file no longer has raises SIGBUS. So while inputs are watched, a handler puts zeros in the place of
-such a file, the work runs on to its next check, and that check raises a `MemprofError`.
+Reading a file instead would be safe, but slower and needs memory for all of it, and locks do not
+stop other programs. Touching a mapped page past the new end of a file raises SIGBUS. So a handler
+maps zeros over such a file, the work goes on to its next check, and that raises `MemprofError`.
 """
 
 import ctypes
@@ -13,9 +13,9 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from contextvars import ContextVar
 from typing import IO
 
+from memprof.base.files.in_use import MappedInput, files_in_use, using
 from memprof.errors import MemprofError
 
 _MAP_FIXED = 0x10  # on Linux, macOS and the BSDs
@@ -43,8 +43,8 @@ class _MappedFile:
                 )
         return self._has_changed
 
-    def blank_if_cut(self, libc: ctypes.CDLL) -> bool:
-        """False if that cannot be what this thread's fault needs."""
+    def blank_if_cut(self) -> bool:
+        """Map zeros over the file if it was truncated. Return whether that may end the fault."""
         mapping = self._mapping()
         if mapping is None or mapping.closed or threading.get_ident() in self._blanked_by:
             return False
@@ -52,6 +52,8 @@ class _MappedFile:
             return False
         self._has_changed = True
         self._blanked_by.add(threading.get_ident())
+        libc = ctypes.CDLL(None)
+        libc.mmap.restype = ctypes.c_void_p
         flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_FIXED
         place = ctypes.c_void_p(self._address), ctypes.c_size_t(len(mapping))
         return bool(libc.mmap(*place, mmap.PROT_READ, flags, -1, ctypes.c_long(0)) == self._address)
@@ -62,18 +64,17 @@ class _MappedFile:
 
 
 class _BusErrorHandler:
-    """Installed while any thread watches. Python's own handlers run too late for a fault."""
+    """A C-level SIGBUS handler. Those of Python's `signal` module run too late for a fault."""
 
     def __init__(self) -> None:
-        self._watches: dict[int, list[_MappedFile]] = {}
+        self._watches: dict[int, list[MappedInput]] = {}
         self._lock = threading.Lock()
         self._libc = ctypes.CDLL(None)
-        self._libc.mmap.restype = ctypes.c_void_p
         self._previous = ctypes.create_string_buffer(_SIGACTION_BYTES)
         self._callback = ctypes.CFUNCTYPE(None, ctypes.c_int)(self._handle)
 
     @contextmanager
-    def covering(self, files: list[_MappedFile]) -> Iterator[None]:
+    def covering(self, files: list[MappedInput]) -> Iterator[None]:
         with self._lock:
             if not self._watches:
                 self._libc.sigaction(signal.SIGBUS, None, self._previous)
@@ -89,7 +90,7 @@ class _BusErrorHandler:
 
     def _handle(self, number: int) -> None:
         files = [file for watch in list(self._watches.values()) for file in watch]
-        if [file for file in files if file.blank_if_cut(self._libc)]:
+        if [file for file in files if file.blank_if_cut()]:
             return
         # The mapping is not ours. It may be of the same file, as libipt maps binaries itself.
         for path in {file.path for file in files if file.has_changed()}:
@@ -101,36 +102,37 @@ class _BusErrorHandler:
 
 # Windows has no SIGBUS, and lets nobody cut a mapped file.
 _HANDLER = _BusErrorHandler() if hasattr(signal, "SIGBUS") else None
-_watched: ContextVar[list[_MappedFile] | None] = ContextVar("watched", default=None)
 
 
 def map_file(stream: IO[bytes], path: str) -> mmap.mmap:
-    """All of an open file that is not empty."""
+    """Map the whole of an open, non-empty file, and watch it for changes."""
     status = os.fstat(stream.fileno())
     try:
         mapping = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
     except ValueError as error:  # it is empty by now
         raise _changed(path) from error
-    if (files := _watched.get()) is not None:
+    if (files := files_in_use().mapped) is not None:
         files.append(_MappedFile(path, status, mapping))
     return mapping
 
 
 def require_unchanged_inputs() -> None:
-    """Call this before anything that was made from mapped files is kept or shown."""
-    for file in _watched.get() or ():
+    """Raise if a mapped file has changed. Call it before a result is saved or shown."""
+    for file in files_in_use().mapped or ():
         if file.has_changed():
             raise _changed(file.path)
 
 
 @contextmanager
 def watching_inputs() -> Iterator[None]:
-    """A file that is mapped in here, and changes while in use, is an error. That error takes the
-    place of any other, as the change may have caused it."""
+    """Raise if a file that is mapped inside the block changes while it is in use.
+
+    That error replaces any other, because the change may have caused it.
+    """
     with ExitStack() as cleanup:
-        if _watched.get() is None:
-            files: list[_MappedFile] = []
-            cleanup.callback(_watched.reset, _watched.set(files))
+        if files_in_use().mapped is None:
+            files: list[MappedInput] = []
+            cleanup.enter_context(using(files_in_use()._replace(mapped=files)))
             if _HANDLER:
                 cleanup.enter_context(_HANDLER.covering(files))
         try:

@@ -7,17 +7,17 @@ from memprof.base.units import human_bytes
 from memprof.errors import MemprofError
 
 MAX_TEXT_BYTES = 64 << 20
-QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
+QUOTES = "\"'"
 
 
 def decode_text(data: bytes, errors: str = "replace") -> str:
-    """UTF-8, UTF-16 or UTF-32, which the standard library tells apart."""
+    """Decode UTF-8, UTF-16 or UTF-32."""
     return data.decode(json.detect_encoding(data), errors)
 
 
 def read_text(origin: Origin, what: str) -> str:
-    """Decode `what` (such as "a list of files"), with any line ending."""
-    name, data, _ = read_source(origin, recognized=lambda _: False)  # so an endless one ends
+    """Return a text file with LF line ends. `what` names it in errors, as "a list of files"."""
+    name, data, _ = read_source(origin, recognized=lambda _: False)  # stop an endless pipe
     if len(data) > MAX_TEXT_BYTES:
         cause = f"is larger than {human_bytes(MAX_TEXT_BYTES)}, the limit for {what}"
         raise MemprofError(cause, path=name, remedy="check the path")
@@ -32,5 +32,6 @@ def read_text(origin: Origin, what: str) -> str:
 
 
 def unquoted(text: str) -> str:
+    """Return the text without the white space and one pair of quotes around it."""
     text = text.strip()
-    return text[1:-1] if len(text) > 1 and QUOTES.get(text[0]) == text[-1] else text
+    return text[1:-1] if len(text) > 1 and text[0] in QUOTES and text[0] == text[-1] else text

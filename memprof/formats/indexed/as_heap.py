@@ -39,7 +39,7 @@ def heap_of_index(profile: "IndexedProfile") -> Heap:
         tuple(tuple(frames[number] for number in chain) for chain in chains.to_lists()),
     )
     return Heap(
-        HeapOrigin(runs=1, is_index=True, index_path=profile.path),
+        HeapOrigin(runs=1, has_addresses=False, has_run_count=False, index_path=profile.path),
         (INDEX_MODULE,),
         locations,
         np.zeros(len(sites), np.uint64),

@@ -57,7 +57,7 @@ def collect_on_cluster(reading: Reading, scheduler: str) -> Heap:
             groups = [tasks[start : start + _FAN_IN] for start in range(0, len(tasks), _FAN_IN)]
             tasks = [client.submit(_combine, *group, pure=False) for group in groups]
         heap, reading.log = _wait_for(client, tasks[0], scheduler)
-    if heap.origin.is_index:
+    if not heap.origin.has_addresses:
         raise MemprofError(
             "a cluster merges raw profiles and snapshots, but an input is an index",
             path=scheduler,

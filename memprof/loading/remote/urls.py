@@ -6,8 +6,8 @@ import tempfile
 from typing import Any
 from urllib.parse import urlsplit
 
+from memprof.base.files.locks import WORK_FILE_PREFIX
 from memprof.base.files.source import MAX_STREAM_BYTES, Source, read_source
-from memprof.base.files.turns import WORK_FILE_PREFIX
 from memprof.base.units import human_bytes
 from memprof.errors import MemprofError
 from memprof.formats.readers import is_profile

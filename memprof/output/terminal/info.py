@@ -13,21 +13,21 @@ def info_text(document: dict[str, Any], style: Style) -> str:
 
 
 def _file(file: dict[str, Any], style: Style) -> str:
-    is_raw, is_index = file["format"] == "raw", file["format"].startswith("indexed")
+    is_raw, has_addresses = file["format"] == "raw", file["has_probe"] is not None
     facts = {
         "format": _format(file),
         "written by": f"clang {number_ranges(file['written_by'])}" if is_raw else "",
         "read by": _readers(file),
         "dumps": f"{file['dumps']:,}" if is_raw else "",
-        "runs": "" if is_index else f"{file['runs']:,}",
+        "runs": f"{file['runs']:,}" if has_addresses else "",
         "contexts": f"{file['contexts']:,}",
         "allocations": f"{file['alloc_count']:,}",
         "bytes": f"{file['total_size']:,} ({human_bytes(file['total_size'])})",
         "histograms": "yes" if file["has_histograms"] else "no",
-        "probe": "" if is_index else _probe(file),
+        "probe": _probe(file) if has_addresses else "",
         "sampled": _sampled(file["sampled"]),
         "processes": printable(some_of(list(map(_process, file["processes"])))),
-        "modules": "" if is_index else str(len(file["modules"])),
+        "modules": str(len(file["modules"])) if has_addresses else "",
     }
     modules = file["modules"]
     columns = [

@@ -1,0 +1,40 @@
+"""When a merge may replace one of the profiles that it has read."""
+
+from contextlib import suppress
+
+from memprof.base.files.overwriting import about_to_replace
+from memprof.base.files.source import Source, read_source
+from memprof.errors import MemprofError
+from memprof.formats.raw.reader import DumpReader
+from memprof.formats.readers import RAW, format_of
+
+# For each output format, the input formats whose whole content it can hold.
+_HOLDS = {
+    "raw": ("raw",),
+    "snapshot": ("raw", "snapshot"),
+    "indexed": ("indexed",),
+    "yaml": ("indexed YAML",),
+}
+_HEAD_BYTES = 1 << 20  # enough to recognize the format
+
+
+def merge_may_replace(path: str, new_format: str) -> bool:
+    """Whether a merge in `new_format` keeps everything from the profile at `path`."""
+    with suppress(MemprofError):
+        old = format_of(_old_output(path).data[:_HEAD_BYTES])
+        return old is not None and old.name in _HOLDS[new_format]
+    return False
+
+
+def is_raw_profile(path: str) -> bool:
+    return format_of(_old_output(path).data) is RAW
+
+
+def is_recorded_run(path: str) -> bool:
+    """Whether the file is a raw profile that a program wrote, and not the output of a merge."""
+    return is_raw_profile(path) and not all(dump.note for dump in DumpReader(_old_output(path)))
+
+
+def _old_output(path: str) -> Source:
+    with about_to_replace(()):
+        return read_source(path)
