@@ -16,3 +16,5 @@ SAMPLES_COLUMN = "live_change_samples"
 CHANGES_COLUMN = "live_change_sizes"
 TYPE_COLUMN = "type"
 LONG_HISTOGRAM_COLUMN = "long_access_histogram"  # only if there is one
+# From version 3:
+BYTE_USES_COLUMN = "byte_uses"  # only if some were recorded

@@ -33,7 +33,7 @@ class Dump:
     stack_ids: U64
     pc_stacks: PcStacks  # one for each stack id
     stack_of_mib: Index
-    columns: dict[str, Array]  # every field of the version, and any of OWN_MEASURES; one a MIB
+    columns: dict[str, Array]  # every field of the version, and any of OPTIONAL_MEASURES
     histograms: Ragged  # decoded counts; a row for each MIB
     note: MergeNote | None = None
     # From the probe's side file, or from a merge note:
@@ -44,6 +44,7 @@ class Dump:
     missing: dict[str, Mask] = field(default_factory=dict)  # by column, the MIBs that lack it
     sampled: int | None = None  # the SIZE of `run --sample`: the figures are then estimates
     mixes_sampling: bool = False  # a merge of runs that were not all sampled alike
+    byte_uses: Ragged | None = None  # a row for each MIB; see `model.byte_uses`
 
     @property
     def pcs(self) -> U64:

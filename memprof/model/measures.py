@@ -23,7 +23,10 @@ _OWN_COLUMNS = (
 OWN_MEASURES = tuple(
     Measure(column, column, "sum", 63 - number) for number, column in enumerate(_OWN_COLUMNS)
 )
-MEASURES = {measure.column: measure for measure in (*MIB_MEASURES, *OWN_MEASURES)}
+# Bytes at the ends of blocks that nothing wrote or read. Only a `flags --fields` build has it.
+SPARE_SIZE = Measure("spare_size", "spare_size", "sum", 40)
+OPTIONAL_MEASURES = (*OWN_MEASURES, SPARE_SIZE)
+MEASURES = {measure.column: measure for measure in (*MIB_MEASURES, *OPTIONAL_MEASURES)}
 ACCESS_COLUMNS = tuple(column for column in MEASURES if "access" in column)
 
 

@@ -8,11 +8,13 @@ import numpy as np
 from memprof.base.arrays import U64, U64_MAX, Array, Index, Mask, exact_sum, grown, upper_bound
 from memprof.base.arrays.ragged import Ragged
 from memprof.model import histograms
+from memprof.model.byte_uses import ByteUseSums
 from memprof.model.dump import Dump
 from memprof.model.measures import (
     MEASURES,
     MIB_MEASURES,
-    OWN_MEASURES,
+    OPTIONAL_MEASURES,
+    SPARE_SIZE,
     Measure,
     measure_bits,
     overflow,
@@ -43,11 +45,14 @@ class Mibs:
     columns: dict[str, Array]  # one that no row knows may be left out, unless it is a MIB's field
     known: U64
     histograms: Ragged  # of uint32 or uint64
+    byte_uses: Ragged | None = None  # of uint16; a row is empty where they were not recorded
 
     @classmethod
     def of_dump(cls, dump: Dump) -> "Mibs":
         rows, bits = len(dump.stack_of_mib), known_in(dump.version)
-        own = {m.column: dump.columns[m.column] for m in OWN_MEASURES if m.column in dump.columns}
+        own = {
+            m.column: dump.columns[m.column] for m in OPTIONAL_MEASURES if m.column in dump.columns
+        }
         bits = (bits | measure_bits(own)) & ~measure_bits(dump.unmeasured)
         zeros = np.zeros(rows, np.uint64)
         columns = {
@@ -59,7 +64,7 @@ class Mibs:
         for name, lacking in dump.missing.items():
             known[lacking] &= ~np.uint64(measure_bits([name]))
             columns[name] = np.where(lacking, 0, columns[name])
-        return cls(columns, known, dump.histograms)
+        return cls(columns, known, dump.histograms, dump.byte_uses)
 
     def __len__(self) -> int:
         return len(self.known)
@@ -72,7 +77,8 @@ class Mibs:
     @property
     def nbytes(self) -> int:
         arrays = (*self.columns.values(), self.known)
-        return sum(array.nbytes for array in arrays) + self.histograms.nbytes
+        lists = self.histograms.nbytes + (self.byte_uses.nbytes if self.byte_uses else 0)
+        return sum(array.nbytes for array in arrays) + lists
 
     def has(self, *columns: str) -> Mask:
         """The rows that know all these measures."""
@@ -80,12 +86,22 @@ class Mibs:
         present: Mask = self.known & bits == bits
         return present
 
+    def has_capped_counts(self) -> Mask:
+        """The rows in which LLVM's runtime counted some block's histogram.
+
+        It stops a cell at 255, which caps the block's access count and densities too. Our runtime
+        has no such limit, and is known by the spare bytes that it measures with every histogram.
+        """
+        capped: Mask = (self.histograms.lengths > 0) & ~self.has(SPARE_SIZE.column)
+        return capped
+
     def total(self, column: str, rows: Array | None = None) -> int:
         return exact_sum(self[column] if rows is None else self[column][rows])
 
     def take(self, rows: Array) -> "Mibs":
         columns = {name: values[rows] for name, values in self.columns.items()}
-        return Mibs(columns, self.known[rows], self.histograms.take(rows))
+        uses = self.byte_uses.take(rows) if self.byte_uses else None
+        return Mibs(columns, self.known[rows], self.histograms.take(rows), uses)
 
 
 class MibSums:
@@ -97,6 +113,7 @@ class MibSums:
         self._known = np.zeros(0, np.uint64)
         self._histograms: list[tuple[Index, Ragged]] = []
         self._unfolded_cells = 0
+        self._byte_uses = ByteUseSums()
         self._rows = rows
         self._borrowed: set[str] = set()  # columns that are still the first input's own arrays
 
@@ -125,6 +142,7 @@ class MibSums:
                 _add_checked(column, rows, values, weight, measure.name)
             else:
                 fold(np.add, column, values if weight == 1 else values * np.uint64(weight))
+        self._byte_uses.add(rows, mibs.byte_uses, self._rows)
         if len(mibs.histograms.values):
             self._add_histograms(rows, histograms.weighted(mibs.histograms, weight))
 
@@ -136,7 +154,7 @@ class MibSums:
         for name, values in columns.items():
             if not everywhere >> MEASURES[name].bit & 1:
                 values[known >> MEASURES[name].bit & 1 == 0] = 0
-        return Mibs(columns, known, self._histograms_in(order))
+        return Mibs(columns, known, self._histograms_in(order), self._byte_uses.result(order))
 
     def _own_column(self, measure: Measure) -> U64:
         column = self._columns.get(measure.column, np.zeros(0, np.uint64))

@@ -20,10 +20,10 @@ from memprof.formats.stored_processes import (
 from memprof.formats.stored_sampling import decode_sampling, encode_sampling
 from memprof.model.dump import Dump, MergeNote
 from memprof.model.heap import Heap
-from memprof.model.measures import ACCESS_COLUMNS, MEASURES, OWN_MEASURES
+from memprof.model.measures import ACCESS_COLUMNS, MEASURES, OPTIONAL_MEASURES
 from memprof.schemas import raw
 
-_OWN_COLUMNS = [measure.column for measure in OWN_MEASURES]
+_OWN_COLUMNS = [measure.column for measure in OPTIONAL_MEASURES]
 
 
 def encode_note(heap: Heap, note: MergeNote) -> bytes:

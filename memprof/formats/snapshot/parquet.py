@@ -12,11 +12,12 @@ from memprof.base.arrays.ragged import Ragged
 from memprof.base.files.source import Buffer, Source
 from memprof.errors import MemprofError
 from memprof.formats.raw.sections import MAX_STACK_DEPTH
+from memprof.formats.snapshot.byte_uses import byte_use_arrays, byte_uses_of
 from memprof.formats.snapshot.histograms import histogram_arrays, histograms_of
 from memprof.formats.snapshot.tables import decode_tables, encode_tables
 from memprof.formats.stored_processes import decode_processes, encode_changes
 from memprof.model.heap import Heap
-from memprof.model.measures import MEASURES, MIB_MEASURES, OWN_MEASURES
+from memprof.model.measures import MEASURES, MIB_MEASURES, OPTIONAL_MEASURES
 from memprof.model.mibs import Mibs
 from memprof.model.types import ContextTypes
 from memprof.schemas import snapshot
@@ -31,7 +32,7 @@ _FIRST_COLUMNS = {
 }
 # Every version has the columns above. Any of these may be absent, and its figures are then missing.
 _OPTIONAL_COLUMNS = {
-    **{measure.column: pa.uint64() for measure in OWN_MEASURES},
+    **{measure.column: pa.uint64() for measure in OPTIONAL_MEASURES},
     snapshot.SAMPLES_COLUMN: pa.list_(pa.int32()),
     snapshot.CHANGES_COLUMN: pa.list_(pa.int64()),
     snapshot.TYPE_COLUMN: pa.int32(),
@@ -60,13 +61,15 @@ def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
         snapshot.ID_COLUMN: to_arrow(heap.ids),
         snapshot.TYPE_COLUMN: to_arrow(types, types >= 0),
         **histogram_arrays(mibs.histograms),
+        **byte_use_arrays(mibs.byte_uses),
         **{column: to_lists(rows) for column, rows in lists.items()},
         **{column: to_arrow(mibs[column], mibs.has(column)) for column in MEASURES},
     }
     names = list(dict.fromkeys([*_COLUMNS, *arrays]))
     table = pa.Table.from_arrays([arrays[name] for name in names], names)
     options = {}
-    if snapshot.LONG_HISTOGRAM_COLUMN in arrays:  # each would copy its bytes
+    if arrays.keys() & {snapshot.LONG_HISTOGRAM_COLUMN, snapshot.BYTE_USES_COLUMN}:
+        # Each of these would copy the long rows.
         options = {"use_dictionary": False, "write_statistics": False}
     sink = pa.BufferOutputStream()
     with pq.ParquetWriter(
@@ -150,6 +153,7 @@ def _decode(table: Any, encoded_tables: bytes) -> Heap:
     found = {field.name: field.type for field in table.schema}
     found.pop(snapshot.LONG_HISTOGRAM_COLUMN, None)
     expected = _COLUMNS | {snapshot.HISTOGRAM_COLUMN: found.get(snapshot.HISTOGRAM_COLUMN)}
+    expected[snapshot.BYTE_USES_COLUMN] = pa.binary()
     if (
         not found.keys() >= _FIRST_COLUMNS.keys()
         or any(expected.get(name) != kind for name, kind in found.items())
@@ -175,7 +179,7 @@ def _decode(table: Any, encoded_tables: bytes) -> Heap:
         if MEASURES[name] in MIB_MEASURES or table[name].null_count < len(table):
             columns[name], valid = from_arrow(whole(table[name]), np.uint64)
             known |= valid.astype(np.uint64) << MEASURES[name].bit
-    mibs = Mibs(columns, known, histograms_of(table))
+    mibs = Mibs(columns, known, histograms_of(table), byte_uses_of(table))
     ids, _ = from_arrow(whole(table[snapshot.ID_COLUMN]), np.uint64)
     changes = lists(snapshot.SAMPLES_COLUMN, np.int32), lists(snapshot.CHANGES_COLUMN, np.int64)
     processes = decode_processes(tables.processes, *changes)
