@@ -10,7 +10,7 @@ from memprof.analysis.findings.findings import (
     HEAP_FINDINGS,
     Criteria,
     caveats,
-    require_probe,
+    require_measure,
     select,
 )
 from memprof.analysis.findings.growth import gained_sizes
@@ -134,7 +134,7 @@ def _without_histograms(mibs: Mibs) -> Mibs:
 
 def _filtered(attribution: Attribution, query: Query) -> tuple[Attribution, Mask]:
     if query.only in HEAP_FINDINGS:
-        require_probe(attribution.heap)
+        require_measure(attribution.heap, query.measure)
     (chosen,) = query.options.in_focus(attribution)
     attribution = query.options.without_hidden(attribution)
     if query.only is not None:

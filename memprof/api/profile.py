@@ -38,6 +38,9 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 PathOrFile = Path | IO[bytes]
 By = Literal["context", "function", "line", "file", "module", "type"]
+Only = Literal[
+    "cold", "untouched", "churn", "peak", "live", "growing", "mapped", "pinned", "leaked"
+]
 
 
 class Profile:
@@ -57,6 +60,11 @@ class Profile:
     def runs(self) -> int:
         """How many runs were merged. All figures are sums over them."""
         return self._heap.runs
+
+    @property
+    def sampled(self) -> int | None:
+        """The SIZE of `run --sample`, if the figures are estimates from samples; else None."""
+        return self._heap.origin.sampled
 
     @property
     def total_size(self) -> int:
@@ -96,7 +104,7 @@ class Profile:
         focus: Patterns = None,
         hide: Patterns = None,
         through_wrappers: bool = True,
-        only: Literal["cold", "untouched", "churn", "peak", "live", "growing"] | None = None,
+        only: Only | None = None,
         thresholds: Thresholds = CLANG_THRESHOLDS,
     ) -> "pd.DataFrame":
         """The rows of `memprof top`: the first `n`, or all."""

@@ -31,7 +31,8 @@ def run(args: argparse.Namespace) -> int:
     changes = result.changes
     shown = changes.take(first_rows(np.arange(len(changes)), args.n))
     if args.json:
-        runs = {"base_runs": result.runs[0], "new_runs": result.runs[1]}
+        runs: dict[str, int | None] = {"base_runs": result.runs[0], "new_runs": result.runs[1]}
+        runs |= {"base_sampled": result.sampled[0], "new_sampled": result.sampled[1]}
         write_json({"total": result.total, **runs, "rows": shown.records()}, args.output)
     else:
         write_text(diff_text(result, shown, args.by, options.style_of(args)), args.output)

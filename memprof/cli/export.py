@@ -5,6 +5,11 @@ import argparse
 
 from memprof.cli import options
 
+_WEIGHTS = (
+    *("total_size", "alloc_count", "peak_size", "peak_count", "live_size", "live_count"),
+    *("mapped_size", "pinned_size", "leaked_size", "leaked_count"),
+)
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_profiles(parser)
@@ -14,11 +19,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--weight",
-        choices=("total_size", "alloc_count", "peak_size", "peak_count", "live_size", "live_count"),
+        choices=_WEIGHTS,
         default="total_size",
         metavar="COLUMN",
-        help="the figure of folded stacks, and pprof's default: total_size (the default), "
-        "alloc_count, peak_size, peak_count, live_size or live_count",
+        help="the figure of folded stacks, and pprof's default: "
+        f"total_size (the default), {', '.join(_WEIGHTS[1:])}",
     )
     options.add_sites(parser)
     options.add_thresholds(parser)
@@ -26,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.analysis.findings.findings import Criteria, caveats, require_probe
+    from memprof.analysis.findings.findings import Criteria, caveats, require_measure
     from memprof.analysis.tables.columns import HEAP_COLUMNS, context_table
     from memprof.base.files.atomic import open_output
     from memprof.base.notices import warn
@@ -35,8 +40,8 @@ def run(args: argparse.Namespace) -> int:
     attribution = sites.apply(*options.open_sides(args, args.profiles).profiles)
     thresholds = options.thresholds_of(args)
     if args.weight in HEAP_COLUMNS:
-        require_probe(attribution.heap)
-        for caveat in caveats(attribution, "live", Criteria()):
+        require_measure(attribution.heap, args.weight)
+        for caveat in caveats(attribution, args.weight.partition("_")[0], Criteria()):
             warn(caveat)
     with open_output(args.output) as out:
         if args.format == "pprof":

@@ -21,6 +21,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for name, meaning in (
         ("peak", "what was live when the heap was largest"),
         ("live", "what was live at exit"),
+        ("leaked", "what was live at exit, with nothing pointing to it"),
+        ("mapped", "the resident memory that the program mapped itself, at the peak RSS"),
+        ("pinned", "the sites whose few surviving blocks keep pages resident (fragmentation)"),
         ("growing", "the sites whose live bytes keep rising"),
         ("cold", "only what clang will call cold"),
         ("untouched", "only memory that was allocated and never accessed"),
@@ -52,7 +55,8 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         result = (top_offsets if wants_offsets else top)(attribution, query)
         document = {"total": result.total, "runs": heap.runs, "rows": result.rows.records()}
-        write_json({**document, "wrappers": wrapper_names(attribution)}, args.output)
+        document |= {"wrappers": wrapper_names(attribution), "sampled": heap.origin.sampled}
+        write_json(document, args.output)
     elif wants_offsets:
         write_text(offsets_text(heap, top_offsets(attribution, query), style), args.output)
     else:

@@ -14,6 +14,7 @@ from memprof.formats.side.joining import joined
 from memprof.formats.side.reader import SideFile, read_side_file
 from memprof.loading.inputs import Input, describe, expand_folders
 from memprof.loading.reading_log import ReadingLog
+from memprof.loading.sampling import sampling_notices
 from memprof.loading.side_files import Opener, is_side_input, open_side_file
 from memprof.model.dump import Dump
 from memprof.model.heap import Heap
@@ -66,7 +67,7 @@ class Reading:
 
     def notices(self, heap: Heap) -> list[Notice]:
         """Return the warnings about the files, given the heap that they were merged into."""
-        return self.log.notices(heap.total_size)
+        return self.log.notices(heap.total_size) + sampling_notices(self.name, heap.origin)
 
     def __iter__(self) -> Iterator[ProfileFile]:
         if self._decoded is not None:

@@ -12,17 +12,21 @@ from memprof.analysis.sites.grouping import BY_FRAME, GROUPINGS, largest_frames
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, ratio, require_choice
 from memprof.analysis.tables.columns import HEAP_COLUMNS, is_recorded, place_columns
 from memprof.analysis.tables.type_names import type_labels
-from memprof.base.arrays import Array, Index, sum_by
+from memprof.base.arrays import Array, Index, Mask, sum_by
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
 
 MEASURES = ("total_size", "alloc_count", *HEAP_COLUMNS)
 STATUSES = ("new", "gone", "grown", "shrunk", "same")
 
-_SIZES = ("total_size", "live_size", "peak_size")
+_SIZES = ("total_size", "live_size", "peak_size", "mapped_size", "leaked_size")
 _UNKNOWN_RUNS = (
     "an index does not say how many runs it sums, so its figures are not per run; compare raw "
     "profiles or snapshots"
+)
+_SAMPLED_DIFFERENTLY = (
+    "the two sides were not sampled alike, so small differences may be sampling error; record both "
+    "with the same --sample, or both without"
 )
 
 
@@ -33,6 +37,7 @@ class Diff(NamedTuple):
     groups: Index  # each row's id, as `match_contexts` numbers them
     members: tuple[Index, Index]  # for each context of each side, the id of its row
     note: str = ""  # what was left out to make the sides comparable
+    sampled: tuple[int | None, int | None] = (None, None)  # each side's SIZE of `run --sample`
 
     @property
     def changes(self) -> Table:
@@ -49,6 +54,9 @@ def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
         warn(note, "comparable")
     if None in (base.heap.origin.run_count, new.heap.origin.run_count):
         warn(_UNKNOWN_RUNS, "unknown runs")
+    sampled = (base.heap.origin.sampled, new.heap.origin.sampled)
+    if sampled[0] != sampled[1]:
+        warn(_SAMPLED_DIFFERENTLY, "sampled differently")
     if by == "type":
         warn_untyped(base.heap)
         warn_untyped(new.heap)
@@ -69,7 +77,7 @@ def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
         total |= _compared(name, grand, sides, 1)
 
     present = [
-        np.bincount(members[side.heap.mibs["alloc_count"] > 0], minlength=count) > 0
+        np.bincount(members[_is_present(side)], minlength=count) > 0
         for members, side in zip(groups, sides, strict=True)
     ]
     figures = Table(measures)
@@ -85,11 +93,17 @@ def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
     rows = order[(present[0] | present[1])[order]]
     runs = (base.heap.runs, new.heap.runs)
     (totals,) = Table(total).records()
-    return Diff(table.take(rows), totals, runs, rows, (groups[0], groups[1]), note)
+    return Diff(table.take(rows), totals, runs, rows, (groups[0], groups[1]), note, sampled)
+
+
+def _is_present(side: Attribution) -> Mask:
+    """The contexts that allocated or mapped anything."""
+    present: Mask = (side.heap.mibs["alloc_count"] > 0) | (side.heap.mibs["mapped_size"] > 0)
+    return present
 
 
 def _statuses(figures: Table, present: list[Array]) -> Index:
-    """Bytes decide, and if they are equal the allocations, what is live, or the peak."""
+    """Bytes decide, and if they are equal the allocations, and then the other sizes."""
     deltas = [
         figures.numbers(f"delta_{name}") for name in ("total_size", "alloc_count", *_SIZES[1:])
     ]

@@ -11,13 +11,20 @@ from memprof.analysis.sites.grouping import group_frames
 from memprof.analysis.table import require_choice
 from memprof.analysis.tables.hotness import CLANG_THRESHOLDS, COLD, UNKNOWN, Thresholds, classify
 from memprof.base.arrays import Mask, sum_by
-from memprof.base.units import human_time, share_of_bytes
+from memprof.base.units import human_time, plural, share_of_bytes
 from memprof.errors import MemprofError
 from memprof.model.heap import Heap
 
 FINDINGS = ("cold", "untouched", "churn")
 # What only the probe can tell, and the column that ranks each.
-HEAP_FINDINGS = {"peak": "peak_size", "live": "live_size", "growing": "gained_size"}
+HEAP_FINDINGS = {
+    "peak": "peak_size",
+    "live": "live_size",
+    "growing": "gained_size",
+    "mapped": "mapped_size",
+    "pinned": "pinned_size",
+    "leaked": "leaked_size",
+}
 UNTOUCHED_CAVEAT = (
     "code that was not instrumented (system libraries, the kernel) counts no accesses, so memory "
     "that only it uses looks untouched too"
@@ -32,6 +39,16 @@ _NEEDS = {
     "cold": "total_lifetime_access_density",
     "untouched": "total_access_count",
     "churn": "total_lifetime",
+    "mapped": "mapped_size",
+    "pinned": "pinned_size",
+    "leaked": "leaked_size",
+}
+# For the measures that a recording may lack, what to do about it.
+_TO_RECORD = {
+    "mapped_size": "record it again with `memprof run`, where /proc can be read",
+    "pinned_size": "record the plain build with `memprof run` and no --sample: an instrumented "
+    "build pads its blocks",
+    "leaked_size": "record it with `memprof run` and no --sample, and let the program exit",
 }
 
 
@@ -56,6 +73,8 @@ def select(attribution: Attribution, finding: str, criteria: Criteria) -> Mask:
         chosen = _churn(attribution, short_life(attribution.heap, criteria), criteria.churn_count)
     elif finding == "growing":
         chosen = gained_sizes(attribution) > 0
+    elif finding in ("mapped", "pinned"):
+        chosen = mibs[HEAP_FINDINGS[finding]] > 0
     else:
         chosen = mibs[f"{finding}_count"] > 0
     return chosen
@@ -129,6 +148,15 @@ def require_probe(heap: Heap) -> None:
         )
 
 
+def require_measure(heap: Heap, column: str) -> None:
+    """Refuse a question about a measure that was not recorded: no rows would read as no bytes."""
+    require_probe(heap)
+    column = column.replace("_count", "_size")
+    if column in _TO_RECORD and len(heap) and not heap.mibs.has(column).any():
+        what = column.removesuffix("_size")
+        raise MemprofError(f"the profile has no figures of {what} bytes", remedy=_TO_RECORD[column])
+
+
 def counts_accesses(attribution: Attribution) -> bool:
     """Whether any block was seen in use. If not, the code was not instrumented."""
     mibs = attribution.heap.mibs
@@ -184,6 +212,10 @@ def _churn_caveats(attribution: Attribution, criteria: Criteria) -> list[str]:
 
 
 def _heap_caveats(heap: Heap, finding: str) -> list[str]:
+    if (column := HEAP_FINDINGS[finding]) in _TO_RECORD:
+        lacking = int(np.count_nonzero(~heap.mibs.has(column)))
+        note = f"{finding} bytes were not measured for {plural(lacking, 'context')}"
+        return [f"{note}, so the list may be incomplete"] if lacking else []
     if finding != "growing":
         size = heap.mibs.total("total_size", ~heap.mibs.has("peak_size", "live_size"))
         share = share_of_bytes(size, heap.total_size)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from memprof.analysis.compare.diff import Diff
 from memprof.analysis.table import Table
+from memprof.analysis.tables.headings import HEADINGS
 from memprof.base.units import human_bytes, human_count, plural, signed_percent
 from memprof.output.terminal.cells import Row, caller_lines, figure_column, more_rows, name_columns
 from memprof.output.terminal.layout import GREEN, RED, Style, TextColumn, render_table
@@ -13,6 +14,8 @@ FigureText = Callable[[float], str]
 _TOTALS: dict[str, tuple[str, FigureText]] = {
     "peak_size": ("peak", human_bytes),
     "live_size": ("live at exit", human_bytes),
+    "mapped_size": ("mapped", human_bytes),
+    "leaked_size": ("leaked", human_bytes),
     "total_size": ("bytes", human_bytes),
     "alloc_count": ("allocations", human_count),
 }
@@ -21,11 +24,16 @@ _TOTALS: dict[str, tuple[str, FigureText]] = {
 def diff_text(result: Diff, shown: Table, by: str, style: Style) -> str:
     total, rows = result.total, shown.records()
     compared = [name for name in _TOTALS if total[f"delta_{name}"] is not None]
+    for name in ("mapped_size", "leaked_size"):
+        if name in compared and not total[f"base_{name}"] and not total[f"new_{name}"]:
+            compared.remove(name)
     text = "".join(style.paragraph(_total(total, name)) for name in compared)
     if result.runs != (1, 1):
         text += style.paragraph(
             f"per run: the mean of {result.runs[0]:,} and of {plural(result.runs[1], 'run')}"
         )
+    if any(result.sampled):
+        text += style.paragraph("the figures are estimates from samples")
     if not rows:
         return text + f"no {by} changed\n"
 
@@ -41,8 +49,8 @@ def diff_text(result: Diff, shown: Table, by: str, style: Style) -> str:
         figure_column(rows, "new_total_size", 4)._replace(title="new"),
         deltas("allocs", "alloc_count", 3),
         *(
-            deltas(title, name, optional=1)
-            for title, name in (("peak", "peak_size"), ("live", "live_size"))
+            deltas(HEADINGS[name], name, optional=1)
+            for name in ("peak_size", "live_size", "mapped_size", "leaked_size")
             if any(row[f"delta_{name}"] for row in rows)
         ),
         TextColumn("status", [row["status"] for row in rows], colours=colours),

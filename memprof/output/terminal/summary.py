@@ -66,14 +66,16 @@ def _selection_line(overview: Overview) -> str:
     """How much of the profile the finding and --focus let through."""
     heap, query, result = overview.heap, overview.query, overview.top
     names = {**_FINDINGS, "peak": "at the peak", "live": _at_the_end(heap), "growing": "growing"}
-    parts = [names.get(query.only or ""), "in focus" if query.options.focus else None]
+    parts = [names.get(query.only or "", query.only), "in focus" if query.options.focus else None]
     subject, size = " and ".join(filter(None, parts)), result.total[query.measure] or 0
     if not overview.is_known:
         return f"{subject}: not known"
     if query.only == "growing":
         contexts = plural(result.total["contexts"], "context")
         return f"{subject}: {human_bytes(size)} gained in {contexts}"
-    if query.only in ("peak", "live"):
+    if query.only in ("mapped", "pinned"):
+        blocks = plural(result.total["contexts"], "context")
+    elif query.only in ("peak", "live", "leaked"):
         blocks = plural(result.total[f"{query.only}_count"] or 0, "block")
     else:
         blocks = plural(result.total["alloc_count"], "allocation")
