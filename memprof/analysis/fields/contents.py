@@ -59,17 +59,15 @@ def object_uses(mibs: Mibs, parts: Parts) -> ObjectUses | None:
     )
 
 
-def written_unseen(seen: ObjectUses | None, leaves: Sequence[Leaf]) -> list[bool]:
+def written_unseen(seen: ObjectUses, leaves: Sequence[Leaf]) -> list[bool]:
     """For each leaf, whether code that is not instrumented was seen to change it."""
-    if seen is None:
-        return [False] * len(leaves)
     changed = seen.uses & byte_uses.WRITTEN_UNSEEN
     return [bool(changed[leaf.offset : leaf.end].any()) for leaf in leaves]
 
 
-def content_findings(seen: ObjectUses | None, leaves: Sequence[Leaf], objects: int) -> list[str]:
+def content_findings(seen: ObjectUses, leaves: Sequence[Leaf], objects: int) -> list[str]:
     """For each leaf: "never read", "always null", "always zero", "one value", or nothing."""
-    if seen is None or not seen.is_whole:
+    if not seen.is_whole:
         return [""] * len(leaves)
     owners = np.zeros(len(seen.uses), np.int32)
     for leaf in leaves:

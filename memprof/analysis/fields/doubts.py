@@ -73,7 +73,7 @@ def warn_untyped(heap: Heap) -> None:
 def count_doubts(heap: Heap) -> list[str]:
     """Why the heap's histograms cannot be trusted. Empty if they can, or if it has none."""
     mibs = heap.mibs
-    has_cells = mibs.histograms.lengths > 0
+    has_cells = mibs.has_capped_counts()  # only LLVM's runtime has these faults
     if not has_cells.any():
         return []
     answers = _answers_of(heap)
@@ -99,6 +99,6 @@ def warn_without_histograms(heap: Heap) -> None:
     if len(heap) and not len(heap.mibs.histograms.values):
         warn(
             "the profile has no access histograms, so the use of fields is unknown; build with "
-            "`memprof flags --fields` (clang 20 or later)",
+            "`memprof flags --fields`",
             "counts",
         )

@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import gcd
+from math import gcd, inf
 from typing import NamedTuple
 
 import numpy as np
 
+from memprof.analysis.fields.contents import Parts, content_findings, object_uses, written_unseen
 from memprof.analysis.fields.leaves import Leaf
 from memprof.base.arrays import Array, Index, exact_sum, sum_type
 from memprof.base.arrays.ragged import Ragged, by_length, read_spans
+from memprof.model.mibs import Mibs
 from memprof.schemas.mib import HISTOGRAM_CELL_BYTES as CELL
 
-CELL_LIMIT = 255  # a cell stops counting here, in each block
+CELL_LIMIT = 255  # LLVM's runtime stops a cell here, in each block
 HOT_SHARE = 0.2  # of the type's busiest cell
 
 _ROUNDING = 2**-11  # a raw profile rounds a count above 4,095 by less than this share
@@ -37,6 +39,8 @@ class Usage(NamedTuple):
     verdict: str = "unknown"
     is_hot: bool = False  # also if that is only known of a cell that it shares
     is_idle: bool = False  # no cell of it has more accesses than constructing would give
+    written_unseen: bool | None = None  # code that is not instrumented changed it; None: unknown
+    finding: str = ""  # see `contents.content_findings`
 
 
 @dataclass
@@ -50,8 +54,35 @@ class _Tally:
     is_stale: bool = False
 
 
+def leaf_usages(
+    mibs: Mibs, answers: Parts, leaves: Sequence[Leaf], blocks: Sequence[Blocks]
+) -> list[Usage]:
+    """Return each leaf's accesses and verdict, and what its reads, writes and values show."""
+    is_capped = mibs.has_capped_counts()
+    capped = [answer for answer, rows in answers if is_capped[rows].any()]
+    is_sound = all(answer.counts == "sound" for answer in capped)
+    size = answers[0][0].layout.size
+    counted = usages(leaves, size, mibs.histograms, blocks, is_sound, bool(capped))
+    if not leaves or (seen := object_uses(mibs, answers)) is None:
+        return counted
+    findings = content_findings(seen, leaves, sum(each.objects for each in blocks))
+    return [
+        usage._replace(verdict="unknown", is_idle=False, written_unseen=True)
+        if is_unseen and usage.verdict and not usage.is_hot
+        else usage._replace(written_unseen=is_unseen, finding=finding)
+        for usage, is_unseen, finding in zip(
+            counted, written_unseen(seen, leaves), findings, strict=True
+        )
+    ]
+
+
 def usages(
-    leaves: Sequence[Leaf], size: int, histograms: Ragged, parts: Sequence[Blocks], is_sound: bool
+    leaves: Sequence[Leaf],
+    size: int,
+    histograms: Ragged,
+    parts: Sequence[Blocks],
+    is_sound: bool,
+    is_capped: bool = True,
 ) -> list[Usage]:
     objects = sum(part.objects for part in parts)
     if not objects:
@@ -62,14 +93,18 @@ def usages(
     believed = [tally for tally in tallies.values() if not tally.is_stale]
     busiest = max((max(each.busiest_own, each.busiest_shared) for each in believed), default=0)
     return [
-        _usage(leaf, tallies[n], objects, busiest, is_sound) if n in tallies else Usage(verdict="")
+        _usage(leaf, tallies[n], objects, busiest, is_sound, is_capped)
+        if n in tallies
+        else Usage(verdict="")
         for n, leaf in enumerate(leaves)
     ]
 
 
-def _usage(leaf: Leaf, tally: _Tally, objects: int, busiest: int, is_sound: bool) -> Usage:
+def _usage(
+    leaf: Leaf, tally: _Tally, objects: int, busiest: int, is_sound: bool, is_capped: bool
+) -> Usage:
     most = max(tally.busiest_own, tally.busiest_shared)
-    full = CELL_LIMIT * objects * (1 - _ROUNDING)
+    full = CELL_LIMIT * objects * (1 - _ROUNDING) if is_capped else inf
     once = objects * (1 + _ROUNDING)
     hot = max(HOT_SHARE * busiest, once // 1 + 1)
     usage = Usage(tally.count, tally.count / objects, tally.sharers > 1, most >= full)
