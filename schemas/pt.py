@@ -18,9 +18,11 @@ PERF_RECORD_TYPES = range(1, 119)  # with room for kernels' own types, as LLDB a
 
 KERNEL_LOAD_ADDRESS = 0xFFFFFFFF81000000
 
+PSB = b"\x02\x82" * 8  # the packet at which decoding can start
+
 # The shortest trace that starts a decoder at an address.
 START_AT = Struct(
-    "psb" / Const(b"\x02\x82" * 8),
+    "psb" / Const(PSB),
     "mode_exec" / Const(b"\x99"),
     "mode" / Int8ul,
     "fup" / Const(b"\xdd"),

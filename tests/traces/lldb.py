@@ -15,7 +15,19 @@ def need_libipt():
         missing("libipt")
 
 
+class _Version(ctypes.Structure):
+    _fields_ = (("numbers", ctypes.c_uint8 * 8), ("extension", ctypes.c_char_p))
+
+
+def libipt_release(library):
+    library.pt_library_version.restype = _Version
+    return tuple(library.pt_library_version().numbers[:2])
+
+
 def lldb(bundle, command):
+    """With a later libipt, LLDB counts events that did not happen, and loses PSB blocks."""
+    if libipt_release(ctypes.CDLL("libipt.so.2")) != (2, 0):
+        missing("libipt 2.0 for LLDB")
     output = call(tool("lldb", 22), "-x", "-b", "-o", f"trace load {bundle}", "-o", command)
     return output.decode().split(f"(lldb) {command}\n")[1]
 

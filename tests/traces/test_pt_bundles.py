@@ -15,7 +15,7 @@ from tests.traces.pt_synthesis import Packets, run, switch
 
 MODULE = "processes", 0, "modules", 0
 TRACE = bytes(Packets().visit(run(), 0, 500))
-DAMAGED_PSB = TRACE[:16] + b"\2\xff"  # libipt reads ahead, so it costs the last 3 instructions too
+DAMAGED_PSB = TRACE[:16] + b"\2\xff"  # libipt 2.0 reads ahead, and loses 3 instructions before it
 
 
 @pytest.fixture
@@ -117,8 +117,11 @@ def test_a_pipe_in_place_of_a_trace_does_not_block(bundle):
     ],
     ids=["empty", "foreign", "wrapped", "damaged", "cpu", "untraced"],
 )
-def test_what_is_left_out_is_said(tmp_path, trace, place, value, warning, instructions):
-    need_libipt()
+def test_what_is_left_out_is_said(
+    tmp_path, each_libipt, trace, place, value, warning, instructions
+):
+    if instructions == 497 and each_libipt > (2, 0):
+        instructions = 500
     bundle = put(synthesis.per_thread(tmp_path, {1: trace, 2: TRACE}), place, value)
     result = memprof("pt", "info", bundle, "--json")
     assert warning in result.stderr and result.stderr.count("\n") == 1

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from unittest.mock import Mock
 
 import pytest
 
@@ -17,7 +18,7 @@ from tests.cli.shell import start
 from tests.support.cli import memprof
 from tests.support.toolchain import call, tool
 from tests.traces import pt_synthesis as synthesis
-from tests.traces.lldb import lldb, lldb_info, need_libipt, our_info
+from tests.traces.lldb import lldb, lldb_info, our_info
 from tests.traces.pt_synthesis import HANG, KERNEL_ADDRESS, Packets, run, switch
 
 STEPS = run()
@@ -25,10 +26,7 @@ ADDRESSES = Counter(step.address for step in STEPS)
 SYSTEM_CALLS = [index + 1 for index, step in enumerate(STEPS) if step.kind == "syscall"]
 PSB_EVERY = 5000  # none of these falls where LLDB's method is inexact
 
-
-@pytest.fixture(autouse=True)
-def _libipt():
-    need_libipt()
+pytestmark = pytest.mark.usefixtures("each_libipt")
 
 
 def stats(bundle):
@@ -109,7 +107,6 @@ BUNDLES = [
     kernel,
     with_errors,
     lost_switches,
-    where_the_decoders_differ,
 ]
 
 
@@ -144,12 +141,22 @@ def damaged_trace(chance):
     return chance.choice([data, data[:at], data[at:], data[:at] + overflow + data[at:], flipped])
 
 
-def test_damaged_traces_equal_lldb(tmp_path):
+def randomly_damaged(folder):
     chance = random.Random(0)
-    bundle = synthesis.per_thread(tmp_path, {tid: damaged_trace(chance) for tid in range(1, 200)})
-    expected = lldb_info(bundle)
-    assert sum(thread["threadStats"]["errors"]["totalCount"] for thread in expected) > 50
-    assert our_info(bundle) == expected
+    return synthesis.per_thread(folder, {tid: damaged_trace(chance) for tid in range(1, 200)})
+
+
+@pytest.mark.parametrize("make", [randomly_damaged, where_the_decoders_differ])
+def test_damaged_traces(tmp_path, monkeypatch, each_libipt, make):
+    """Each libipt has its own reading of damage. Ours is that of its instruction decoder."""
+    bundle = make(tmp_path)
+    found = our_info(bundle)
+    if make is randomly_damaged:
+        assert sum(thread["threadStats"]["errors"]["totalCount"] for thread in found) > 50
+    if each_libipt == (2, 0):
+        assert found == lldb_info(bundle)
+    monkeypatch.setattr(decoding._ByBlocks, "run", Mock(side_effect=decoding._NeedsSteps))
+    assert our_info(bundle) == found
 
 
 @pytest.mark.parametrize("make", [two_threads, synthesis.migration])
@@ -229,6 +236,7 @@ def test_a_loop_that_lldb_cuts_short_is_said(tmp_path):
     )
 
 
+@pytest.mark.parametrize("each_libipt", ["installed"], indirect=True)
 def test_info_leaves_pandas_alone(tmp_path):
     script = "import sys, memprof.cli.main as m; sys.exit(m.main() or 'pandas' in sys.modules)"
     command = [sys.executable, "-c", script, "pt", "info", two_threads(tmp_path)]
@@ -236,6 +244,7 @@ def test_info_leaves_pandas_alone(tmp_path):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
+@pytest.mark.parametrize("each_libipt", ["installed"], indirect=True)
 def test_libipt_has_the_stack_that_its_2_2_takes_in_an_endless_loop(tmp_path, save):
     """Whatever libipt is installed, each decoder first recurses as that release does."""
     source = "int down(int n) { volatile char frame[256]; return frame[0] = n ? down(n - 1) : 0; }"

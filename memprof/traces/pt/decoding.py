@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memprof.schemas import pt as schema
-from memprof.schemas.pt import PTS_EOS, PTS_EVENT_PENDING
+from memprof.schemas.pt import PTS_EOS, PTS_EVENT_PENDING, PTS_IP_SUPPRESSED
 from memprof.traces.pt import timeline
 from memprof.traces.pt.deep_stack import on_deep_stack
 from memprof.traces.pt.libipt import (
@@ -159,7 +159,8 @@ class _Pass(ABC):
             if self._end_tsc is not None and event.tsc >= self._end_tsc:
                 self._stop(f"the trace goes on to TSC {event.tsc}, after the thread left the CPU")
             self._stretch.mark(timeline.CLOCK_TICK, tsc=event.tsc)
-        if event.type in _DISABLED:
+        # From 2.1 on, libipt also reports that tracing is still disabled at a PSB.
+        if event.type in _DISABLED and not event.is_status_update:
             self._stretch.mark(_DISABLED[event.type])
         elif event.type == schema.PTEV_OVERFLOW:
             self._stretch.mark(timeline.ERROR, message=error_text(-schema.PTE_OVERFLOW))
@@ -225,6 +226,7 @@ class _ByBlocks(_Pass):
     _decoder: BlockDecoder
     _is_64_bit = False  # libipt's cache of blocks does not tell one mode from another
     _is_at_far_branch = False
+    _is_disabled = False
 
     def _take(self, event: Event) -> None:
         is_disabling = event.type == schema.PTEV_DISABLED and not event.is_status_update
@@ -235,7 +237,8 @@ class _ByBlocks(_Pass):
         super()._take(event)
 
     def _next_blocks(self) -> tuple[int, NDArray[np.void]]:
-        if not self._is_64_bit:
+        # libipt 2.1 reports the mode only in the first call, which decodes nothing if disabled.
+        if not (self._is_64_bit or self._is_disabled):
             raise _NeedsSteps
         return self._decoder.blocks(self._code.batch)
 
@@ -274,6 +277,7 @@ class _ByBlocks(_Pass):
     def _checked(self, status: int, address: int = 0) -> int:
         if status < 0:
             raise _NeedsSteps
+        self._is_disabled = bool(status & PTS_IP_SUPPRESSED)
         return status
 
     def _check_for_loop(self, address: int, mode: int) -> None:

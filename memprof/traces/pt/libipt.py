@@ -92,7 +92,7 @@ class Image:
         self.handle = _allocated(ipt.pt_image_alloc(None))
         self._sections = _allocated(ipt.pt_iscache_alloc(None))
         ipt.pt_iscache_set_limit(self._sections, c_uint64(_MAPPED_CODE_LIMIT))
-        weakref.finalize(self, _free_image, self.handle, self._sections)
+        weakref.finalize(self, _free_image, ipt, self.handle, self._sections)
 
     def add(self, path: str, offset: int, size: int, address: int) -> None:
         ipt = library()
@@ -108,9 +108,9 @@ class Image:
             )
 
 
-def _free_image(image: c_void_p, sections: c_void_p) -> None:
-    library().pt_image_free(image)
-    library().pt_iscache_free(sections)
+def _free_image(ipt: ctypes.CDLL, image: c_void_p, sections: c_void_p) -> None:
+    ipt.pt_image_free(image)
+    ipt.pt_iscache_free(sections)
 
 
 class Event(NamedTuple):

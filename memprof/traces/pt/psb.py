@@ -6,7 +6,7 @@ import numpy as np
 
 from memprof.base.files.source import read_source
 from memprof.base.notices import warn
-from memprof.schemas.pt import PTE_EOS, PTS_EVENT_PENDING
+from memprof.schemas.pt import PSB, PTE_EOS, PTS_EVENT_PENDING
 from memprof.traces.pt.libipt import Cpu, QueryDecoder, TraceBytes, error_text
 
 
@@ -37,11 +37,15 @@ def read_trace(path: str, cpu: Cpu) -> RawTrace:
 
 
 def _find_psbs(path: str, data: TraceBytes, cpu: Cpu) -> list[tuple[int, int | None, int | None]]:
-    """The offset, address and first time of each PSB. One whose events fail starts no block."""
-    starts = []
-    with QueryDecoder(cpu, data) as decoder:
-        while True:
+    """The offset, address and first time of each PSB. One whose events fail starts no block.
+
+    Each search has a new decoder: from 2.1 on, one that has read ahead skips the PSBs it passed.
+    """
+    starts, position, status = [], 0, 0
+    while position < len(data):
+        with QueryDecoder(cpu, data[position:]) as decoder:
             status, offset, ip = decoder.next_psb()
+            offset += position
             if status < 0:
                 break
             tsc = None
@@ -50,6 +54,7 @@ def _find_psbs(path: str, data: TraceBytes, cpu: Cpu) -> list[tuple[int, int | N
                 tsc = event.tsc
             if status >= 0:
                 starts.append((offset, ip, tsc))
+        position, status = offset + len(PSB), -PTE_EOS
     if starts and status != -PTE_EOS:
         warn(
             f"{path}: the PSB near byte {offset} is damaged ({error_text(status)}); as in LLDB, "
