@@ -1,1 +1,1 @@
-"""What imitates or feeds LLVM."""
+"""Compatibility with LLVM: llvm-profdata's output, and the profiles that clang reads."""

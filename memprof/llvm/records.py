@@ -18,6 +18,8 @@ _BATCH = 1 << 11  # stacks
 
 
 class LlvmFrame(NamedTuple):
+    """A source position as an index stores it. The line counts from the function's first."""
+
     guid: int
     line_offset: int
     column: int
@@ -33,6 +35,8 @@ class FunctionRecord(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RecordSet:
+    """The contexts of a profile, arranged into LLVM's record for each function."""
+
     frames: list[LlvmFrame]  # the distinct ones
     chains: Ragged  # of frames, for each location. Empty: LLVM drops that PC
     stacks: Ragged  # of locations, for each context. Empty: LLVM drops the context
@@ -41,10 +45,11 @@ class RecordSet:
 
     @property
     def is_kept(self) -> Mask:
-        """For each location."""
+        """For each location, whether LLVM keeps it in the stacks."""
         return self.chains.lengths > 0
 
     def frame_table(self) -> Array:
+        """Return the frames as an array of FRAME_DTYPE."""
         rows = [(f.guid, f.line_offset, f.column % 2**32, f.inline) for f in self.frames]
         return np.array(rows, FRAME_DTYPE)
 
@@ -66,7 +71,7 @@ def build_records(
 ) -> RecordSet:
     """Arrange contexts, whose stacks index `chains`, as this release's llvm-profdata does.
 
-    LLVM gives a coroutine's part a GUID that clang never asks for. `for_clang` mends that.
+    LLVM gives a coroutine's part a GUID that clang never asks for. `for_clang` corrects that.
     """
     frames, rows = _number_frames(chains, release, for_clang)
     numbered = Ragged.from_lists(rows, np.int32)
@@ -87,7 +92,10 @@ def build_records(
 def _number_frames(
     chains: Sequence[InlineChain], release: Release, for_clang: bool
 ) -> tuple[list[LlvmFrame], list[list[int]]]:
-    """LLVM names a PC from DWARF alone, and leaves out the runtime's own."""
+    """Return the distinct frames, and their numbers for each location.
+
+    Like LLVM, this leaves out locations that have no DWARF, and those of the MemProf runtime.
+    """
     numbers: dict[tuple[str, int, int, int, bool], int] = {}
     rows = [
         [
@@ -118,7 +126,7 @@ def _in_runtime(path: str, release: Release) -> bool:
 
 
 def _alloc_sites(stacks: Ragged, chains: list[list[int]]) -> dict[int, Index]:
-    """A context belongs to every function of its first PC. Functions come as first seen.
+    """Return each function's contexts. A context belongs to every function of its first PC.
 
     Here and below, `chains` are the GUIDs of each location.
     """
@@ -139,7 +147,7 @@ def _as_first_seen(codes: Index, count: int) -> list[int]:
 
 
 def _call_sites(stacks: Ragged, chains: list[list[int]]) -> dict[int, dict[int, None]]:
-    """Each function's distinct PCs, as first seen. The frame that allocates is no call site."""
+    """Each function's distinct PCs, as first seen. The allocating frame is not a call site."""
     # Sighting 2 * location + 1 is that location as a leaf, and 2 * location is it as a caller.
     is_seen = np.zeros(2 * len(chains), bool)
     first_seen: dict[int, None] = {}

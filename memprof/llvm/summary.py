@@ -29,13 +29,17 @@ def summarize(ids: U64, mibs: Mibs, rows: Index, thresholds: Thresholds) -> tupl
 
 
 def summarize_index(profile: IndexedProfile, thresholds: Thresholds) -> tuple[int, ...]:
+    """Return the summary of an index."""
     ids = hash_rows(profile.stacks, hash_places(profile.frames))[profile.alloc_sites.values]
     return summarize(ids, profile.mibs, np.arange(len(ids)), thresholds)
 
 
 def summarize_records(records: RecordSet, thresholds: Thresholds) -> tuple[int, ...]:
-    """To LLVM a context is a hash of its frames, however they are spread over PCs. A polynomial
-    is such a hash, and can be had from those of the PCs."""
+    """Return the summary of a raw profile's records.
+
+    LLVM identifies a context by a hash of its frames, regardless of how they are split among PCs.
+    A polynomial hash has that property, and can be computed from the hashes of the PCs.
+    """
     hashes = np.zeros(len(records.chains), np.uint64)
     places = hash_places(records.frame_table())
     powers = np.cumprod(np.full(records.chains.lengths.max(initial=0) + 1, _BASE))
@@ -52,6 +56,7 @@ def summarize_records(records: RecordSet, thresholds: Thresholds) -> tuple[int, 
 
 
 def summary_lines(figures: tuple[int, ...]) -> bytes:
+    """Format a summary as the YAML comment that llvm-profdata prints."""
     names = [f"Total {kind}contexts" for kind in ("", "cold ", "hot ")]
     names += (f"Maximum {kind} context total size" for kind in ("cold", "warm", "hot"))
     lines = (f"#   {name}: {figure}\n" for name, figure in zip(names, figures, strict=True))

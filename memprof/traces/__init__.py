@@ -1,1 +1,1 @@
-"""The time side: XRay logs (`memprof.traces.xray`) and Intel PT traces (`memprof.traces.pt`)."""
+"""Execution traces: XRay logs (`memprof.traces.xray`) and Intel PT traces (`memprof.traces.pt`)."""

@@ -38,7 +38,7 @@ BAD_LOGS = {
     "FDR log version 6 is newer": header(1, 6),
     "FDR log version 1 is older": header(1, 1),
     "holds no calls": basic_log([]),
-    "holds no calls; XRay drops short ones": fdr_log(buffer()),
+    "holds no calls; XRay drops short calls": fdr_log(buffer()),
     "its last record has 31 of 32 bytes": BASIC[:-1],
     "at byte 96: a record of unknown type 3": BASIC + BASIC,
     "at byte 96: zeros where a function id should be": BASIC + bytes(64),

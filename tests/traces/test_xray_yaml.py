@@ -58,9 +58,9 @@ def test_a_converted_log_equals_its_original(save, mode, scenario):
 @pytest.mark.parametrize(
     "old, new, cause",
     [
-        ("tsc: 516", "tsc: -1", "line 13: `tsc` is no whole number of 64 bits"),
-        ("cpu: 2", "cpu: 65536", "line 13: `cpu` is no whole number of 16 bits"),
-        ("cpu: 2", "cpu: [2]", "`cpu` is no whole number"),
+        ("tsc: 516", "tsc: -1", "line 13: `tsc` is not an integer of 64 bits"),
+        ("cpu: 2", "cpu: 65536", "line 13: `cpu` is not an integer of 16 bits"),
+        ("cpu: 2", "cpu: [2]", "`cpu` is not an integer"),
         ("cpu: 2, thread", "cpu: 2, tread", "line 13: the key `tread` is unknown"),
         ("function-exit", "exit", "line 14: the kind `exit` is unknown"),
         ("  cycle-frequency: 1000\n", "", "`cycle-frequency` is missing"),

@@ -1,4 +1,4 @@
-"""Decide what `show` prints: LLVM's own view if LLVM has one, and else that of the true merge."""
+"""Decide what `show` prints: what llvm-profdata would, or our merge where it cannot."""
 
 from typing import TYPE_CHECKING, cast
 
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 def load_view(
     reading: Reading, binaries: Binaries, llvm: int | None, arguments: str
 ) -> tuple[View | IndexView, bool]:
-    """The view, and whether it mirrors LLVM's. `arguments` give the same inputs to `top`."""
+    """Return the view, and whether it equals LLVM's. Messages quote `arguments`."""
     release = None if llvm is None else showing_release(llvm)
     if reading.inputs[0].folder:
         return _true_view(reading, binaries, release, "it is a folder"), False
@@ -115,7 +115,7 @@ def _true_view(reading: Reading, binaries: Binaries, release: Release | None, re
 
 
 def merged_view(heap: Heap, release: Release | None, name: str) -> View:
-    """LLVM's view of a true merge, with a warning for all that the view leaves out."""
+    """Return LLVM's view of a merged heap, and warn about what that view leaves out."""
     release = release or newest_reader([heap.origin.raw_version])
     version = (
         heap.origin.raw_version if heap.origin.raw_version in release.reads else release.writes

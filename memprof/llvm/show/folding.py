@@ -1,4 +1,4 @@
-"""How llvm-profdata folds the dumps of one file. Only the mirror of `show` wants this."""
+"""Combine the dumps of one file exactly as llvm-profdata does. Only `show` uses this."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ class NotFoldableError(Exception):
 
 
 def fold_like_llvm(dumps: Sequence[Dump], release: Release) -> Dump:
-    """One dump with a MIB for each stack id, in the order first seen."""
+    """Return one dump with a MIB for each stack id, in the order first seen."""
     last = dumps[-1]
     if len(dumps) == 1 and np.bincount(last.stack_of_mib).max(initial=0) <= 1:
         return last

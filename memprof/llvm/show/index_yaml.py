@@ -24,7 +24,7 @@ _NOT_TEXT = re.compile(
 
 
 def write_index_yaml(view: IndexView, out: BinaryIO, with_names: bool = False) -> None:
-    """LLVM prints GUIDs. It reads names too, which `with_names` writes where they are known."""
+    """Write an index as YAML. `with_names` writes known function names in place of GUIDs."""
     profile, is_newest = view.profile, view.release.number >= FIRST_TO_OMIT_EMPTY
     if view.release.shows_summary:
         out.write(_summary(view, is_newest))
@@ -55,7 +55,7 @@ def _summary(view: IndexView, with_data: bool) -> bytes:
 
 
 class _Records:
-    """Sites are the unit of writing. What stands between two of them leads the second."""
+    """Writes the records site by site. The text between two sites is the second one's "lead"."""
 
     def __init__(self, view: IndexView, with_names: bool) -> None:
         self._profile, self._pieces = view.profile, JoinedText()

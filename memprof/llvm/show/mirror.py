@@ -1,4 +1,4 @@
-"""Symbolize one dump against one binary, as llvm-profdata does, and see what that hides."""
+"""Symbolize one dump with one binary, as llvm-profdata does, and find what that leaves out."""
 
 from typing import NamedTuple
 
@@ -19,13 +19,15 @@ from memprof.symbols.binaries import Binaries, Match, WrongBinaryError
 
 
 class Mirror(NamedTuple):
+    """What llvm-profdata would print for a dump, and which contexts it gets wrong."""
+
     view: View
     hidden: Mask  # the contexts that LLVM drops
     displaced: Mask  # those that it keeps, but without the frame that allocates
 
 
 def mirror_dump(dump: Dump, name: str, binaries: Binaries, release: Release) -> Mirror:
-    """`dump` has one MIB for each stack id. With no binaries, stacks stay addresses."""
+    """Return LLVM's view of a dump from `fold_like_llvm`. Without binaries, it has addresses."""
     pcs, every_stack, stacks = dump.pcs, dump.stacks, dump.stacks_of_mibs()
     mibs = _as_stored(dump)
     if not binaries:
@@ -44,7 +46,7 @@ def mirror_dump(dump: Dump, name: str, binaries: Binaries, release: Release) -> 
 
 
 def _as_stored(dump: Dump) -> Mibs:
-    """LLVM prints what v1 gets wrong, and 0 for what a version lacks."""
+    """Return the MIBs as LLVM prints them: with v1's wrong fields, and 0 for missing ones."""
     zeros = np.zeros(len(dump.stack_of_mib), np.uint64)
     columns = {field.column: dump.columns.get(field.column, zeros) for field in MIB_FIELDS}
     return Mibs(columns, np.full(len(zeros), ALL_FIELDS, np.uint64), dump.histograms)
@@ -84,7 +86,7 @@ def _symbolize(
 
 
 def _choose(matches: list[Match | None], name: str, binaries: Binaries) -> Match:
-    """LLVM takes one binary: the first module that was named as a file, else the program."""
+    """Pick the one binary that LLVM would use: the program, else the first that was given."""
     found = [match for match in matches if match]
     if not found:
         given = ", ".join([*(binary.path for binary in binaries.named), *binaries.folders])

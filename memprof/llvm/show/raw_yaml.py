@@ -19,7 +19,7 @@ from memprof.schemas.raw import RAW_FORMATS
 from memprof.schemas.releases import Release
 
 _BATCH = 1 << 13  # contexts
-# The fields from one of these to the next go together, so many contexts share their text.
+# Each of these starts a group of fields that is formatted once for each distinct set of values.
 _GROUP_STARTS = ("AllocCount", "AllocTimestamp", "AllocCpuId", "TotalAccessDensity")
 _FRAME = b"""\
       -
@@ -34,7 +34,7 @@ _NOT_PLAIN = re.compile(r"""^[-?:,\[\]{}#&*!|>'"%@`\s]|:(\s|$)|\s#|\s$|[^\x20-\x
 
 
 def write_yaml(view: View, out: BinaryIO, quote_names: bool = False) -> None:
-    """LLVM prints a symbol as it is. `quote_names` quotes one that would break the YAML."""
+    """Write a raw profile's YAML. `quote_names` quotes symbols that LLVM leaves invalid YAML."""
     if isinstance(view.contents, AddressSet):
         _write_addresses(view, view.contents, out)
     else:

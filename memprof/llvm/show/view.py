@@ -17,7 +17,7 @@ from memprof.schemas.releases import Release
 
 @dataclass(frozen=True, eq=False)
 class AddressSet:
-    """Contexts that have no names, for want of a binary."""
+    """Contexts whose stacks are addresses, because no binary was given."""
 
     pcs: U64
     stacks: Ragged  # of indexes into `pcs`
@@ -26,6 +26,8 @@ class AddressSet:
 
 @dataclass(frozen=True, eq=False)
 class View:
+    """A raw profile, as one release of llvm-profdata sees it."""
+
     release: Release
     version: int
     segments: tuple[Segment, ...]
@@ -36,6 +38,8 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class IndexView:
+    """An indexed profile, as one release of llvm-profdata sees it."""
+
     release: Release
     profile: IndexedProfile
     thresholds: Thresholds = NEVER_HOT  # for the summary

@@ -24,9 +24,11 @@ class TscConversion(NamedTuple):
     zero: int
 
     def tsc(self, nanoseconds: int) -> int:
+        """Convert perf_event's time to the time stamp counter."""
         return ((nanoseconds - self.zero & _MASK) << self.shift) // self.mult & _MASK
 
     def nanoseconds(self, tsc: int) -> int:
+        """Convert the time stamp counter to perf_event's time."""
         return self.zero + (tsc * self.mult >> self.shift) & _MASK
 
 
@@ -48,21 +50,25 @@ class BundleProcess(NamedTuple):
 
 
 class Core(NamedTuple):
+    """One CPU, with the paths of its trace and of its context-switch records."""
+
     id: int
     trace: str
     switches: str
 
 
 class Bundle(NamedTuple):
+    """The contents of a trace.json."""
+
     name: str
-    cpu: tuple[bool, int, int, int]  # whether Intel's, family, model, stepping
+    cpu: tuple[bool, int, int, int]  # is Intel, family, model, stepping
     processes: list[BundleProcess]  # a kernel is one process with a thread for each core
     cores: list[Core] | None  # None unless threads are to be found by their context switches
     conversion: TscConversion | None
 
 
 def read_bundle(path: str | os.PathLike[str]) -> Bundle:
-    """`path` is the JSON file, or the folder in which `trace save` left it."""
+    """Read and validate a bundle, given its JSON file or the directory that `trace save` wrote."""
     path = os.path.join(path, "trace.json") if os.path.isdir(path) else os.fspath(path)
     source = read_source(path)
     try:
@@ -146,7 +152,7 @@ def _module(node: "_Node") -> BundleModule:
 
 
 class _Node:
-    """A value of the document that knows where it is, and so can say what is wrong with it."""
+    """A JSON value with its path in the document, for error messages."""
 
     def __init__(self, name: str, folder: str, place: str, value: Any) -> None:
         self.name = name
@@ -182,7 +188,7 @@ class _Node:
         return int(self._value)
 
     def address(self) -> int:
-        """A number, or one in a string, which JSON readers do not round."""
+        """Return a 64-bit number. It may be written as a string, which JSON does not round."""
         if not isinstance(self._value, str):
             return self.integer(64)
         with suppress(ValueError):
@@ -196,7 +202,7 @@ class _Node:
         self._expected("a build id in hexadecimal")
 
     def file(self) -> str:
-        """A path, relative to the bundle, of a file that is there."""
+        """Return the path of an existing file. A relative path starts at the bundle."""
         path = os.path.join(self._folder, self._as(str, "a path"))
         try:
             mode = os.stat(path).st_mode

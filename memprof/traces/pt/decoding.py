@@ -1,7 +1,7 @@
 """Decode one PSB block to the same items as LLDB does.
 
 LLDB steps through instructions. libipt's block decoder is many times quicker from Python, but
-fails at other points. So a PSB block in which it meets trouble is decoded again by steps.
+reports errors at different points. So after an error, the PSB block is decoded again by steps.
 """
 
 from abc import ABC, abstractmethod
@@ -48,7 +48,7 @@ class _BlockEnds(Exception):
 
 
 class _NeedsSteps(Exception):
-    """The block decoder cannot tell what LLDB would make of this PSB block."""
+    """This PSB block must be decoded one instruction at a time to get LLDB's result."""
 
 
 class Code:
@@ -61,9 +61,9 @@ class Code:
         self.batch = BlockBatch()
 
     def decode(self, block: PsbBlock, next_ip: int | None, end_tsc: int | None) -> Stretch:
-        """`next_ip` is where the following block starts; `end_tsc` is when the thread left.
+        """Decode one PSB block. Must be called through `on_deep_stack`.
 
-        Call it `on_deep_stack`.
+        `next_ip` is where the next block starts, and `end_tsc` is when the thread left the CPU.
         """
         with suppress(_NeedsSteps), BlockDecoder(self.cpu, block.data, self.image) as blocks:
             return _ByBlocks(self, blocks, end_tsc).run(block, next_ip)
@@ -71,7 +71,7 @@ class Code:
             return _BySteps(self, instructions, end_tsc).run(block, next_ip)
 
     def walk(self, address: int, mode: int) -> Steps:
-        """The steps from an address on, up to and with the first that fails for want of trace."""
+        """Yield the instructions from an address on. The last is the first that needs a trace."""
         start = schema.START_AT.build(
             {"mode": schema.MODE_EXEC_BITS.get(mode, 0b11), "ip": address}
         )
@@ -85,6 +85,7 @@ class Code:
                     return
 
     def loops_for_ever(self, address: int, mode: int) -> bool:
+        """Whether the code at this address is an endless loop of direct jumps."""
         seen = set()
         for _, reached, _ in islice(self.walk(address, mode), _GIVE_UP):
             if reached in seen:
@@ -137,7 +138,7 @@ class _Pass(ABC):
 
     @abstractmethod
     def _advance(self) -> int:
-        """Decode and count instructions, but for one that uses up the trace."""
+        """Decode and count instructions. The one that uses the last packet is not counted."""
 
     @abstractmethod
     def _remaining_steps(self) -> Steps:
@@ -145,7 +146,7 @@ class _Pass(ABC):
 
     @abstractmethod
     def _checked(self, status: int, address: int = 0) -> int:
-        """The status of the decoder, unless it is a failure."""
+        """Return the decoder's status, or raise if it is an error."""
 
     def _take_events(self, status: int) -> int:
         while status & PTS_EVENT_PENDING:

@@ -1,7 +1,7 @@
-"""A stack that libipt cannot overflow.
+"""Run libipt in a thread whose stack is large enough for it.
 
-libipt 2.2 recurses at each direct jump until a block has 65,535 instructions. In code that loops
-for ever that takes 16 MiB, twice what a process's stack usually has.
+libipt 2.2 recurses at each direct jump until a block has 65,535 instructions. In an endless
+loop that takes 16 MiB, twice what a process's stack usually has.
 """
 
 import threading
@@ -13,7 +13,7 @@ _setting_size = threading.Lock()  # the size is one setting for all new threads
 
 
 def on_deep_stack(steps: Iterable[object]) -> None:
-    """Take all the steps in one thread. Ctrl-C waits only for the one under way."""
+    """Iterate over `steps` in a thread with a large stack. Ctrl-C stops after the current step."""
     is_over = threading.Event()
 
     def work() -> None:

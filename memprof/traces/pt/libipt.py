@@ -32,7 +32,7 @@ TraceBytes = NDArray[np.uint8]
 
 @cache
 def library() -> ctypes.CDLL:
-    """Arguments are passed as ctypes objects: declared types would double the cost of a call."""
+    """Load libipt. Pass it ctypes objects: declaring argtypes would double the cost of a call."""
     try:
         ipt = ctypes.PyDLL(LIBRARY)  # the calls are too short to be worth giving up the GIL
     except OSError as error:
@@ -77,6 +77,7 @@ class Cpu:
         self._config[0] = (_CONFIG.itemsize, 0, 0, cpu, errata.raw, 0)
 
     def config(self, trace: TraceBytes, flags: int) -> bytes:
+        """Return a `struct pt_config` for decoding this trace."""
         config = self._config
         config["begin"] = trace.ctypes.data
         config["end"] = trace.ctypes.data + len(trace)
@@ -95,6 +96,7 @@ class Image:
         weakref.finalize(self, _free_image, ipt, self.handle, self._sections)
 
     def add(self, path: str, offset: int, size: int, address: int) -> None:
+        """Map a part of a file at `address`."""
         ipt = library()
         numbers = map(c_uint64, (offset, size, address))
         status = ipt.pt_iscache_add_file(self._sections, os.fsencode(path), *numbers)
@@ -121,7 +123,7 @@ class Event(NamedTuple):
 
 
 class Decoder:
-    """What libipt's three decoders share. A `with` block frees one."""
+    """The base of libipt's three decoders. Use one in a `with` block, which frees it."""
 
     _PREFIX = ""
     _FLAGS = 0
@@ -143,9 +145,11 @@ class Decoder:
         self._function("free_decoder")(self._handle)
 
     def sync_forward(self) -> int:
+        """Go to the next PSB, and return libipt's status."""
         return int(self._function("sync_forward")(self._handle))
 
     def event(self) -> tuple[int, Event]:
+        """Return libipt's status and the next pending event."""
         status = self._function("event")(self._handle, self._event, c_size_t(_EVENT_SIZE))
         kind, flags, tsc, mode = _event_at(memoryview(self._event), 0)
         time = tsc if flags & schema.EVENT_HAS_TSC else None
@@ -177,7 +181,7 @@ class InstructionDecoder(Decoder):
     _PREFIX = "insn"
 
     def instructions(self) -> Iterator[tuple[int, int, int]]:
-        """The status, address and mode of each next instruction; the caller knows when to stop."""
+        """Yield the status, address and mode of each instruction, until the caller stops."""
         insn = ctypes.create_string_buffer(_INSN_SIZE)
         view, decode, size = memoryview(insn), self._function("next"), c_size_t(_INSN_SIZE)
         while True:
@@ -187,7 +191,7 @@ class InstructionDecoder(Decoder):
 
 
 class BlockBatch:
-    """Room for some blocks, with a pointer to each made in advance."""
+    """A reusable array of `struct pt_block`, with a ctypes pointer to each element."""
 
     def __init__(self) -> None:
         self.blocks = np.zeros(_BLOCKS_PER_BATCH, _BLOCK)
@@ -200,10 +204,10 @@ class BlockDecoder(Decoder):
     """Decodes up to the next branch in one call."""
 
     _PREFIX = "blk"
-    _FLAGS = schema.END_ON_CALL | schema.END_ON_JUMP  # so that a loop for ever makes small blocks
+    _FLAGS = schema.END_ON_CALL | schema.END_ON_JUMP  # keeps an endless loop's blocks small
 
     def blocks(self, batch: BlockBatch) -> tuple[int, NDArray[np.void]]:
-        """Decode until the batch is full or a status is not zero, with no bytecode in between."""
+        """Decode until the batch is full or a status is not zero. The loop runs in C, for speed."""
         pointers = iter(batch.pointers)
         handle, size = c_void_p.from_param(self._handle.value), c_size_t.from_param(_BLOCK.itemsize)
         statuses = map(self._function("next"), repeat(handle), pointers, repeat(size))

@@ -16,9 +16,11 @@ _ADDRESS_SPACE = 1 << 64
 
 
 class AddressSpace:
+    """The modules of one process, at their load addresses."""
+
     def __init__(self, modules: list[BundleModule]) -> None:
         self.image = Image()
-        self._files: list[tuple[ElfFile, int]] = []  # each with what loading added to its addresses
+        self._files: list[tuple[ElfFile, int]] = []  # each with its load bias
         for module in modules:
             elf = _open(module)
             # The first segment, not the lowest: a kernel has its per-CPU data at address 0.
@@ -51,7 +53,7 @@ def _open(module: BundleModule) -> ElfFile:
     elf = ElfFile(module.path)
     if not elf.segments:
         raise MemprofError(
-            "nothing in it is loadable",
+            "has no loadable segments",
             path=elf.path,
             remedy="name the program or library that ran",
         )

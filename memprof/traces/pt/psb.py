@@ -11,6 +11,8 @@ from memprof.traces.pt.libipt import Cpu, QueryDecoder, TraceBytes, error_text
 
 
 class PsbBlock(NamedTuple):
+    """The packets from one PSB to the next, with the address and the time at their start."""
+
     data: TraceBytes
     ip: int | None  # None while tracing is disabled
     tsc: int | None
@@ -23,6 +25,7 @@ class RawTrace(NamedTuple):
 
 
 def read_trace(path: str, cpu: Cpu) -> RawTrace:
+    """Read a trace file and split it into PSB blocks."""
     data = np.frombuffer(read_source(path).data, np.uint8)
     starts = _find_psbs(path, data, cpu) if len(data) else []
     if not starts:
@@ -37,7 +40,7 @@ def read_trace(path: str, cpu: Cpu) -> RawTrace:
 
 
 def _find_psbs(path: str, data: TraceBytes, cpu: Cpu) -> list[tuple[int, int | None, int | None]]:
-    """The offset, address and first time of each PSB. One whose events fail starts no block.
+    """Return the offset, address and first time of each PSB whose events can be decoded.
 
     Each search has a new decoder: from 2.1 on, one that has read ahead skips the PSBs it passed.
     """

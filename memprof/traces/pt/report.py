@@ -13,6 +13,7 @@ Json = dict[str, Any]
 
 
 def as_json(trace: DecodedTrace) -> list[Json]:
+    """Return LLDB's `--json` object for each thread."""
     shared = _global_stats(trace.schedule)
     return [
         {
@@ -25,6 +26,7 @@ def as_json(trace: DecodedTrace) -> list[Json]:
 
 
 def as_text(trace: DecodedTrace) -> str:
+    """Return LLDB's text report of all threads."""
     return "".join(
         f"{line}\n"
         for thread, info in zip(trace.threads, as_json(trace), strict=True)

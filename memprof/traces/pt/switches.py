@@ -27,7 +27,7 @@ class _Switch(NamedTuple):
 
 @dataclass
 class Execution:
-    """A thread's stay on one CPU. Without its switch in or out, the next record bounds it."""
+    """A period in which a thread ran on one CPU. If a switch is lost, the next record bounds it."""
 
     cpu: int
     pid: int
@@ -52,7 +52,7 @@ def executions_of(core: Core, blocks: list[PsbBlock], conversion: TscConversion)
     times = [block.tsc for block in blocks if block.tsc is not None]
     if len(times) < len(blocks):
         raise MemprofError(
-            "a PSB has no time stamp, so it cannot be given to a thread",
+            "a PSB has no time stamp, so it cannot be assigned to a thread",
             path=core.trace,
             remedy="trace again with `process trace start --per-cpu-tracing --tsc`",
         )

@@ -20,6 +20,8 @@ from memprof.traces.pt.timeline import Timeline
 
 @dataclass
 class Thread:
+    """A traced thread: its trace data, and the timeline that is decoded from it."""
+
     pid: int
     tid: int
     number: int  # within its process, from 1
@@ -39,7 +41,7 @@ class Thread:
 
 @dataclass
 class Schedule:
-    """What the context switches of all CPUs say."""
+    """Which thread ran when, from the context switches of all CPUs."""
 
     executions: list[Execution]
     block_count: int
@@ -59,6 +61,7 @@ class DecodedTrace:
 
 
 def decode(bundle: Bundle, keep_runs: bool) -> DecodedTrace:
+    """Decode all threads. `keep_runs` also records which instructions ran, not only how many."""
     reader = _Reader(bundle, keep_runs)
     schedule = None
     if bundle.cores is not None and bundle.conversion:
@@ -69,7 +72,7 @@ def decode(bundle: Bundle, keep_runs: bool) -> DecodedTrace:
     if reader.wrapped:
         warn(
             f"{bundle.name}: left out what precedes the first PSB in "
-            f"{plural(reader.wrapped, 'trace')}, as after a ring buffer has wrapped"
+            f"{plural(reader.wrapped, 'trace')}; this is normal if a ring buffer has wrapped"
         )
     size = sum(len(block.data) for thread in threads for block in thread.blocks)
     with progress("decoding", size, "B") as advance:
@@ -83,7 +86,7 @@ def decode(bundle: Bundle, keep_runs: bool) -> DecodedTrace:
 
 
 class _Reader:
-    """Opens all that a bundle names, so that a fault shows before the decoding starts."""
+    """Opens all the files of a bundle, so that a bad one is reported before decoding starts."""
 
     def __init__(self, bundle: Bundle, keep_runs: bool) -> None:
         self.wrapped = 0
@@ -91,7 +94,9 @@ class _Reader:
         self._keep_runs = keep_runs
         self._cpu = Cpu(*bundle.cpu)
         if not self._cpu.is_known:
-            warn(f"{bundle.name}: libipt does not know this CPU, so it works around no errata")
+            warn(
+                f"{bundle.name}: libipt does not know this CPU, so it applies no errata workarounds"
+            )
 
     def schedule(self, cores: list[Core], conversion: TscConversion) -> Schedule:
         start = time.perf_counter()
@@ -136,7 +141,7 @@ def _by_thread(process: BundleProcess, schedule: Schedule) -> dict[int, list[Exe
 
 
 def _decode_threads(threads: list[Thread]) -> Iterator[int]:
-    """Yields the size of each PSB block that is done."""
+    """Decode the threads, and yield the size of each PSB block when it is done."""
     for thread in threads:
         start = time.perf_counter()
         if thread.raw:
@@ -155,7 +160,10 @@ def _decode_blocks(thread: Thread, blocks: list[PsbBlock], end_tsc: int | None) 
 
 
 def _decode_executions(thread: Thread) -> Iterator[int]:
-    """A gap is an error only once the thread's trace has begun: ring buffers lose their start."""
+    """Decode a thread's parts of the per-CPU traces, and yield the size of each PSB block.
+
+    A gap before the first block is not an error, as a ring buffer overwrites its oldest data.
+    """
     timeline, has_begun = thread.timeline, False
     for execution in thread.executions:
         timeline.begin_execution(

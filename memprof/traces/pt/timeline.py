@@ -1,4 +1,4 @@
-"""What is known of one thread's trace: LLDB's list of items, without the instructions in it."""
+"""One thread's decoded trace: its events and errors in order, and a count of instructions."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ CPU_CHANGED = "CPU core changed"
 ERROR = "error"
 FATAL_ERROR = "fatal error"
 
-# What LLDB reckons that it needs to hold a trace.
+# LLDB's estimates of the memory that it needs for a trace.
 _BYTES_PER_ITEM, _BYTES_PER_TIME, _BYTES_PER_CPU_CHANGE = 40, 16, 12
 
 
@@ -30,7 +30,7 @@ class Mark(NamedTuple):
     message: str = ""
 
 
-# Instructions that follow from the first with no help from the trace: address, mode, length.
+# A sequence of instructions that the code alone determines: first address, mode, length.
 Run = tuple[int, int, int]
 
 
@@ -44,10 +44,13 @@ class Stretch:
     has_inexact_end: bool = False
 
     def mark(self, kind: str, *, tsc: int | None = None, message: str = "") -> None:
+        """Add an event or an error after the instructions counted so far."""
         self.marks.append(Mark(self.instructions, kind, tsc, None, message))
 
 
 class Timeline:
+    """The decoded PSB blocks of one thread, joined."""
+
     def __init__(self) -> None:
         self.instructions = 0
         self.marks: list[Mark] = []
@@ -61,6 +64,7 @@ class Timeline:
         return self.instructions + len(self.marks)
 
     def begin_execution(self, tsc: int, cpu: int) -> None:
+        """Record that the thread was switched in on this CPU."""
         has_moved, self._cpu = cpu != self._cpu, cpu
         self._add(Mark(0, CLOCK_TICK, tsc))
         if has_moved:
@@ -81,6 +85,7 @@ class Timeline:
         return Counter(mark.kind for mark in self.marks)
 
     def lldb_memory(self, conversion: TscConversion | None) -> int:
+        """Return the bytes that LLDB estimates it needs for this trace."""
         ticks = [mark.tsc or 0 for mark in self.marks if mark.kind == CLOCK_TICK]
         times = len(ticks)
         if conversion:

@@ -46,7 +46,7 @@ class Trace:
         return f"<Intel PT trace {self._decoded.name}: {threads}>"
 
     def events(self) -> "DataFrame":
-        """A row an event or error, thread by thread, in order."""
+        """Return one row per event or error, by thread and then in order."""
         rows = (
             (thread.tid, mark.position + index, *mark)
             for thread in self._decoded.threads
@@ -55,7 +55,7 @@ class Trace:
         return _frame(rows, _EVENT_COLUMNS)
 
     def functions(self) -> "DataFrame":
-        """A row a thread and function, with the instructions that it ran there, most first."""
+        """Return the instructions that each thread ran in each function, most first."""
         rows = []
         for thread in self._decoded.threads:
             totals = thread.space.by_function(thread.code.count_addresses(thread.timeline.runs))

@@ -1,4 +1,4 @@
-"""Basic mode: an array of records, in which the threads take turns."""
+"""Basic mode: an array of records, in which the threads' buffers are interleaved."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ _BATCH = 1 << 14
 
 
 def read_basic(name: str, data: Data) -> Records:
+    """Parse a whole log in basic mode, header included."""
     count, spare = divmod(len(data) - _START, _RECORD.itemsize)
     records = np.frombuffer(data, _RECORD, count, _START)
     columns = Columns(count)

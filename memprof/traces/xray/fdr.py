@@ -65,7 +65,7 @@ _PLAIN_RECORDS = re.compile(
 
 
 class _Batch(NamedTuple):
-    """Some buffers, each from its first NEW_CPU record on, joined."""
+    """Several buffers concatenated, each starting at its first NEW_CPU record."""
 
     data: bytes
     words: NDArray[np.void]
@@ -77,6 +77,7 @@ class _Batch(NamedTuple):
 
 
 def read_fdr(name: str, data: Data) -> Records:
+    """Parse a whole log in FDR mode, header included."""
     starts, ends, threads = _buffers_in_time_order(name, data)
     columns = Columns(int((ends - starts).sum()) // _WORD.itemsize)
     run_starts = np.empty(len(starts), np.intp)
@@ -105,8 +106,8 @@ def _buffers_in_time_order(name: str, data: Data) -> tuple[Indices, Indices, NDA
     order = np.lexsort((preambles["NEW_CPU"]["TSC"], clock["Micros"], clock["Seconds"], threads))
     if repeats := len(order) - len(starts_of_runs(preambles.take(order))):
         warn(
-            f"{name}: repeats the thread and start time of {plural(repeats, 'buffer')}, as when "
-            "XRay's threads race and one buffer replaces another; calls may be doubled and lost"
+            f"{name}: repeats the thread and start time of {plural(repeats, 'buffer')}; a race "
+            "in XRay can replace one buffer with another, so calls may be duplicated or missing"
         )
     return starts[order] + _BEFORE_CPU, ends[order], threads[order]
 

@@ -21,14 +21,14 @@ _REMEDY = "give the program built with -fxray-instrument, or the output of `llvm
 
 
 class Label(NamedTuple):
-    """A function in llvm-xray's words."""
+    """A function's name and source location, as llvm-xray prints them."""
 
     name: str
     place: str
 
 
 class InstrMap:
-    """The map of a binary, or one saved as YAML, which has only addresses. None is no map."""
+    """The map in a binary, or one saved as YAML, which has no names. Empty if `path` is None."""
 
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
         self.path = None if path is None else os.fspath(path)
@@ -44,6 +44,7 @@ class InstrMap:
             self.addresses = _from_yaml(self.path, bytes(data))
 
     def labels(self, ids: Sequence[int]) -> list[Label]:
+        """Return a label for each function id, with llvm-xray's placeholders where unknown."""
         addresses = sorted({self.addresses[number] for number in ids if number in self.addresses})
         found = [("", "")] * len(addresses)
         if self._elf is not None:

@@ -1,4 +1,4 @@
-"""An accounted log, and its data frames."""
+"""An XRay log whose entries and exits are paired into calls, and its data frames."""
 
 import os
 from collections.abc import Mapping
@@ -50,7 +50,7 @@ def load(
 
 
 def _read(path: str | os.PathLike[str]) -> tuple[str, Records, int]:
-    """A function of its own, so that the log's bytes are let go as soon as they are parsed."""
+    """Return the log's name, records and clock frequency. Its bytes are freed on return."""
     source = read_source(path)
     return source.name, *parse_log(source.name, memoryview(source.data))
 
@@ -62,14 +62,14 @@ def _stray_error(
     leaving, top = functions.labels([int(records.function[stray.record]), stray.top or 0])
     if stray.is_on_stack:
         return MemprofError(
-            f"thread {thread} leaves {leaving.name} while {top.name} is still open, as after an "
-            "exception",
+            f"thread {thread} leaves {leaving.name} while {top.name} is still open; an "
+            "exception can cause this",
             path=name,
             remedy="pass -deduce-sibling-calls",
         )
     return MemprofError(
-        f"thread {thread} leaves {leaving.name}, whose entry is not in the log, as when an FDR "
-        "ring wraps or loses a buffer",
+        f"thread {thread} leaves {leaving.name}, whose entry is not in the log; this happens when "
+        "an FDR ring wraps or loses a buffer",
         path=name,
         remedy="pass -keep-going to skip such exits",
     )
@@ -98,11 +98,11 @@ class Log:
         return f"<XRay log {self._name}: {plural(len(self._entries), 'call')}>"
 
     def functions(self) -> "DataFrame":
-        """A row a function: what `memprof xray account` prints."""
+        """Return one row per function, as `memprof xray account` prints them."""
         return _frame(self._table)
 
     def calls(self) -> "DataFrame":
-        """A row a finished call, thread by thread, in order of entry."""
+        """Return one row per finished call, by thread and then in order of entry."""
         import pandas as pd
 
         records, order = self._records, np.argsort(self._entries)
@@ -123,12 +123,12 @@ class Log:
         )
 
     def threads(self) -> "DataFrame":
-        """A row a thread: the times of its first and last record."""
+        """Return one row per thread, with the times of its first and last record."""
         records = self._records
         return self._spans("thread", records.thread_ids, records.tsc, records.thread_starts)
 
     def cpus(self) -> "DataFrame":
-        """A row a CPU: the times of its first and last record."""
+        """Return one row per CPU, with the times of its first and last record."""
         order = np.argsort(self._records.cpu, kind="stable")
         cpus = self._records.cpu[order]
         starts = starts_of_runs(cpus)
@@ -149,8 +149,8 @@ class Log:
         ticks, backwards = pairing.latencies(self._records, entries, exits)
         if backwards:
             warn(
-                f"{self._name}: the clock ran backwards during {plural(backwards, 'call')}, as "
-                "when CPUs' counters differ; the size of the difference is used"
+                f"{self._name}: the clock ran backwards during {plural(backwards, 'call')}, "
+                "perhaps because the CPUs' counters differ; the absolute difference is used"
             )
         return ticks
 
@@ -167,7 +167,7 @@ class Log:
         )
 
     def _seconds(self, tsc: NDArray[np.uint64]) -> NDArray[np.float64]:
-        """Since the log's earliest record."""
+        """Convert time stamps to seconds since the log's earliest record."""
         ticks: NDArray[np.uint64] = tsc - self._records.tsc.min()
         return ticks / self._frequency
 

@@ -23,7 +23,7 @@ def parse_log(name: str, data: Data) -> tuple[Records, int]:
         raise MemprofError(
             "the log holds no calls",
             path=name,
-            remedy="XRay drops short ones unless it is given func_duration_threshold_us=0, and a "
+            remedy="XRay drops short calls unless it is given func_duration_threshold_us=0, and a "
             "killed program loses its buffers",
         )
     return records, frequency

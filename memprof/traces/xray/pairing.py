@@ -26,7 +26,7 @@ class Stray(NamedTuple):
 
 @dataclass(frozen=True)
 class Calls:
-    """Indices into the records. Calls are in no particular order."""
+    """The calls of a log, as indices into its records, in no particular order."""
 
     entries: Indices
     exits: Indices
@@ -36,6 +36,7 @@ class Calls:
 
 
 def pair(records: Records, deduce_sibling_calls: bool) -> Calls:
+    """Pair entries with exits. With `deduce_sibling_calls`, an exit also ends the calls in it."""
     capacity = len(records) - np.count_nonzero(records.is_exit)
     entries, exits = np.empty(capacity, np.intp), np.empty(capacity, np.intp)
     count = 0
@@ -57,7 +58,7 @@ def _well_nested(records: Records, start: int) -> tuple[Indices, Indices, Indice
     is_exit = records.is_exit[start : start + _BATCH]
     entries, exits = _pair_by_depth(is_exit)
 
-    # A pair is no call if a mismatch or a change of thread lies inside it.
+    # A pair is not a call if a mismatch or a change of thread lies inside it.
     first, last = np.searchsorted(records.thread_starts, (start + 1, start + len(function)))
     mismatches = exits[function[entries] != function[exits]]
     if len(mismatches) or first < last:
@@ -82,7 +83,7 @@ def _pair_by_depth(is_exit: NDArray[np.bool_]) -> tuple[Indices, Indices]:
 
 
 class _Stack:
-    """The stack of one thread after another."""
+    """A call stack, which is reused for each thread in turn."""
 
     def __init__(self, records: Records, deduce_sibling_calls: bool) -> None:
         self.unfinished: list[int] = []
@@ -155,7 +156,7 @@ def is_recursive(records: Records, calls: Calls) -> NDArray[np.bool_]:
     thread_ends = np.append(records.thread_starts[1:], len(records))
     entries = np.concatenate((calls.entries, calls.unfinished))
     exits = np.concatenate((calls.exits, thread_ends[records.thread_of(calls.unfinished)]))
-    # Give each function a stretch of the number line to itself.
+    # Shift each function's indices into a separate range, so that one sort handles them all.
     shift = np.unique(records.function[entries], return_inverse=True)[1] * (len(records) + 1)
     order = np.argsort(entries + shift)
     entries, exits = (entries + shift)[order], (exits + shift)[order]

@@ -13,7 +13,7 @@ Indices = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Records:
-    """Each thread's records lie together, in the order in which they happened."""
+    """Function entries and exits, grouped by thread and then in order of time."""
 
     function: NDArray[np.int32]
     is_exit: NDArray[np.bool_]
@@ -51,7 +51,7 @@ class Columns:
         self.count = batch.stop
 
     def by_thread(self, run_threads: NDArray[np.uint32], run_starts: Indices) -> Records:
-        """Bring together the runs of each thread, keeping their order."""
+        """Return the records grouped by thread. A run is a sequence of records of one thread."""
         lengths = np.diff(run_starts, append=self.count)
         order = np.flatnonzero(lengths)
         order = order[np.argsort(run_threads[order], kind="stable")]
@@ -81,6 +81,7 @@ def starts_of_runs(values: np.ndarray) -> Indices:
 
 
 def cut_short(name: str, size: int, what: str) -> MemprofError:
+    """Return the error for a truncated log."""
     return MemprofError(
         f"the log is cut short at byte {size}: {what}",
         path=name,
@@ -90,6 +91,7 @@ def cut_short(name: str, size: int, what: str) -> MemprofError:
 
 
 def damaged(name: str, offset: int, what: str) -> MemprofError:
+    """Return the error for a corrupt log."""
     return MemprofError(
         f"the log is damaged at byte {offset}: {what}",
         path=name,

@@ -19,7 +19,7 @@ FunctionColumns = dict[str, np.ndarray]
 
 
 def ordered(table: FunctionColumns, column: str, descending: bool, top: int) -> list[int]:
-    """The rows to print. The table is by function id, and ties stay so in either direction."""
+    """Return the rows to print, sorted by `column`. Ties stay in order of function id."""
     keys = table[column].tolist()
     rows = sorted(range(len(keys)), key=keys.__getitem__, reverse=descending)
     return rows[:top] if top > 0 else rows

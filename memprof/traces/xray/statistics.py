@@ -12,7 +12,7 @@ _BATCH = 1 << 15
 def summarize(
     function: NDArray[np.int32], ticks: NDArray[np.uint64], ticks_per_unit: float
 ) -> dict[str, np.ndarray]:
-    """Columns with a row a function, by id. A percentile is an element, never interpolated.
+    """Return the latency statistics of each function, by id. Percentiles are not interpolated.
 
     The arguments are overwritten: fresh memory would cost more time than the arithmetic.
     """
@@ -35,7 +35,7 @@ def summarize(
 def _sorted(
     function: NDArray[np.int32], ticks: NDArray[np.uint64]
 ) -> tuple[NDArray[np.int32], NDArray[np.uint64]]:
-    """By function, then by latency. Sorting both as one number is many times quicker."""
+    """Sort by function, then by latency. Sorting both as one number is many times quicker."""
     tick_bits = int(ticks.max(initial=0)).bit_length()
     function_bits = int(function.max(initial=1)).bit_length()
     if tick_bits + function_bits > 64 or function.min(initial=0) < 0:

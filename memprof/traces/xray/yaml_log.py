@@ -12,14 +12,14 @@ from memprof.errors import MemprofError
 from memprof.schemas import xray as schema
 from memprof.traces.xray.records import Columns, Records, starts_of_runs
 
-MAX_YAML_BYTES = 32 << 20  # its tree takes some fifty times that
+MAX_YAML_BYTES = 32 << 20  # parsing takes about fifty times as much memory
 
-_TELLING_BYTES = 1 << 16
+_TELLING_BYTES = 1 << 16  # how much of a file is searched to recognize it
 _TOP_KEY = re.compile(r"""(?:^|\r)[ {]*["']?(?:header|records)["']?[ \t]*:""", re.MULTILINE)
 _INTEGER = re.compile(
     r"0[xX](?P<hexadecimal>[0-9a-fA-F]{1,20})|0(?P<octal>[0-7]{1,30})|-?[0-9]{1,20}"
 )
-_REMEDY = "mend it, or write it again with `llvm-xray convert --output-format=yaml`"
+_REMEDY = "correct it, or write it again with `llvm-xray convert --output-format=yaml`"
 
 
 def is_yaml_log(data: Data) -> bool:
@@ -47,7 +47,7 @@ def read_yaml_log(name: str, data: Data) -> tuple[Records, int]:
     header = _Map(name, log["header"], schema.YAML_HEADER_KEYS)
     listed = log["records"] or []
     if not isinstance(listed, list):
-        raise log.error("`records` is no list")
+        raise log.error("`records` is not a list")
     records = (_Map(name, node, schema.YAML_RECORD_KEYS) for node in listed)
     return _records([row for row in map(_row, records) if row]), header.number(
         "cycle-frequency", 64
@@ -55,7 +55,7 @@ def read_yaml_log(name: str, data: Data) -> tuple[Records, int]:
 
 
 class _Map:
-    """A YAML mapping, whose faults name its line."""
+    """A YAML mapping whose errors give its line number."""
 
     def __init__(self, name: str, node: Any, keys: tuple[str, ...]) -> None:
         self._name, self._node = name, node
@@ -77,14 +77,14 @@ class _Map:
             value = int(text, 16 if match["hexadecimal"] else 8 if match["octal"] else 10)
             if least <= value < least + (1 << bits):
                 return value
-        raise self.error(f"`{key}` is no whole number of {bits} bits")
+        raise self.error(f"`{key}` is not an integer of {bits} bits")
 
     def error(self, cause: str) -> MemprofError:
         return MemprofError(cause, path=self._name, line=self._node.line, remedy=_REMEDY)
 
 
 def _row(record: _Map) -> tuple[int, int, int, int, int] | None:
-    """None for a custom or typed event."""
+    """Return a record's function, kind, time, CPU and thread; None for a custom or typed event."""
     kind = str(record["kind"])
     if kind in schema.YAML_EVENTS:
         return None
