@@ -26,6 +26,13 @@ class Lead(NamedTuple):
     borderline_size: int | None = None  # with what just misses the limit, if that is much more
 
 
+class Leaks(NamedTuple):
+    size: int
+    blocks: int
+    functions: list[str]  # whose blocks were lost, by those bytes and the ones they drag along
+    is_complete: bool  # whether every process was scanned
+
+
 class Overview(NamedTuple):
     heap: Heap
     query: Query
@@ -34,6 +41,7 @@ class Overview(NamedTuple):
     wrappers: list[str]  # those that the listed sites allocate through, largest first
     largest_at_peak: list[tuple[str, int]]  # functions and their bytes
     leads: list[Lead]
+    leaks: Leaks | None  # None: no process was scanned, or the query is about something else
 
 
 def overview(attribution: Attribution, query: Query) -> Overview:
@@ -51,6 +59,24 @@ def overview(attribution: Attribution, query: Query) -> Overview:
         wrappers=wrappers_by_size(attribution, result.members >= 0) if is_through else [],
         largest_at_peak=_largest_at_peak(shown) if is_whole else [],
         leads=list(_leads(shown, query)) if is_whole else [],
+        leaks=_leaks(shown) if is_whole else None,
+    )
+
+
+def _leaks(attribution: Attribution) -> Leaks | None:
+    mibs = attribution.heap.mibs
+    if not mibs.has("leaked_size").any():
+        return None
+    contexts = np.flatnonzero(mibs["lost_size"])
+    caused = (mibs["lost_size"] + mibs["dragged_size"])[contexts]
+    rows = rows_of(attribution, "function", contexts, caused)
+    sizes = sum_by(rows.members, caused, len(rows.names))
+    order = np.argsort(sizes)[::-1][: np.count_nonzero(sizes)]
+    return Leaks(
+        mibs.total("leaked_size"),
+        mibs.total("leaked_count"),
+        rows.names.columns["name"].take(order).to_list(),
+        is_recorded(mibs, "leaked_size"),
     )
 
 

@@ -89,6 +89,9 @@ def top(attribution: Attribution, query: Query) -> Top:
     sort = column_named(query.sort, table) if query.sort else default
     ties = [name for name in ("total_size", "cumulative_size", "name") if name in table.columns]
     order = table.order_by(sort, *ties)
+    if query.only == "leaked" and not query.sort:
+        caused = Numbers(table.numbers("lost_size") + table.numbers("dragged_size"))
+        order = order[caused.take(order).order()]
     if not with_empty_rows:
         order = order[table.numbers(query.measure)[order] > 0]
     shown, members = first_rows(order, query.limit), np.full(len(heap), -1)

@@ -2,11 +2,11 @@
 
 import html
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
-from typing import IO, TYPE_CHECKING, Literal, cast
+from typing import IO, TYPE_CHECKING, Any, Literal, cast
 
 from memprof.analysis import fields as typed
 from memprof.analysis.compare import diff as diffs
@@ -15,6 +15,8 @@ from memprof.analysis.fields.doubts import warn_without_histograms
 from memprof.analysis.findings.coverage import modules_by_size
 from memprof.analysis.findings.findings import Criteria
 from memprof.analysis.findings.timeline import timeline_table
+from memprof.analysis.holders import changes as holder_diffs
+from memprof.analysis.holders import rows as holder_rows
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.options import DEFAULT_SITES, Patterns, SiteOptions
 from memprof.analysis.table import Table
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 PathOrFile = Path | IO[bytes]
 By = Literal["context", "function", "line", "file", "module", "type"]
+Moment = Literal["peak", "end"]
 Only = Literal[
     "cold", "untouched", "churn", "peak", "live", "growing", "mapped", "pinned", "leaked"
 ]
@@ -123,6 +126,21 @@ class Profile:
         """A row for each sample of each process's live bytes; with `by`, for each site too."""
         sites = SiteOptions.of(hide, focus, through_wrappers)
         return _frame(timeline_table(self._attributed(by), by, sites))
+
+    def holders(
+        self,
+        at: Moment = "peak",
+        *,
+        depth: int = 0,
+        focus: Patterns = None,
+        hide: Patterns = None,
+        through_wrappers: bool = True,
+    ) -> "pd.DataFrame":
+        """The rows of `memprof holders`: each variable and field that holds memory."""
+        sites = SiteOptions.of(hide, focus, through_wrappers)
+        rows = holder_rows.holders(self._attribution, at, depth, sites).rows
+        frame = _frame_of_records([row.record() for row in rows], holder_rows.COLUMNS)
+        return frame.astype({"untouched_size": "Int64"})
 
     def offsets(self, *, through_wrappers: bool = True) -> "pd.DataFrame":
         """The rows of `memprof top --offsets`: the hot and the untouched parts of objects."""
@@ -213,18 +231,23 @@ def load(
 def diff(
     base: Profile | PathOrFile | Iterable[PathOrFile],
     new: Profile | PathOrFile | Iterable[PathOrFile],
-    by: By = "function",
+    by: By | Literal["holder"] = "function",
     *,
+    at: Moment = "peak",
     focus: Patterns = None,
     hide: Patterns = None,
     through_wrappers: bool = True,
 ) -> "pd.DataFrame":
     """The rows of `memprof diff`: what changed per run, largest change first.
 
-    Each side is a `Profile`, or what `load` takes; snapshots need no binaries.
+    Each side is a `Profile`, or what `load` takes; snapshots need no binaries. `at` is the moment
+    that holders are compared at.
     """
     sites = SiteOptions.of(hide, focus, through_wrappers)
     old, current = (side if isinstance(side, Profile) else load(side) for side in (base, new))
+    if by == "holder":
+        changes = holder_diffs.holder_changes(old._attribution, current._attribution, at, sites)
+        return _frame_of_records(changes.rows, holder_diffs.COLUMNS)
     sides = chosen_sides(old._attributed(by), current._attributed(by), sites)
     return _frame(diffs.diff(*sides, by).changes)
 
@@ -242,3 +265,9 @@ def _frame(table: Table) -> "pd.DataFrame":
     from memprof.analysis.tables.dataframes import to_frame
 
     return to_frame(table)
+
+
+def _frame_of_records(records: list[dict[str, Any]], names: Sequence[str]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(records, columns=list(names))

@@ -4,6 +4,7 @@ flamegraph.pl, or a CSV row for each context. Stacks end at their site, as in `t
 import argparse
 
 from memprof.cli import options
+from memprof.errors import MemprofError
 
 _WEIGHTS = (
     *("total_size", "alloc_count", "peak_size", "peak_count", "live_size", "live_count"),
@@ -25,12 +26,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the figure of folded stacks, and pprof's default: "
         f"total_size (the default), {', '.join(_WEIGHTS[1:])}",
     )
+    parser.add_argument(
+        "--holders",
+        choices=("peak", "end"),
+        help="write the tree of `memprof holders` at this moment, in place of the stacks",
+    )
     options.add_sites(parser)
     options.add_thresholds(parser)
     options.add_output(parser, required=True)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.holders:
+        return _export_holders(args)
+
     from memprof.analysis.findings.findings import Criteria, caveats, require_measure
     from memprof.analysis.tables.columns import HEAP_COLUMNS, context_table
     from memprof.base.files.atomic import open_output
@@ -56,4 +65,22 @@ def run(args: argparse.Namespace) -> int:
             from memprof.output.export.csv_table import write_csv
 
             write_csv(context_table(attribution, thresholds), out)
+    return 0
+
+
+def _export_holders(args: argparse.Namespace) -> int:
+    from memprof.analysis.holders.rows import holders
+    from memprof.base.files.atomic import open_output
+    from memprof.output.export.holders import write_folded_holders, write_pprof_holders
+
+    if args.format == "csv" or args.weight != "total_size":
+        raise MemprofError(
+            "--holders writes the bytes held, as pprof or folded stacks",
+            remedy="leave out --weight, and use one of those formats or `memprof holders --json`",
+        )
+    sites = options.sites_of(args)
+    (attribution,) = options.open_sides(args, args.profiles).profiles
+    result = holders(attribution, args.holders, options=sites)
+    with open_output(args.output) as out:
+        (write_pprof_holders if args.format == "pprof" else write_folded_holders)(result, out)
     return 0

@@ -71,10 +71,10 @@ def add_llvm(parser: argparse.ArgumentParser, meaning: str) -> None:
     parser.add_argument(*llvm_flag("llvm"), type=int, metavar="N", help=meaning)
 
 
-def add_listing(parser: argparse.ArgumentParser) -> None:
+def add_listing(parser: argparse.ArgumentParser, *more_groupings: str) -> None:
     parser.add_argument(
         "--by",
-        choices=("context", "function", "line", "file", "module", "type"),
+        choices=("context", "function", "line", "file", "module", "type", *more_groupings),
         default="function",
         help="what a row is (default: function)",
     )

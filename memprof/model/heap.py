@@ -1,12 +1,14 @@
 """The true profile: each call context once, in terms that no process's layout can change."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from memprof.base.arrays import U64, Index, Mask
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.frames import InlineChain
+from memprof.model.holders import HolderTree
 from memprof.model.mibs import Mibs
 from memprof.model.modules import Module
 from memprof.model.origin import HeapOrigin
@@ -43,6 +45,7 @@ class Heap:
     mibs: Mibs
     processes: tuple[RecordedProcess, ...] = ()  # that the probe recorded; largest peak first
     types: ContextTypes | None = None  # None: they were not looked for
+    holders: Mapping[str, HolderTree] = field(default_factory=dict)  # by moment
 
     def __len__(self) -> int:
         return len(self.stacks)
@@ -62,6 +65,7 @@ class Heap:
 
     def only(self, chosen: Mask) -> "Heap":
         """Some of the contexts. Modules and locations keep their numbers."""
+        ids = set(self.ids[chosen].tolist()) if self.holders else set()
         return replace(
             self,
             ids=self.ids[chosen],
@@ -69,6 +73,7 @@ class Heap:
             mibs=self.mibs.take(chosen),
             processes=tuple(process.only(chosen) for process in self.processes),
             types=self.types and replace(self.types, codes=self.types.codes[chosen]),
+            holders={moment: tree.only(ids) for moment, tree in self.holders.items()},
         )
 
     def locations_of(self, module: int) -> Index:

@@ -19,6 +19,7 @@ MIB_MEASURES = tuple(Measure(f.column, f.name, f.rule, f.tag) for f in MEASURED_
 _OWN_COLUMNS = (
     *("peak_size", "peak_count", "live_size", "live_count"),
     *("mapped_size", "pinned_size", "leaked_size", "leaked_count"),
+    *("lost_size", "dragged_size"),
 )
 OWN_MEASURES = tuple(
     Measure(column, column, "sum", 63 - number) for number, column in enumerate(_OWN_COLUMNS)

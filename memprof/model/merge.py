@@ -14,6 +14,7 @@ from memprof.base.arrays.ragged import Ragged
 from memprof.model.dump import Dump
 from memprof.model.frames import InlineChain
 from memprof.model.heap import Heap, Locations
+from memprof.model.holders import HolderTree, joined_trees
 from memprof.model.known_stacks import KnownStacks
 from memprof.model.mibs import Mibs, MibSums
 from memprof.model.modules import NO_MODULE, Mapping, Module, ModuleKey, locate, mappings_of
@@ -42,6 +43,7 @@ class Merger:
         self._context_hashes = np.zeros(0, np.uint64)
         self._sums = MibSums()
         self._types = BestTypes()
+        self._holders: dict[str, HolderTree] = {}
         self._processes: list[RecordedProcess] = []
         self._smaller_processes: list[RecordedProcess] = []
 
@@ -82,6 +84,7 @@ class Merger:
         rows = self._number_contexts(heap.stacks.lookup(locations))
         self._sums.add(rows, heap.mibs, weight)
         self._add_processes(heap.processes, rows)
+        self._holders = joined_trees(self._holders, heap.holders, weight)
         if heap.types:
             self._types.add(rows, heap.types)
 
@@ -98,7 +101,9 @@ class Merger:
         ranked = _ranked(self._processes + self._smaller_processes)
         processes = tuple(process.renumbered(ranks) for process in ranked)
         types = self._types.result(order)
-        return Heap(self._origin, modules, locations, ids, stacks, mibs, processes, types)
+        return Heap(
+            self._origin, modules, locations, ids, stacks, mibs, processes, types, self._holders
+        )
 
     def add_runs(self, runs: int) -> None:
         self._origin = self._origin.joined(HeapOrigin(runs=runs))

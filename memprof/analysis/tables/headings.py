@@ -20,6 +20,8 @@ HEADINGS = {
     "pinned_size": "pinned",
     "leaked_size": "leaked",
     "leaked_count": "leaked blocks",
+    "lost_size": "lost",
+    "dragged_size": "drags along",
     "gained_size": "gained",
 }
 # Headings of one table or another, for columns that go by their own names elsewhere.

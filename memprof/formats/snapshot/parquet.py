@@ -190,7 +190,8 @@ def _decode(table: Any, encoded_tables: bytes) -> Heap:
             raise ValueError("a context names a type that is not there")
         types = ContextTypes(np.where(is_typed, codes, -1), tables.types)
     return Heap(
-        tables.origin, tables.modules, tables.locations, ids, stacks, mibs, processes, types
+        *(tables.origin, tables.modules, tables.locations, ids, stacks, mibs),
+        *(processes, types, tables.holders),
     )
 
 

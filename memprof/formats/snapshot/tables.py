@@ -1,4 +1,4 @@
-"""A snapshot's modules, named locations, processes and types, as JSON."""
+"""A snapshot's modules, named locations, processes, types and holders, as JSON."""
 
 import json
 from typing import Any, NamedTuple
@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from memprof.formats.json_values import typed, unsigned
+from memprof.formats.snapshot.holders import decode_holders, encode_holders
 from memprof.formats.stored_processes import decode_commands, encode_commands, encode_processes
 from memprof.formats.stored_sampling import decode_sampling, encode_sampling
 from memprof.model.frames import BlockUse, Frame
 from memprof.model.heap import Heap, Locations
+from memprof.model.holders import HolderTree
 from memprof.model.modules import Module
 from memprof.model.origin import HeapOrigin
 from memprof.model.types import AllocationType, decode_table, encode_table
@@ -17,7 +19,13 @@ from memprof.schemas.raw import BUILD_ID_BYTES, RAW_FORMATS
 
 _U32_MAX = 2**32 - 1
 # The keys that older snapshots lack, and what they then read as.
-_DEFAULTS: dict[str, Any] = {"lacks_probe": True, "processes": [], "types": None, "commands": []}
+_DEFAULTS: dict[str, Any] = {
+    "lacks_probe": True,
+    "processes": [],
+    "types": None,
+    "commands": [],
+    "holders": {},
+}
 
 
 class SnapshotTables(NamedTuple):
@@ -26,6 +34,7 @@ class SnapshotTables(NamedTuple):
     locations: Locations
     processes: Any  # still as JSON: they need the contexts' columns
     types: tuple[AllocationType, ...] | None
+    holders: dict[str, HolderTree]
 
 
 def encode_tables(heap: Heap) -> bytes:
@@ -45,6 +54,7 @@ def encode_tables(heap: Heap) -> bytes:
         "lacks_probe": heap.origin.lacks_probe,
         **encode_sampling(heap.origin),
         "types": heap.types and encode_table(heap.types.table),
+        "holders": encode_holders(heap.holders),
         "processes": encode_processes(heap.processes),
         "commands": encode_commands(heap.origin.commands),
         "modules": [
@@ -93,7 +103,8 @@ def decode_tables(encoded: bytes) -> SnapshotTables:
             commands=decode_commands(document["commands"]),
         )
         types = None if document["types"] is None else decode_table(document["types"])
-        return SnapshotTables(origin, modules, locations, document["processes"], types)
+        holders = decode_holders(document["holders"])
+        return SnapshotTables(origin, modules, locations, document["processes"], types, holders)
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"its tables are malformed ({error!r})") from error
 

@@ -24,7 +24,7 @@ def write_folded(attribution: Attribution, out: BinaryIO, weight: str = "total_s
     sizes = sum_by(numbers, attribution.heap.mibs[weight], len(distinct))
     if weight != "total_size":  # most stacks have nothing live
         distinct, sizes = distinct.take(sizes > 0), sizes[sizes > 0]
-    texts = [_escaped(name) for name in names]
+    texts = [escaped(name) for name in names]
     if changed := sum(text != name for text, name in zip(texts, names, strict=True)):
         warn(rf"{plural(changed, 'name')} would break the folded format; escaped, as ; is by \x3b")
 
@@ -37,5 +37,5 @@ def write_folded(attribution: Attribution, out: BinaryIO, weight: str = "total_s
     pieces.write(Ragged.side_by_side([lines, Ragged.from_matrix(ends[:, np.newaxis])]).values, out)
 
 
-def _escaped(name: str) -> str:
+def escaped(name: str) -> str:
     return _SYNTAX.sub(lambda match: f"\\x{ord(match.group()):02x}", printable(name))

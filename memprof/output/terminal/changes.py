@@ -38,7 +38,7 @@ def diff_text(result: Diff, shown: Table, by: str, style: Style) -> str:
         return text + f"no {by} changed\n"
 
     def deltas(title: str, name: str, optional: int = 0) -> TextColumn:
-        cells = [_signed(_TOTALS[name][1], row[f"delta_{name}"]) for row in rows]
+        cells = [signed(_TOTALS[name][1], row[f"delta_{name}"]) for row in rows]
         return TextColumn(title, cells, optional=optional)
 
     colours = [RED if row["status"] in ("new", "grown") else GREEN for row in rows]
@@ -62,9 +62,9 @@ def diff_text(result: Diff, shown: Table, by: str, style: Style) -> str:
 
 def _total(total: Row, name: str) -> str:
     label, unit = _TOTALS[name]
-    change = f"{_signed(unit, total[f'delta_{name}'])}, {signed_percent(total[f'relative_{name}'])}"
+    change = f"{signed(unit, total[f'delta_{name}'])}, {signed_percent(total[f'relative_{name}'])}"
     return f"{label}: {unit(total[f'base_{name}'])} -> {unit(total[f'new_{name}'])} ({change})"
 
 
-def _signed(unit: FigureText, value: float) -> str:
+def signed(unit: FigureText, value: float) -> str:
     return f"+{unit(value)}" if value > 0 else unit(value)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from memprof.analysis.overview import Lead, Overview
+from memprof.analysis.overview import Lead, Leaks, Overview
 from memprof.analysis.sites.names import shortened
 from memprof.analysis.tables.columns import is_recorded
 from memprof.base.units import human_bytes, human_time, percent, plural, some_of
@@ -92,8 +92,19 @@ def _closing_lines(overview: Overview) -> Iterator[str]:
         peak = heap.mibs.total("peak_size")
         shares = [f"{shortened(n)} {percent(size, peak)}" for n, size in overview.largest_at_peak]
         yield f"Most of the peak: {', '.join(shares)} (top --peak)"
+    if overview.leaks:
+        yield _leak_line(overview.leaks)
     if overview.leads:
         yield f"Worth a look: {', '.join(_lead_text(heap, lead) for lead in overview.leads)}"
+
+
+def _leak_line(leaks: Leaks) -> str:
+    scope = "" if leaks.is_complete else " in the processes that could be scanned"
+    if not leaks.blocks:
+        return f"Nothing leaked{scope}"
+    sites = f", from {some_of(list(map(shortened, leaks.functions)))}" if leaks.functions else ""
+    amount = f"{human_bytes(leaks.size)} in {plural(leaks.blocks, 'block')}"
+    return f"Leaked{scope}: {amount}{sites} (top --leaked)"
 
 
 def _lead_text(heap: Heap, lead: Lead) -> str:

@@ -21,7 +21,7 @@ _FIGURES = {
     "live_size": {"live_count": 1, "alloc_count": 4, "total_size": 5, "accesses_per_byte": 6},
     "mapped_size": {},
     "pinned_size": {"peak_size": 1, "peak_count": 4, "alloc_count": 5, "mean_size": 6},
-    "leaked_size": {"leaked_count": 1, "live_size": 4, "alloc_count": 5, "total_size": 6},
+    "leaked_size": {"leaked_count": 2, "lost_size": 1, "dragged_size": 1, "alloc_count": 5},
     "gained_size": {"live_size": 1, "live_count": 4, "alloc_count": 5, "total_size": 6},
 }
 

@@ -1,0 +1,1 @@
+"""Who holds the memory: the rows of `holders` and of `diff --by holder`."""

@@ -1,0 +1,81 @@
+"""Who holds the live blocks: a tree of variables and fields, from `run --holders`."""
+
+from collections import Counter
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+MOMENTS = ("peak", "end")
+MAX_PATH_STEPS = 64
+
+Path = tuple[str, ...]  # from a root: a variable, and then fields such as "Shop.orders"
+
+
+class Holder(NamedTuple):
+    """One variable or field, with the blocks that it holds directly."""
+
+    type: str = ""  # as declared; empty if unknown
+    count: int = 0  # objects, or the elements of containers
+    untouched_size: int | None = 0  # None: accesses were not counted
+    sizes: Mapping[int, int] = {}  # bytes by context id
+
+    def joined(self, other: "Holder") -> "Holder":
+        """Returns the sum of two holders that have one path."""
+        mine, theirs = self.untouched_size, other.untouched_size
+        sizes = Counter(self.sizes)
+        sizes.update(other.sizes)
+        return Holder(
+            max(self.type, other.type),
+            self.count + other.count,
+            None if mine is None or theirs is None else mine + theirs,
+            dict(sorted(sizes.items())),
+        )
+
+    def times(self, weight: int) -> "Holder":
+        untouched = self.untouched_size and self.untouched_size * weight
+        sizes = {context: size * weight for context, size in self.sizes.items()}
+        return Holder(self.type, self.count * weight, untouched, sizes)
+
+
+@dataclass(frozen=True)
+class HolderTree:
+    """The holders at one moment, summed over processes and runs. Every node has its parent."""
+
+    nodes: Mapping[Path, Holder] = field(default_factory=dict)
+    runs: int = 1
+    untyped_modules: tuple[str, ...] = ()  # that hold or allocate blocks, and have no types
+
+    def joined(self, other: "HolderTree") -> "HolderTree":
+        """Returns the sum of two trees."""
+        nodes = dict(self.nodes)
+        for path, holder in other.nodes.items():
+            nodes[path] = nodes[path].joined(holder) if path in nodes else holder
+        modules = tuple(sorted({*self.untyped_modules, *other.untyped_modules}))
+        return HolderTree(nodes, self.runs + other.runs, modules)
+
+    def times(self, weight: int) -> "HolderTree":
+        nodes = {path: holder.times(weight) for path, holder in self.nodes.items()}
+        return replace(self, nodes=nodes, runs=self.runs * weight)
+
+    def only(self, contexts: Container[int]) -> "HolderTree":
+        """Returns the tree with the bytes of these context ids alone."""
+        nodes = {}
+        for path, holder in self.nodes.items():
+            sizes = {context: size for context, size in holder.sizes.items() if context in contexts}
+            if not sizes:
+                holder = Holder(holder.type)
+            elif len(sizes) < len(holder.sizes):  # it is not known whose bytes were untouched
+                holder = holder._replace(sizes=sizes, untouched_size=None)
+            nodes[path] = holder
+        return replace(self, nodes=nodes)
+
+
+def joined_trees(
+    trees: Mapping[str, HolderTree], others: Mapping[str, HolderTree], weight: int = 1
+) -> dict[str, HolderTree]:
+    """Returns the sum of two heaps' trees by moment, with the second counted `weight` times."""
+    joined = dict(trees)
+    for moment, tree in others.items():
+        tree = tree if weight == 1 else tree.times(weight)
+        joined[moment] = joined[moment].joined(tree) if moment in joined else tree
+    return joined
