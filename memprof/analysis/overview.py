@@ -7,7 +7,9 @@ import numpy as np
 
 from memprof.analysis.findings.findings import FINDINGS, can_tell, nearly_churn, select
 from memprof.analysis.findings.growth import gained_sizes
+from memprof.analysis.resident.breakdown import Breakdown, breakdown
 from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.processes import split_by_process
 from memprof.analysis.sites.wrappers import wrappers_by_size
 from memprof.analysis.tables.columns import is_recorded
 from memprof.analysis.tables.rows import rows_of
@@ -16,6 +18,7 @@ from memprof.base.arrays import sum_by
 from memprof.model.heap import Heap
 
 _LARGEST_AT_PEAK = 3
+_NOTEWORTHY_SIZE = 1 << 20
 
 
 class Lead(NamedTuple):
@@ -42,6 +45,7 @@ class Overview(NamedTuple):
     largest_at_peak: list[tuple[str, int]]  # functions and their bytes
     leads: list[Lead]
     leaks: Leaks | None  # None: no process was scanned, or the query is about something else
+    rss: Breakdown | None  # at the peak; None if it was not measured
 
 
 def overview(attribution: Attribution, query: Query) -> Overview:
@@ -49,6 +53,8 @@ def overview(attribution: Attribution, query: Query) -> Overview:
     at the peak and the findings."""
     query = query._replace(with_empty_rows=False)
     result = top(attribution, query)
+    if query.by == "process":  # whose contexts are split
+        attribution = split_by_process(attribution)
     shown, is_whole = result.attribution, not query.only and not query.options.focus
     is_through = query.options.through_wrappers
     return Overview(
@@ -60,6 +66,7 @@ def overview(attribution: Attribution, query: Query) -> Overview:
         largest_at_peak=_largest_at_peak(shown) if is_whole else [],
         leads=list(_leads(shown, query)) if is_whole else [],
         leaks=_leaks(shown) if is_whole else None,
+        rss=breakdown(attribution.heap),
     )
 
 
@@ -102,6 +109,11 @@ def _leads(attribution: Attribution, query: Query) -> Iterator[Lead]:
     # The C and C++ libraries keep some blocks to the end in every program.
     if heap.mibs["live_size"][~attribution.flags("system")[attribution.sites]].any():
         yield Lead("live", heap.mibs.total("live_size"))
+    # Every heap has some pinned bytes, as each block has a header.
+    for name, least in (("mapped", 0.1), ("pinned", 0.5)):
+        size = heap.mibs.total(f"{name}_size")
+        if size > max(least * heap.mibs.total("peak_size"), _NOTEWORTHY_SIZE):
+            yield Lead(name, size)
     for name in FINDINGS:
         size = most = heap.mibs.total("total_size", select(attribution, name, query.criteria))
         if name == "churn":

@@ -18,6 +18,7 @@ from memprof.analysis.findings.offsets import offset_table
 from memprof.analysis.sites.attribution import Attribution, from_depths
 from memprof.analysis.sites.grouping import GROUPINGS
 from memprof.analysis.sites.options import DEFAULT_SITES, SiteOptions
+from memprof.analysis.sites.processes import split_by_process
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, require_choice
 from memprof.analysis.tables.columns import HEAP_COLUMNS, heap_columns, is_recorded, mib_columns
 from memprof.analysis.tables.cumulative import cumulative_columns
@@ -60,6 +61,8 @@ class Top(NamedTuple):
 
 def top(attribution: Attribution, query: Query) -> Top:
     require_choice(query.by, GROUPINGS, "grouping")
+    if query.by == "process":
+        attribution = split_by_process(attribution)
     attribution, chosen = _filtered(attribution, query)
     heap, contexts = attribution.heap, np.flatnonzero(chosen)
     mibs = _without_histograms(heap.mibs)

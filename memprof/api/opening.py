@@ -1,9 +1,11 @@
 """From files to profiles that can be queried."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from memprof.analysis.findings.health import blind_spots
 from memprof.analysis.sites.attribution import Attribution, attribute
+from memprof.analysis.sites.processes import chosen_processes
 from memprof.base.notices import Notice, announce, recorded, warn
 from memprof.loading.inputs import describe
 from memprof.loading.loader import Stopwatch, attach_binaries, attach_types, load_each, merge_inputs
@@ -22,6 +24,7 @@ def open_profiles(
     binaries: Binaries,
     with_types: bool = False,
     statements: Statements | None = None,
+    processes: Sequence[str] = (),
 ) -> Opened:
     """Merge, symbolize and attribute each reading. A binary may belong to any of them."""
     with recorded() as notices:
@@ -32,7 +35,7 @@ def open_profiles(
             heaps = [attach_types(heap, binaries, statements) for heap in heaps]
         for reading, heap in zip(readings, heaps, strict=True):
             announce(reading.notices(heap))
-        profiles = [attribute(heap) for heap in heaps]
+        profiles = [attribute(heap) for heap in chosen_processes(heaps, processes)]
         for reading, profile in zip(readings, profiles, strict=True):
             first = reading.inputs[0]
             prefix = f"{first.folder or first.name}: " if len(readings) > 1 else ""

@@ -12,6 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("base", metavar="BASE", help="a profile, a snapshot or a folder of runs")
     parser.add_argument("new", metavar="NEW", help="the same, of the new build")
     options.add_reading(parser)
+    options.add_processes(parser)
     options.add_listing(parser, "holder")
     parser.add_argument(
         "--at",

@@ -15,6 +15,7 @@ _WEIGHTS = (
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_profiles(parser)
     options.add_reading(parser)
+    options.add_processes(parser)
     parser.add_argument(
         "--format", required=True, choices=("pprof", "folded", "csv"), help="what to write"
     )

@@ -12,6 +12,7 @@ _ROWS = 30
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_profiles(parser)
     options.add_reading(parser)
+    options.add_processes(parser)
     parser.add_argument(
         "--at", choices=("peak", "end"), default="peak", help="the moment (default: peak)"
     )

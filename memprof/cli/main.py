@@ -21,6 +21,7 @@ COMMANDS = {
     "info": "say what profile files hold",
     "merge": "make one profile from many runs, or convert one",
     "top": "list where the memory goes",
+    "rss": "split the resident memory into heap, fragmentation, mappings and more",
     "holders": "list the variables and fields that hold the memory",
     "fields": "list the types that hold the memory, and how their fields are used",
     "diff": "list what changed between two builds",

@@ -52,6 +52,17 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_processes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--process",
+        dest="processes",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="only the processes of this name, which may have * and ?; may be repeated",
+    )
+
+
 def add_output(parser: argparse.ArgumentParser, required: bool = False) -> None:
     parser.add_argument(
         "-o",
@@ -74,7 +85,16 @@ def add_llvm(parser: argparse.ArgumentParser, meaning: str) -> None:
 def add_listing(parser: argparse.ArgumentParser, *more_groupings: str) -> None:
     parser.add_argument(
         "--by",
-        choices=("context", "function", "line", "file", "module", "type", *more_groupings),
+        choices=(
+            "context",
+            "function",
+            "line",
+            "file",
+            "module",
+            "type",
+            "process",
+            *more_groupings,
+        ),
         default="function",
         help="what a row is (default: function)",
     )
@@ -194,5 +214,9 @@ def open_sides(
 
     readings = [reading_of(args, paths) for paths in sides]
     return open_profiles(
-        *readings, binaries=binaries_of(args), with_types=with_types, statements=statements
+        *readings,
+        binaries=binaries_of(args),
+        with_types=with_types,
+        statements=statements,
+        processes=getattr(args, "processes", ()),
     )

@@ -10,6 +10,7 @@ from memprof.cli.session import write_json, write_text
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_profiles(parser)
     options.add_reading(parser)
+    options.add_processes(parser)
     options.add_listing(parser)
     parser.add_argument(
         "--sort",

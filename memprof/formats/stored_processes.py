@@ -12,6 +12,7 @@ import numpy as np
 from memprof.base.arrays import U64
 from memprof.base.arrays.ragged import Ragged
 from memprof.formats.json_values import typed, unsigned
+from memprof.formats.stored_residency import decode_residency, encode_residency
 from memprof.model.commands import Coverage, RecordedCommand, StartedProcess
 from memprof.model.processes import Ending, EndingKind, LiveChanges, RecordedProcess
 
@@ -31,6 +32,7 @@ def encode_processes(processes: Sequence[RecordedProcess]) -> list[dict[str, Any
             "rss": process.rss.tolist(),
             "by_context": process.changes is not None,
             "module_paths": list(process.module_paths),
+            "residency": encode_residency(process.residency),
         }
         for process in processes
     ]
@@ -89,6 +91,7 @@ def _process(entry: dict[str, Any], changes: LiveChanges) -> RecordedProcess:
         rss,
         changes if typed(entry["by_context"], bool) else None,
         tuple(typed(path, str) for path in entry["module_paths"]),
+        residency=decode_residency(entry.get("residency")),
     )
 
 

@@ -10,6 +10,7 @@ from memprof.base.arrays.ragged import Ragged
 from memprof.model.commands import RecordedCommand
 from memprof.model.pc_stacks import PcStacks
 from memprof.model.processes import RecordedProcess
+from memprof.model.shares import ProcessShares
 
 
 class Segment(NamedTuple):
@@ -39,6 +40,7 @@ class Dump:
     # From the probe's side file, or from a merge note:
     processes: tuple[RecordedProcess, ...] = ()
     commands: tuple[RecordedCommand, ...] = ()
+    shares: ProcessShares | None = None
     is_probed: bool = False
     unmeasured: tuple[str, ...] = ()  # columns that are there, but mean nothing
     missing: dict[str, Mask] = field(default_factory=dict)  # by column, the MIBs that lack it

@@ -13,6 +13,7 @@ from memprof.model.mibs import Mibs
 from memprof.model.modules import Module
 from memprof.model.origin import HeapOrigin
 from memprof.model.processes import RecordedProcess
+from memprof.model.shares import ProcessShares
 from memprof.model.types import ContextTypes
 
 
@@ -46,6 +47,7 @@ class Heap:
     processes: tuple[RecordedProcess, ...] = ()  # that the probe recorded; largest peak first
     types: ContextTypes | None = None  # None: they were not looked for
     holders: Mapping[str, HolderTree] = field(default_factory=dict)  # by moment
+    shares: ProcessShares | None = None  # None: its processes all have one name, or none
 
     def __len__(self) -> int:
         return len(self.stacks)
@@ -74,6 +76,7 @@ class Heap:
             processes=tuple(process.only(chosen) for process in self.processes),
             types=self.types and replace(self.types, codes=self.types.codes[chosen]),
             holders={moment: tree.only(ids) for moment, tree in self.holders.items()},
+            shares=self.shares and self.shares.only(chosen),
         )
 
     def locations_of(self, module: int) -> Index:

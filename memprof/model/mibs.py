@@ -146,6 +146,11 @@ class MibSums:
         if len(mibs.histograms.values):
             self._add_histograms(rows, histograms.weighted(mibs.histograms, weight))
 
+    def so_far(self) -> Mibs:
+        """A copy of the present sums, without the histograms."""
+        columns = {name: values[: self._rows].copy() for name, values in self._columns.items()}
+        return Mibs(columns, self._known[: self._rows].copy(), Ragged.blank(self._rows, np.uint64))
+
     def result(self, order: Index) -> Mibs:
         """All the rows, in this order. This uses the sums up, column by column."""
         known = self._known[order]

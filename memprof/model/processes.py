@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from memprof.base.arrays import U64, Array, Index, Mask
+from memprof.model.residency import Residency
 
 EndingKind = Literal["exit", "exec", "duration", "running", "signal", "crash", "unknown"]
 
@@ -53,6 +54,7 @@ class RecordedProcess:
     rss: U64  # 0 where it could not be read
     changes: LiveChanges | None  # None if a merge had no room for them
     module_paths: tuple[str, ...] = ()
+    residency: Residency | None = None  # None if its pages were never looked at
 
     def renumbered(self, rows: Index) -> "RecordedProcess":
         """With context `c` as `rows[c]`, and the changes in the order of context and sample."""

@@ -9,9 +9,10 @@ from memprof.analysis.compare.matching import Pair, aligned, match_contexts
 from memprof.analysis.fields import warn_untyped
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.grouping import BY_FRAME, GROUPINGS, largest_frames
+from memprof.analysis.sites.processes import split_by_process
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, ratio, require_choice
 from memprof.analysis.tables.columns import HEAP_COLUMNS, is_recorded, place_columns
-from memprof.analysis.tables.type_names import type_labels
+from memprof.analysis.tables.rows import LABELLED
 from memprof.base.arrays import Array, Index, Mask, sum_by
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
@@ -49,6 +50,8 @@ class Diff(NamedTuple):
 
 def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
     require_choice(by, GROUPINGS, "grouping")
+    if by == "process":
+        base, new = split_by_process(base), split_by_process(new)
     base, new, note = comparable(*aligned(base, new))
     if note:
         warn(note, "comparable")
@@ -145,8 +148,8 @@ def _compared(name: str, sums: list[Array | None], sides: Pair, count: int) -> d
 def _names(sides: Pair, groups: list[Index], count: int, by: str) -> dict[str, Column]:
     """Describe each group by what allocates most in it, in the new build if it is there."""
     base, new = sides
-    if by == "type":
-        return {"name": type_labels(base.heap, new.heap)[0]}
+    if by in LABELLED:
+        return {"name": LABELLED[by](base.heap, new.heap)[0]}
     both = Attribution(new.heap, base.frames + new.frames, new.chains)
     old_frames, new_frames = (
         largest_frames(side, members, count, side.sites, side.heap.mibs["total_size"])

@@ -6,6 +6,7 @@ import numpy as np
 
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.options import DEFAULT_SITES, SiteOptions
+from memprof.analysis.sites.processes import split_by_process
 from memprof.analysis.table import Numbers, Table
 from memprof.analysis.tables.rows import rows_of
 from memprof.base.arrays import Array, Index
@@ -23,6 +24,7 @@ def timeline_table(
 ) -> Table:
     """A row for each sample of each process. With `by`, a row for each group that has live bytes
     at the sample."""
+    attribution = split_by_process(attribution) if by == "process" else attribution
     attribution = options.apply(attribution) if by or options.focus else attribution
     heap, contexts = attribution.heap, np.arange(len(attribution.heap))
     rows = rows_of(attribution, by, contexts, heap.mibs["total_size"]) if by else None

@@ -9,7 +9,7 @@ from memprof.analysis.sites.attribution import Attribution, NamedFrame
 from memprof.base.arrays import Array, Index
 from memprof.base.arrays.interning import factorize
 
-GROUPINGS = ("context", "function", "line", "file", "module", "type")
+GROUPINGS = ("context", "function", "line", "file", "module", "type", "process")
 
 
 class Grouping(NamedTuple):

@@ -32,7 +32,7 @@ _OTHERS = {
     "untouched": "untouched_size",
     "at": "untouched_offsets",
     "hot at": "hot_offsets",
-    **dict.fromkeys(("function", "file", "module", "type"), "name"),
+    **dict.fromkeys(("function", "file", "module", "type", "process"), "name"),
 }
 
 

@@ -7,11 +7,15 @@ import numpy as np
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.grouping import BY_FRAME, GROUPINGS, group_frames, largest_frames
 from memprof.analysis.sites.names import readable
+from memprof.analysis.sites.processes import process_labels
 from memprof.analysis.table import Column, Labels, Lists, Numbers, Table, require_choice
 from memprof.analysis.tables.columns import place_columns
 from memprof.analysis.tables.type_names import type_labels
 from memprof.base.arrays import Array, Index, first_positions
 from memprof.base.arrays.ragged import Ragged
+
+# The groupings whose rows are no frames. Each gives their names, and the row of each context.
+LABELLED = {"type": type_labels, "process": process_labels}
 
 
 class Rows(NamedTuple):
@@ -33,9 +37,9 @@ def folded_column(attribution: Attribution, frames: Index) -> dict[str, Column]:
 def rows_of(attribution: Attribution, by: str, contexts: Index, sizes: Array) -> Rows:
     """Group some contexts. A group is named after what has most of the `sizes` in it."""
     require_choice(by, GROUPINGS, "grouping")
-    if by == "type":
-        names, (types,) = type_labels(attribution.heap)
-        return Rows(Table({"name": names}), types[contexts], None)
+    if by in LABELLED:
+        names, (labels,) = LABELLED[by](attribution.heap)
+        return Rows(Table({"name": names}), labels[contexts], None)
     sites = attribution.sites
     if by == "context":
         columns: dict[str, Column] = {

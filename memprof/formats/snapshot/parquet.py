@@ -16,6 +16,7 @@ from memprof.formats.snapshot.byte_uses import byte_use_arrays, byte_uses_of
 from memprof.formats.snapshot.histograms import histogram_arrays, histograms_of
 from memprof.formats.snapshot.tables import decode_tables, encode_tables
 from memprof.formats.stored_processes import decode_processes, encode_changes
+from memprof.formats.stored_shares import decode_shares
 from memprof.model.heap import Heap
 from memprof.model.measures import MEASURES, MIB_MEASURES, OPTIONAL_MEASURES
 from memprof.model.mibs import Mibs
@@ -192,6 +193,7 @@ def _decode(table: Any, encoded_tables: bytes) -> Heap:
     return Heap(
         *(tables.origin, tables.modules, tables.locations, ids, stacks, mibs),
         *(processes, types, tables.holders),
+        shares=decode_shares(tables.shares, len(table)),
     )
 
 

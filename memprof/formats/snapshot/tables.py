@@ -9,6 +9,7 @@ from memprof.formats.json_values import typed, unsigned
 from memprof.formats.snapshot.holders import decode_holders, encode_holders
 from memprof.formats.stored_processes import decode_commands, encode_commands, encode_processes
 from memprof.formats.stored_sampling import decode_sampling, encode_sampling
+from memprof.formats.stored_shares import encode_shares
 from memprof.model.frames import BlockUse, Frame
 from memprof.model.heap import Heap, Locations
 from memprof.model.holders import HolderTree
@@ -25,6 +26,7 @@ _DEFAULTS: dict[str, Any] = {
     "types": None,
     "commands": [],
     "holders": {},
+    "shares": None,
 }
 
 
@@ -35,6 +37,7 @@ class SnapshotTables(NamedTuple):
     processes: Any  # still as JSON: they need the contexts' columns
     types: tuple[AllocationType, ...] | None
     holders: dict[str, HolderTree]
+    shares: Any  # still as JSON: they need the number of contexts
 
 
 def encode_tables(heap: Heap) -> bytes:
@@ -55,6 +58,7 @@ def encode_tables(heap: Heap) -> bytes:
         **encode_sampling(heap.origin),
         "types": heap.types and encode_table(heap.types.table),
         "holders": encode_holders(heap.holders),
+        "shares": encode_shares(heap.shares),
         "processes": encode_processes(heap.processes),
         "commands": encode_commands(heap.origin.commands),
         "modules": [
@@ -104,7 +108,9 @@ def decode_tables(encoded: bytes) -> SnapshotTables:
         )
         types = None if document["types"] is None else decode_table(document["types"])
         holders = decode_holders(document["holders"])
-        return SnapshotTables(origin, modules, locations, document["processes"], types, holders)
+        return SnapshotTables(
+            origin, modules, locations, document["processes"], types, holders, document["shares"]
+        )
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"its tables are malformed ({error!r})") from error
 

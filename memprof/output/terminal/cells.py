@@ -37,7 +37,7 @@ def name_columns(rows: list[Row], by: str, style: Style) -> list[TextColumn]:
 
         types = [row["name"] if style.full_names else short_type_name(row["name"]) for row in rows]
         return [TextColumn(by, types, is_text=True)]
-    if by in ("file", "module"):
+    if by in ("file", "module", "process"):
         return [TextColumn(by, [row["name"] for row in rows], is_text=True, cut_start=True)]
     names = [_function(row["function" if by == "line" else "name"], style) for row in rows]
     names = [

@@ -10,6 +10,7 @@ from memprof.base.units import human_bytes, human_time, percent, plural, some_of
 from memprof.model.heap import Heap
 from memprof.model.processes import Ending
 from memprof.output.terminal.layout import Style
+from memprof.output.terminal.resident import rss_line
 from memprof.output.terminal.tables import headline, top_table
 
 _FINDINGS = {"cold": "cold", "untouched": "never touched", "churn": "churn"}
@@ -19,6 +20,8 @@ def summary(overview: Overview, style: Style) -> str:
     """The totals, the table of sites, and then pointers to what else is worth a look."""
     heap, query = overview.heap, overview.query
     opening = [*_peak_lines(heap), headline(heap), *_ending_lines(heap)]
+    if overview.rss:
+        opening.insert(0, rss_line(overview.rss))
     if query.only or query.options.focus:
         opening.append(_selection_line(overview))
     text = "".join(map(style.paragraph, opening)) + top_table(heap, overview.top, query, style)
@@ -111,7 +114,7 @@ def _lead_text(heap: Heap, lead: Lead) -> str:
     size, option = human_bytes(lead.size), f"top --{lead.finding}"
     if lead.finding not in _FINDINGS:
         labels = {"growing": "growing by", "live": _at_the_end(heap)}
-        return f"{labels[lead.finding]} {size} ({option})"
+        return f"{labels.get(lead.finding, lead.finding)} {size} ({option})"
     share = percent(lead.size, heap.total_size)
     if lead.borderline_size is not None:
         share += f", and nearly {percent(lead.borderline_size, heap.total_size)}"

@@ -1,0 +1,1 @@
+"""What the resident memory (RSS) of the recorded processes consists of."""
