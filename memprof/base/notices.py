@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from memprof.errors import MemprofWarning
+from memprof.errors import MemprofWarning, without_secrets
 
 
 class Notice(NamedTuple):
@@ -30,13 +30,13 @@ _listener: ContextVar[Callable[[Notice], None]] = ContextVar("listener", default
 
 def warn(message: str, kind: str = "", *, is_minor: bool = False) -> None:
     """Send one warning to the listener."""
-    _listener.get()(Notice(message, kind, is_minor=is_minor))
+    _listener.get()(Notice(without_secrets(message), kind, is_minor=is_minor))
 
 
 def announce(notices: Iterable[Notice]) -> None:
     """Send notices that a function has returned to the listener."""
     for notice in notices:
-        _listener.get()(notice)
+        _listener.get()(notice._replace(message=without_secrets(notice.message)))
 
 
 @contextmanager

@@ -1,4 +1,5 @@
-"""Make one profile from many runs and processes, or convert one. Nothing is dropped unsaid."""
+"""Merge profiles into one file, or convert one to another format. Warns about any data that the
+output format cannot hold."""
 
 import argparse
 import os
@@ -7,7 +8,7 @@ import sys
 from memprof.cli import llvm_flags, options
 from memprof.cli.options import llvm_flag
 from memprof.cli.session import say, write_text
-from memprof.errors import MemprofError
+from memprof.errors import MemprofError, without_secrets
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,8 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         choices=("raw", "indexed", "yaml", "snapshot"),
-        help="default: indexed (what clang reads) for .profdata and .memprofdata, snapshot for "
-        ".parquet, yaml for .yaml, and otherwise raw, unless an input or a flag is for an index",
+        help="default: by the output's suffix (.profdata, .parquet, .yaml, .raw); for any other "
+        "name, indexed (what clang reads) with --profiled-binary and no --llvm, or "
+        "with an index as input, else raw",
     )
     options.add_llvm(
         parser, "the release to write for (default: that of the newest input; for an index, 19 on)"
@@ -64,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
     given = [*map(Input, args.profiles), *map(parse_weighted, args.weighted_input)]
     given += (item for path in args.input_files for item in read_input_list(path))
     if args.dump_input_file_list:
-        write_text("".join(f"{item.weight},{item.name}\n" for item in given))
+        write_text("".join(f"{item.weight},{without_secrets(item.name)}\n" for item in given))
         return 0
     if args.output is None:
         raise MemprofError("no output was named", remedy="give -o FILE")
@@ -93,10 +95,7 @@ def run(args: argparse.Namespace) -> int:
     if forecast:
         say(forecast)
     elif wanted is None and args.binaries and args.output != "-":
-        say(
-            f"wrote {args.output} as a raw profile, which clang does not take; for "
-            "-fmemory-profile-use, give --format indexed or a name that ends in .profdata"
-        )
+        say(f"wrote {args.output} as a raw profile; for clang, add --format indexed")
     elif len(heap) and sys.stderr.isatty():
         from memprof.output.terminal.tables import headline
 
@@ -105,7 +104,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def wanted_format(args: argparse.Namespace) -> str | None:
-    """What --format or the output's name says; else an index, if a flag or an input is for one."""
+    """Return the format that the options, the output's name or the inputs ask for, if any."""
     from memprof.llvm.hints.index_inputs import names_an_index
     from memprof.loading.inputs import Input, parse_weighted
     from memprof.saving import suggested_format
@@ -121,6 +120,10 @@ def wanted_format(args: argparse.Namespace) -> str | None:
             )
         return "indexed"
     named = [*map(Input, args.profiles), *map(parse_weighted, args.weighted_input)]
-    if stated is None and (llvm_flags.asks_for_an_index(args) or names_an_index(named)):
+    # llvm-profdata has no --llvm, which converts raw versions, and writes no index to stdout.
+    is_llvm_line = args.binaries and args.llvm is None and args.output != "-"
+    if stated is None and (
+        is_llvm_line or llvm_flags.asks_for_an_index(args) or names_an_index(named)
+    ):
         return "indexed"
     return stated

@@ -5,7 +5,7 @@ import argparse
 import os
 
 from memprof.cli import options
-from memprof.errors import MemprofError
+from memprof.errors import MemprofError, without_secrets
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     for folder in args.source_dir:
         if not os.path.isdir(folder):
             raise MemprofError(
-                "is no folder", path=folder, remedy="give --source-dir the root of the source"
+                "is not a directory", path=folder, remedy="give --source-dir the root of the source"
             )
     sites, criteria = options.sites_of(args), options.criteria_of(args)
     sides, notices = options.open_sides(
@@ -53,7 +53,12 @@ def run(args: argparse.Namespace) -> int:
 
     spots = [spot for spot in blind_spots(sides[0]) if args.verbose or not spot.is_minor]
     provenance = Provenance(
-        args.profiles, args.baseline, shown(notices), shown(later), spots, sides[0].heap.total_size
+        list(map(without_secrets, args.profiles)),
+        args.baseline and without_secrets(args.baseline),
+        shown(notices),
+        shown(later),
+        spots,
+        sides[0].heap.total_size,
     )
     with open_output(args.output) as out:
         write_report(report, provenance, None if args.no_source else args.source_dir, out)

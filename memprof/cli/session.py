@@ -12,7 +12,7 @@ from memprof.base.files.atomic import ReaderLeftError, open_output
 from memprof.base.files.mapped import require_unchanged_inputs, watching_inputs
 from memprof.base.notices import Notice, listening
 from memprof.base.units import printable
-from memprof.errors import MemprofError
+from memprof.errors import MemprofError, without_secrets
 
 OUT_OF_MEMORY = "out of memory; give it fewer or smaller inputs, or raise the memory limit"
 
@@ -23,7 +23,7 @@ _UNWINDING_SECONDS = 2
 
 def say(message: str) -> None:
     """One line on stderr."""
-    print(f"memprof: {printable(message)}", file=sys.stderr)
+    print(f"memprof: {printable(without_secrets(message))}", file=sys.stderr)
 
 
 def write_text(text: str, path: str | None = None) -> None:

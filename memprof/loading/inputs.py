@@ -11,7 +11,7 @@ from memprof.base.files.overwriting import is_an_output, would_be_lost
 from memprof.base.files.source import Origin, name_of
 from memprof.base.files.text import QUOTES, read_text, unquoted
 from memprof.base.notices import warn
-from memprof.errors import MemprofError, file_error
+from memprof.errors import MemprofError, file_error, without_secrets
 from memprof.loading.replacing import is_raw_profile, is_recorded_run
 
 _URL = re.compile(r"(\w+::)*\w[\w+.-]+://")
@@ -43,7 +43,7 @@ class Input(NamedTuple):
 def describe(inputs: list[Input]) -> str:
     """A short name for the inputs, for messages."""
     names = list(dict.fromkeys(item.folder or item.name for item in inputs))
-    return names[0] if len(names) == 1 else "the profiles"
+    return without_secrets(names[0]) if len(names) == 1 else "the profiles"
 
 
 def expand_folders(inputs: Iterable[Input], output: str | None = None) -> list[Input]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memprof.base.files.source import BrokenStreamError, Source, read_source
 from memprof.base.notices import Notice
 from memprof.base.progress import progress
-from memprof.errors import MemprofError
+from memprof.errors import MemprofError, without_secrets
 from memprof.formats.raw.reader import DumpReader
 from memprof.formats.readers import RAW, Format, format_of, is_profile, require_format
 from memprof.formats.side.joining import joined
@@ -172,7 +172,7 @@ class Reading:
         if not self.keep_going:
             raise error
         error.__cause__ = error.__context__ = None  # their frames hold the file's bytes
-        self.log.faults.append((name, error.with_traceback(None)))
+        self.log.faults.append((without_secrets(name), error.with_traceback(None)))
 
 
 def with_all_dumps(file: ProfileFile) -> ProfileFile:

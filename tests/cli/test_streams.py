@@ -49,10 +49,7 @@ def test_the_reader_of_a_listing_may_leave(words, unread):
 def test_the_reader_of_a_merge_may_not(unread):
     process = start("merge", BASIC, "-o", "-", stdout=unread)
     (line,) = errors(process.communicate()[1])
-    assert (
-        "standard output: the reading end of the pipe was closed" in line
-        and process.returncode == 2
-    )
+    assert "standard output: the reading end" in line and process.returncode == 2
 
 
 def test_nor_the_reader_of_a_named_output(unread):

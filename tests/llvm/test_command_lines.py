@@ -150,8 +150,8 @@ def test_v4_adds_up_callees_and_static_data(tmp_path, out):
     assert set(re.findall(r"0x\w+", once)) == set(re.findall(r"0x\w+", twice))
 
 
-def test_a_name_that_says_nothing_gives_a_raw_file_and_a_note(tmp_path, out):
-    assert "--format indexed" in memprof("merge", *RUN, "-o", out).stderr
+def test_a_conversion_gives_a_raw_file_and_a_note(tmp_path, out):
+    assert "--format indexed" in memprof("merge", *RUN, "--llvm", 22, "-o", out).stderr
     assert format_of(out) == ("raw", 5)
     assert "index" not in memprof("merge", *RUN, "-o", tmp_path / "app.raw").stderr
 
@@ -194,3 +194,9 @@ def test_the_list_of_inputs(save):
 )
 def test_flags_that_do_not_go_together(out, words, cause):
     assert cause in refusal("merge", *RUN, *words, "-o", out) and not out.exists()
+
+
+@pytest.mark.parametrize("name", ["app.prof", "app", "app.memprof"])
+def test_a_binary_and_a_name_that_suggests_nothing_give_an_index(tmp_path, name):
+    memprof("merge", *RUN, "-o", tmp_path / name)
+    assert format_of(tmp_path / name)[0] == "indexed"

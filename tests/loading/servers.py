@@ -11,6 +11,9 @@ class _Handler(SimpleHTTPRequestHandler):
     """Serves a folder. `server.faults[path]` lists what its next requests get instead."""
 
     def do_GET(self):
+        self.server.targets.append(self.path)
+        if self.path.startswith("http://"):  # asked as a proxy: answer, and forward nothing
+            self.path = "/" + self.path.split("/", 3)[3]
         path = self.path.partition("?")[0]
         self.server.requests.append(path)
         fault = (self.server.faults.get(path) or [None]).pop(0)
@@ -23,6 +26,7 @@ class _Handler(SimpleHTTPRequestHandler):
             self.rfile.read(1)  # until the client gives up
         else:
             self.send_response(fault)
+            self.send_header("Location", self.server.location)
             self.send_header("Retry-After", self.server.retry_after)
             self.send_header("Content-Length", "0")
             self.end_headers()
@@ -36,6 +40,7 @@ def web_server(folder):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=folder)) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.faults, server.requests, server.retry_after = {}, [], "0"
+        server.targets, server.location = [], "/"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

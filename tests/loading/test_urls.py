@@ -1,6 +1,7 @@
 """URLs, against a web server and an S3 server on loopback."""
 
 import json
+import os
 import shutil
 import socket
 import zipfile
@@ -31,7 +32,9 @@ FILES = {
 
 
 @pytest.fixture(autouse=True)
-def quick_retries(monkeypatch):
+def quick_retries_and_no_proxy(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
     monkeypatch.setattr(remote_errors, "PAUSES", (0, 0))
 
 
@@ -242,3 +245,34 @@ def test_secrets_stay_out_of_messages(web):
 def test_the_size_limit(web, monkeypatch):
     monkeypatch.setattr(remote, "MAX_STREAM_BYTES", 1000)
     assert "the limit for a URL" in failure(f"{web.url}/runs/1.raw")
+
+
+QUERY = "?sig=a%2Fb%3d%7E+c&range=1::2&path=/x"
+
+
+def test_a_signed_query_is_sent_byte_for_byte_also_after_a_redirect(web):
+    web.faults["/moved"], web.location = [302], f"/runs/1.raw{QUERY}"
+    (item,) = remote.expand_url(Input(f"{web.url}/moved{QUERY}"))
+    assert remote.fetch(item.name).data == DATA
+    assert web.targets == [f"/moved{QUERY}", web.location]
+
+
+@pytest.mark.parametrize("name", ["é 1.raw", "100%.raw"])
+def test_a_name_may_be_typed_without_escapes(web, save, name):
+    save(DATA, f"odd names/{name}")
+    for url in (f"{web.url}/odd names/{name}", f"{web.url}/odd names/"):
+        assert [remote.fetch(item.name).data for item in remote.expand_url(Input(url))] == [DATA]
+
+
+@pytest.mark.parametrize(
+    "variable, scheme", [("http_proxy", "http://"), ("http_proxy", ""), ("ALL_PROXY", "http://")]
+)
+def test_the_proxy_variables(web, tmp_path, monkeypatch, variable, scheme):
+    url = f"{web.url}/runs/1.raw{QUERY}"
+    with web_server(tmp_path) as proxy:
+        monkeypatch.setenv(variable, f"{scheme}127.0.0.1:{proxy.server_port}")
+        assert remote.fetch(url).data == DATA
+        assert (proxy.targets, web.requests) == ([url], [])
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        assert remote.fetch(url).data == DATA
+        assert (proxy.targets, web.requests) == ([url], ["/runs/1.raw"])

@@ -1,6 +1,5 @@
 """Why a URL could not be read, and whether to try again. Each fsspec backend has its own errors."""
 
-import re
 import ssl
 import time
 from collections.abc import Callable, Iterator
@@ -15,8 +14,7 @@ Result = TypeVar("Result")
 PAUSES = (0.5, 1, 2, 4)  # seconds before each further attempt
 MAX_RETRY_AFTER = 30  # the longest pause that a server may ask for
 
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
-_SECRETS = re.compile(r"(?<=://)[^/@]*:[^/@]*@")
+_TEMPORARY_STATUSES = (408, 429, 500, 502, 503, 504)
 _CHECK_THE_URL = "check the URL"
 _CHECK_ACCESS = "check the credentials and permissions, here and on the workers"
 _CHECK_THE_SERVER = "check the server and the network, and try again"
@@ -25,17 +23,14 @@ _CHECK_THE_SERVER = "check the server and the network, and try again"
 class _Diagnosis(NamedTuple):
     cause: str
     remedy: str
-    is_passing: bool = False
-
-
-def shown(url: str) -> str:
-    """Without a password or a signed query, which do not belong in a log."""
-    url = _SECRETS.sub("", url)
-    return url.partition("?")[0] if url.startswith("http") else url
+    is_temporary: bool = False
 
 
 def with_retries(url: str, work: Callable[[], Result]) -> Result:
-    """The error's `__cause__` is a FileNotFoundError or a PermissionError where that applies."""
+    """Call `work`, and again after a temporary failure. Any other becomes a MemprofError.
+
+    Its `__cause__` is a FileNotFoundError or a PermissionError where that applies.
+    """
     attempts = 0
     while True:
         attempts += 1
@@ -44,14 +39,14 @@ def with_retries(url: str, work: Callable[[], Result]) -> Result:
         except (MemprofError, MemoryError):
             raise
         except Exception as error:
-            cause, remedy, is_passing = _diagnose(error, url)
-            if is_passing and attempts <= len(PAUSES) and not _was_retried(error):
+            cause, remedy, is_temporary = _diagnose(error, url)
+            if is_temporary and attempts <= len(PAUSES) and not _was_retried(error):
                 time.sleep(max(PAUSES[attempts - 1], _retry_after(error)))
                 continue
             tries = f" in {plural(attempts, 'attempt')}" if attempts > 1 else ""
-            raise MemprofError(
-                f"cannot read it{tries}: {cause}", path=shown(url), remedy=remedy
-            ) from (PermissionError(cause) if remedy == _CHECK_ACCESS else error)
+            raise MemprofError(f"cannot read it{tries}: {cause}", path=url, remedy=remedy) from (
+                PermissionError(cause) if remedy == _CHECK_ACCESS else error
+            )
 
 
 def _diagnose(error: Exception, url: str) -> _Diagnosis:
@@ -60,8 +55,8 @@ def _diagnose(error: Exception, url: str) -> _Diagnosis:
     if answer := next(filter(None, map(_answer, chain)), None):
         status, detail = answer
         cause = f"the server answers {status} {responses.get(status, '')}".rstrip() + detail
-        if status in _PASSING_STATUSES:
-            return _Diagnosis(cause, _CHECK_THE_SERVER, is_passing=True)
+        if status in _TEMPORARY_STATUSES:
+            return _Diagnosis(cause, _CHECK_THE_SERVER, is_temporary=True)
         return _Diagnosis(cause, _CHECK_ACCESS if status in (401, 403) else _CHECK_THE_URL)
     if isinstance(error, FileNotFoundError):
         return _Diagnosis(
@@ -72,11 +67,11 @@ def _diagnose(error: Exception, url: str) -> _Diagnosis:
     if any(isinstance(each, ssl.SSLCertVerificationError) for each in chain):
         return _Diagnosis(text, "check the server's certificate, or name its CA in SSL_CERT_FILE")
     if any(isinstance(each, TimeoutError) for each in chain):
-        return _Diagnosis("the server does not answer", _CHECK_THE_SERVER, is_passing=True)
+        return _Diagnosis("the server does not answer", _CHECK_THE_SERVER, is_temporary=True)
     if any(isinstance(each, ConnectionRefusedError) for each in chain):
-        return _Diagnosis("the connection is refused", _CHECK_THE_SERVER, is_passing=True)
-    if any(map(_is_of_the_network, chain)):
-        return _Diagnosis(f"the connection fails ({text})", _CHECK_THE_SERVER, is_passing=True)
+        return _Diagnosis("the connection is refused", _CHECK_THE_SERVER, is_temporary=True)
+    if any(map(_is_network_error, chain)):
+        return _Diagnosis(f"the connection fails ({text})", _CHECK_THE_SERVER, is_temporary=True)
     if isinstance(error, OSError):
         return _Diagnosis(text, "check the URL, and the free space in the workers' TMPDIR")
     return _Diagnosis(
@@ -101,8 +96,8 @@ def _answer(error: BaseException) -> tuple[int, str] | None:
     return None
 
 
-def _is_of_the_network(error: BaseException) -> bool:
-    """By name, as the backends' packages are optional."""
+def _is_network_error(error: BaseException) -> bool:
+    """Whether it is a network error. Classes are matched by name, as the backends are optional."""
     kinds = {kind.__name__ for kind in type(error).__mro__}
     return bool(kinds & {"ConnectionError", "ClientConnectionError", "ClientPayloadError"})
 

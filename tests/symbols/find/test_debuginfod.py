@@ -144,7 +144,7 @@ def dripping(handler):
 
 FAULTS = {
     "its build id is": (sending((SHOP / "plugin.so").read_bytes()), {}),
-    "not a sound ELF file": (sending(b"<html>Please log in</html>"), {}),
+    "not a valid ELF file": (sending(b"<html>Please log in</html>"), {}),
     "was cut off": (sending(b"\x7fELF", claimed=5000), {}),
     "is over 4.0 GiB": (sending(b"", claimed=2**40), {}),
     "raise DEBUGINFOD_MAXSIZE": (sending(bytes(3 << 20)), {"DEBUGINFOD_MAXSIZE": "2000000"}),
@@ -197,3 +197,60 @@ def test_a_limit_that_is_no_number(serve, monkeypatch):
     serve(sending(b""))
     monkeypatch.setenv("DEBUGINFOD_TIMEOUT", "soon")
     assert "DEBUGINFOD_TIMEOUT is 'soon'" in refusal("top", RUN)
+
+
+def noting_headers(seen, answer):
+    return lambda handler: (seen.append(handler.headers), answer(handler))
+
+
+@pytest.mark.parametrize("form", ["http://me:p%40ss@{}", "me:p@ss@{}/", "ima:ignore me:p@ss@{}"])
+def test_a_password_and_extra_headers_are_sent(serve, parts, save, monkeypatch, form):
+    seen = []
+    serve(noting_headers(seen, sending((parts / "shop.debug").read_bytes())))
+    address = os.environ["DEBUGINFOD_URLS"].split("/")[2]
+    monkeypatch.setenv("DEBUGINFOD_URLS", form.format(address))
+    monkeypatch.setenv("DEBUGINFOD_HEADERS_FILE", str(save("\nX-Token: a: b\r\n  \nno colon\n")))
+    assert "load_orders()" in named()
+    assert [(each["Authorization"], each["X-Token"]) for each in seen] == [
+        ("Basic bWU6cEBzcw==", "a: b")
+    ]
+
+
+def test_secrets_reach_no_other_server_and_no_message(serve, save, monkeypatch):
+    seen = []
+    serve(noting_headers(seen, lambda handler: handler.send_error(403)))
+    other = os.environ["DEBUGINFOD_URLS"].rstrip("/")
+
+    def redirect(handler):
+        handler.send_response(302)
+        handler.send_header("Location", other + PROGRAM)
+        handler.end_headers()
+
+    serve(noting_headers(seen, redirect))
+    first = os.environ["DEBUGINFOD_URLS"].split()[1]
+    monkeypatch.setenv("DEBUGINFOD_URLS", first.replace("//", "//me:sec/ret@"))
+    monkeypatch.setenv("DEBUGINFOD_HEADERS_FILE", str(save("X-Token: secret")))
+    warnings = top()[1]
+    assert "answered 403" in warnings and "sec/ret" not in warnings
+    sent = [("Authorization" in each, "X-Token" in each) for each in seen]
+    assert sent == [(True, True), (False, False)]
+
+
+def test_a_file_that_needs_a_signature_is_not_left_for_gdb(serve, parts, monkeypatch, tmp_path):
+    requests = serve(sending((parts / "shop.debug").read_bytes()))
+    urls = f"ima:enforcing {os.environ['DEBUGINFOD_URLS']} ima:ignore"
+    monkeypatch.setenv("DEBUGINFOD_URLS", urls)
+    assert "ima:" not in top()[1]
+    assert "load_orders()" in named() and requests.count(PROGRAM) == 1
+    assert not list(tmp_path.glob("cache/debuginfod_client/*/debuginfo"))
+
+
+def test_old_markers_of_misses_are_cleared(serve, save, tmp_path):
+    requests = serve(lambda handler: handler.send_error(404))
+    old = save("", "cache/debuginfod_client/00ff/.debuginfo-not-at-01234567")
+    os.utime(old, (0, 0))
+    top(), top()
+    assert requests.count(PROGRAM) == 1 and not old.parent.exists()
+    save("0\n", "cache/debuginfod_client/cache_miss_s")
+    top()
+    assert requests.count(PROGRAM) == 2
