@@ -8,12 +8,12 @@ from memprof.analysis.table import require_choice
 from memprof.analysis.tables.hotness import CLANG_THRESHOLDS, Thresholds
 from memprof.base.files.atomic import open_output, output_name
 from memprof.base.notices import announce, warn
+from memprof.base.units import some_of
 from memprof.errors import MemprofError
 from memprof.formats.raw.writer import write_raw
 from memprof.formats.releases import release_numbered
 from memprof.llvm.hints.index_inputs import IndexInputs
 from memprof.llvm.hints.request import IndexRequest
-from memprof.llvm.hints.runs import RunComparison, summed_runs_warning
 from memprof.llvm.hints.writing import index_of_heap, save_hints, save_index, save_index_yaml
 from memprof.llvm.show.choice import merged_view, showing_release
 from memprof.llvm.show.raw_yaml import write_yaml
@@ -78,10 +78,10 @@ def merge(
     reading: Reading, binaries: Binaries, target: Target, scheduler: str | None = None
 ) -> Merged:
     chosen = target.format
-    fields = target.as_index.form().fields if chosen == "indexed" else ()
-    runs = RunComparison(target.thresholds, fields)
+    indexes = IndexInputs(target.thresholds)
     if chosen == "indexed":
-        reading.inputs = runs.indexes.take_counter_files(reading.inputs)
+        target.as_index.form()  # refuse an impossible version before reading anything
+        reading.inputs = indexes.take_counter_files(reading.inputs)
     if chosen in ("indexed", "yaml") and not target.with_found_binaries:
         binaries = _only_given(binaries)
     if scheduler:
@@ -89,8 +89,8 @@ def merge(
 
         heap = collect_on_cluster(reading, scheduler)
     else:
-        heap = merge_inputs(reading, runs if chosen in ("indexed", "yaml") else None)
-    if runs.indexes.count and not heap.runs:  # indexes are merged by GUID, and need no binary
+        heap = merge_inputs(reading, indexes if chosen in ("indexed", "yaml") else None)
+    if indexes.count and not heap.runs:  # indexes are merged by GUID, and need no binary
         binaries = Binaries()
     heap = attach_binaries(heap, binaries, with_names=chosen != "raw")
     binaries.check_used(reading.name)
@@ -99,13 +99,16 @@ def merge(
     notices = reading.notices(heap)
     announce(notice for notice in notices if notice.kind != SKIPPED)
     _require_output_was_read(reading, target.path)
-    if scheduler and fields and heap.runs > 1:
-        warn(summed_runs_warning("the cluster's merge"))
+    if chosen == "indexed" and indexes.old_merges:
+        warn(
+            f"{some_of(indexes.old_merges)}: an earlier memprof summed its runs, so a context that "
+            "is cold on average gets a cold hint even if some runs disagree; merge the runs again"
+        )
     for spot in missing_binaries(heap) if chosen != "raw" else ():
         warn(spot.message, is_minor=spot.is_minor)
-    forecast = _save_merged(heap, runs.indexes, target)
+    forecast = _save_merged(heap, indexes, target)
     announce(notice for notice in notices if notice.kind == SKIPPED)  # last, where the eye lands
-    return Merged(heap, forecast, has_counters=bool(forecast and runs.indexes.counters))
+    return Merged(heap, forecast, has_counters=bool(forecast and indexes.counters))
 
 
 def _only_given(binaries: Binaries) -> Binaries:

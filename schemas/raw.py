@@ -72,7 +72,7 @@ STACK_ENTRY = Struct(
 
 # Ours: it ends a dump that `memprof merge` wrote. LLVM goes by the offsets and never sees it.
 MERGE_NOTE_MAGIC = b"\x81mpmerge"
-MERGE_NOTE_VERSIONS = (1, 2, 3)  # the first is written unless the probe recorded some run
+MERGE_NOTE_VERSIONS = (1, 2, 3)
 MERGE_NOTE_HEAD = Struct("Magic" / Const(MERGE_NOTE_MAGIC), "Version" / Int64ul, "Runs" / Int64ul)
 MERGE_NOTE = Aligned(
     SECTION_ALIGNMENT, Struct(*MERGE_NOTE_HEAD.subcons, "Flags" / PrefixedArray(COUNT, Int8ul))

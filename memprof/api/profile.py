@@ -24,8 +24,6 @@ from memprof.analysis.tables import columns
 from memprof.analysis.tables.hotness import CLANG_THRESHOLDS, Thresholds
 from memprof.analysis.top import Query, top, top_offsets
 from memprof.api.opening import open_profiles
-from memprof.base.notices import warn
-from memprof.llvm.hints.runs import summed_runs_warning
 from memprof.loading.inputs import Input, expand_folders
 from memprof.loading.loader import attach_types
 from memprof.loading.repeat import Repeatable
@@ -173,13 +171,11 @@ class Profile:
             self._save(target)
 
     def _save(self, target: Target) -> None:
-        name, heap = target.path, self._heap
-        # Hints compare the runs, and indexes are merged by record: a sum has lost both.
+        heap = self._heap
+        # Indexes are merged by record, and a heap has lost their records.
         if target.format in ("indexed", "yaml") and self._inputs and self._inputs.is_unchanged:
             merge(self._inputs.reading(), self._binaries(), target)
             return
-        if target.format == "indexed" and heap.runs > 1:
-            warn(summed_runs_warning(f"{name}: the profile's files have changed or gone"))
         save_heap(self._typed.heap if target.format == "snapshot" else heap, target)
 
     def __repr__(self) -> str:

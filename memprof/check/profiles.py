@@ -1,12 +1,11 @@
 """Read profiles once, and judge their compatibility and health on the way."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from memprof.analysis.findings.health import blind_spots
 from memprof.analysis.sites.attribution import Attribution, attribute
 from memprof.analysis.tables.hotness import Thresholds
-from memprof.base.arrays import U64
 from memprof.base.files.source import BrokenStreamError, Source
 from memprof.base.notices import Notice, warn
 from memprof.base.units import human_bytes, plural
@@ -84,7 +83,7 @@ class Inspection(Watcher):
             if self._binaries:
                 self.verdicts.append(verdict("health", "binaries", True, "the binaries match"))
 
-    def see_dump(self, item: Input, run: Hashable, hashes: U64, dump: Dump) -> None:
+    def see_dump(self, item: Input, dump: Dump) -> None:
         self._raw.versions.add(dump.version)
         self._raw.layouts.add(dump.segments)
 

@@ -1,9 +1,8 @@
 """Fold decoded files into one heap, and tell their runs apart."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, cast
 
-from memprof.base.arrays import U64
 from memprof.base.notices import warn
 from memprof.errors import MemprofError
 from memprof.loading.double_counting import Fingerprint, ProcessDumps, fingerprint, sketch
@@ -22,11 +21,8 @@ if TYPE_CHECKING:
 class Watcher:
     """Sees the inputs one by one, for work that needs more than their sum."""
 
-    def see_dump(self, item: Input, run: Hashable, hashes: U64, dump: Dump) -> None:
-        """A dump has been merged. `run` is the same for all dumps of one process."""
-
-    def end_run(self, run: Hashable) -> None:
-        """No further dump belongs to that process."""
+    def see_dump(self, item: Input, dump: Dump) -> None:
+        """A dump has been merged."""
 
     def take_index(self, item: Input, file: "IndexFile") -> bool:
         """True keeps the index out of the heap."""
@@ -34,10 +30,6 @@ class Watcher:
 
     def end_file(self, file: ProfileFile) -> None:
         """All of the file has been merged."""
-
-    def finish(self, heap: Heap) -> Heap:
-        """The sum, before it is named."""
-        return heap
 
 
 def collect(files: Iterable[ProfileFile], log: ReadingLog, watcher: Watcher | None = None) -> Heap:
@@ -72,7 +64,7 @@ class _Collector:
     def result(self) -> Heap:
         heap = self._merger.result()
         self._log.lacks_probe |= heap.origin.lacks_probe
-        return self._watcher.finish(heap)
+        return heap
 
     def _add_index(self, item: Input, file: "IndexFile") -> None:
         from memprof.formats.indexed.as_heap import heap_of_index
@@ -88,30 +80,25 @@ class _Collector:
         for dump in dumps:
             self._require_one_kind(item, has_addresses=True)
             hashes = self._merger.add_dump(dump, item.weight)
+            self._watcher.see_dump(item, dump)
             modules = [mapping.module for mapping in mappings_of(dump)]
             self._log.note_build(item.name, modules, is_merge=bool(dump.note))
             if item.folder:
                 self._log.folder_kinds[item.folder].add(bool(dump.note))
             if dump.note or dump.is_probed:  # either is whole, and repeats nothing
                 self._merger.add_runs((dump.note.runs if dump.note else 1) * item.weight)
-                self._watcher.see_dump(item, None, hashes, dump)
-                self._watcher.end_run(None)
                 continue
             layout, sizes = fingerprint(dump), sketch(dump, hashes, item.weight)
             earlier = processes.get(layout)
             if earlier and earlier.is_continued_by(dump, sizes):
                 earlier.add(dump, sizes)
-                self._watcher.see_dump(item, layout, hashes, dump)
                 continue
             if earlier:
                 self._log.doubt.add(layout, earlier)
-                self._watcher.end_run(layout)
             processes[layout] = ProcessDumps.of(item.name, dump, sizes)
             self._merger.add_runs(item.weight)
-            self._watcher.see_dump(item, layout, hashes, dump)
         for layout, process in processes.items():
             self._log.doubt.add(layout, process)
-            self._watcher.end_run(layout)
 
     def _require_one_kind(self, item: Input, has_addresses: bool) -> None:
         self._examples.setdefault(has_addresses, item.name)

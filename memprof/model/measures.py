@@ -26,7 +26,10 @@ OWN_MEASURES = tuple(
 )
 # Bytes at the ends of blocks that nothing wrote or read. Only a `flags --fields` build has it.
 SPARE_SIZE = Measure("spare_size", "spare_size", "sum", 40)
-OPTIONAL_MEASURES = (*OWN_MEASURES, SPARE_SIZE)
+# The extremes of the runs' means; see `model.run_extremes`.
+MAX_RUN_DENSITY = Measure("max_run_density", "max_run_density", "max", 41)
+MIN_RUN_LIFETIME = Measure("min_run_lifetime", "min_run_lifetime", "min", 42)
+OPTIONAL_MEASURES = (*OWN_MEASURES, SPARE_SIZE, MAX_RUN_DENSITY, MIN_RUN_LIFETIME)
 MEASURES = {measure.column: measure for measure in (*MIB_MEASURES, *OPTIONAL_MEASURES)}
 ACCESS_COLUMNS = tuple(column for column in MEASURES if "access" in column)
 

@@ -21,6 +21,7 @@ from memprof.model.modules import NO_MODULE, Mapping, Module, ModuleKey, locate,
 from memprof.model.origin import HeapOrigin
 from memprof.model.pc_stacks import PcStacks
 from memprof.model.processes import RecordedProcess
+from memprof.model.run_extremes import with_run_extremes
 from memprof.model.type_merge import BestTypes
 
 FEWEST_TO_RECOGNIZE = 1000  # stacks of a dump; for fewer, the set-up costs more than it saves
@@ -68,7 +69,7 @@ class Merger:
             commands=dump.commands,
         )
         self._origin = self._origin.joined(origin)
-        self._sums.add(rows, Mibs.of_dump(dump), weight)
+        self._sums.add(rows, with_run_extremes(Mibs.of_dump(dump)), weight)
         self._add_processes(dump.processes, rows)
         return self._context_hashes[rows]
 
@@ -82,7 +83,7 @@ class Merger:
                 self._chains[number] = better_chain(frames, self._chains.get(number, ()))
         self._origin = self._origin.joined(heap.origin, weight)
         rows = self._number_contexts(heap.stacks.lookup(locations))
-        self._sums.add(rows, heap.mibs, weight)
+        self._sums.add(rows, with_run_extremes(heap.mibs), weight)
         self._add_processes(heap.processes, rows)
         self._holders = joined_trees(self._holders, heap.holders, weight)
         if heap.types:

@@ -66,7 +66,7 @@ CASES = {
     "cut snapshot": (SNAPSHOT[:-100], "damaged or cut-off snapshot"),
     "snapshot's names": (SNAPSHOT.replace(b"store_fill", b"store_full"), "checksum"),
     "snapshot's footer": (SNAPSHOT.replace(b"element", b"elemenT", 1), "checksum"),
-    "newer snapshot": (SNAPSHOT.replace(b".version\x18\x011", b".version\x18\x013"), "version 3"),
+    "newer snapshot": (SNAPSHOT.replace(b".version\x18\x011", b".version\x18\x019"), "version 9"),
 }
 
 

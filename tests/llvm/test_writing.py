@@ -10,9 +10,13 @@ from hypothesis import strategies as st
 from memprof import MemprofError, MemprofWarning
 from memprof.base.arrays.ragged import Ragged
 from memprof.formats.indexed.radix import decode_stacks, encode_stacks, stack_lengths
+from memprof.loading.inputs import Input
+from memprof.loading.loader import merge_inputs
+from memprof.loading.reading import Reading
 from memprof.model.measures import measure_bits
 from memprof.saving import Target, save_heap
 from tests.support.cli import memprof
+from tests.support.dumps import context, dump
 from tests.support.indexes import (
     BRIEF,
     BUSY,
@@ -121,12 +125,12 @@ def test_runs_that_agree_are_summed(out):
     assert contexts(out, "-b", CACHE)["open_session()"] == (2, 20_000, "cold")
 
 
-def test_runs_that_disagree_give_the_largest_that_is_not_cold(tmp_path, save, out):
+def test_runs_that_disagree_give_no_cold_hint(tmp_path, save, out):
     many = ("--weighted-input", f"50,{LONG1}")
     said = merge(out, BRIEF, LONG2, *many, "-b", CACHE, *ONE_SECOND)
     assert "the runs disagree about whether 1 context is cold" in said
     found = contexts(out, "-b", CACHE)
-    assert found["open_session()"] == (1, 10_000, "notcold")
+    assert found["open_session()"] == (52, 520_000, "notcold")
     assert found["load_archive()"] == (52, 52 * 40_000, "cold")
 
     joined = save(LONG2.read_bytes() + BRIEF.read_bytes())
@@ -140,11 +144,41 @@ def test_runs_are_compared_at_the_thresholds_given(out):
 
 
 @pytest.mark.parametrize("name", ["merged.raw", "merged.parquet"])
-def test_a_merged_file_gives_the_hint_of_its_sum(tmp_path, out, name):
-    merge(tmp_path / name, BRIEF, "--weighted-input", f"50,{LONG1}", "-b", CACHE)
-    assert "already summed" in merge(out, tmp_path / name, "-b", CACHE, *ONE_SECOND)
-    assert contexts(out, "-b", CACHE)["open_session()"] == (51, 510_000, "cold")
-    assert "disagree" in merge(out, tmp_path / name, BRIEF, "-b", CACHE, *ONE_SECOND)
+def test_a_merged_file_gives_the_hints_of_its_runs(tmp_path, out, name):
+    runs, direct = (BRIEF, "--weighted-input", f"50,{LONG1}"), tmp_path / "direct.profdata"
+    binaries = ("-b", CACHE, "-b", LIBRARY)
+    merge(tmp_path / name, *runs, *binaries)
+    merge(tmp_path / f"again-{name}", tmp_path / name, LONG2, *binaries)
+    merge(direct, *runs, LONG2, *binaries, *ONE_SECOND)
+    assert "disagree" in merge(out, tmp_path / f"again-{name}", *binaries, *ONE_SECOND)
+    assert contexts(out, "-b", CACHE)["open_session()"] == (52, 520_000, "notcold")
+    assert out.read_bytes() == direct.read_bytes()
+
+
+def test_a_merge_of_an_earlier_release_has_only_its_sums(out):
+    shop = INPUTS / "shop"
+    for name in ("merged.raw", "base.parquet"):
+        assert "an earlier memprof summed its runs" in merge(out, shop / name, "-b", shop)
+
+
+@pytest.mark.parametrize("through", [None, "merged.raw", "merged.parquet"])
+@pytest.mark.parametrize(
+    ("cell", "most_in_a_block", "hint"),
+    [(254, 254, "cold"), (255, 255, "notcold"), (4000, 100, "cold")],
+)
+def test_capped_counts_give_no_cold_hint(tmp_path, save, out, through, cell, most_in_a_block, hint):
+    idle = {"total_size": 16, "total_lifetime": 10**9, "max_access_count": most_in_a_block}
+    heap = merge_inputs(Reading([Input(LONG1)]))
+    ((module, build_id),) = ((n, m.build_id) for n, m in enumerate(heap.modules) if m.program)
+    addresses = heap.locations.addresses[heap.locations_of(module)].tolist()
+    made = [context(address, cells=(0, cell), **idle) for address in addresses]
+    source = save(dump(made, program_id=build_id, program_size=0x7B000))
+    if through:
+        merge(tmp_path / through, source, "-b", CACHE)
+        source = tmp_path / through
+    said = merge(out, source, "-b", CACHE)
+    assert {row["hotness"] for row in top(out, "--by", "context")["rows"]} == {hint}
+    assert ("stopped counting at 255" in said) == (hint == "notcold")
 
 
 def test_the_dumps_of_one_process_are_one_run(out):
@@ -159,17 +193,19 @@ def test_indexes_add_up_as_their_runs_do(tmp_path, out):
     indexes = [tmp_path / f"{run.stem}.profdata" for run in (LONG1, LONG2, BRIEF)]
     for index in indexes:
         merge(index, FOLDER / f"{index.stem}.raw", "-b", CACHE)
-    merge(tmp_path / "runs.profdata", LONG1, LONG2, BRIEF, "-b", CACHE, *ONE_SECOND)
+    many = ("--weighted-input", f"50,{LONG1}")
+    merge(tmp_path / "runs.profdata", *many, LONG2, BRIEF, "-b", CACHE, *ONE_SECOND)
+    indexes[0] = f"--weighted-input=50,{indexes[0]}"
     assert "whether 1 context is cold" in merge(out, *indexes, *ONE_SECOND)
     assert records(out) == records(tmp_path / "runs.profdata")
     merge(tmp_path / "reversed.profdata", *reversed(indexes), *ONE_SECOND)
     assert (tmp_path / "reversed.profdata").read_bytes() == out.read_bytes()
 
 
-def test_the_largest_busy_run_wins(save, out):
-    figures = [COLD | {"TotalSize": 9000}, BUSY | {"TotalSize": 300}, BUSY]
+def test_a_disputed_context_has_the_means_of_its_worst_run(save, out):
+    figures = [COLD | {"TotalLifetime": 900_000}, BUSY | {"TotalLifetime": 7}, BUSY]
     merge(out, *(save(index_yaml((["f"], block))) for block in figures))
-    assert [(block["TotalSize"], block["TotalLifetime"]) for block in blocks(out)] == [(300, 1)]
+    assert [(block["TotalSize"], block["TotalLifetime"]) for block in blocks(out)] == [(300, 3)]
 
 
 def test_a_sum_is_not_cold_if_no_run_is(save, out):
@@ -222,7 +258,7 @@ def test_a_profile_without_accesses_gives_no_index(out):
     heap = load(LONG1, CACHE)._heap
     accesses = measure_bits(name for name in heap.mibs.columns if "access" in name)
     heap = replace(heap, mibs=replace(heap.mibs, known=heap.mibs.known & ~np.uint64(accesses)))
-    with pytest.raises(MemprofError, match="`run --preload` cannot count"):
+    with pytest.raises(MemprofError, match="has no access counts"):
         save_heap(heap, Target(str(out), "indexed"))
 
 

@@ -24,12 +24,14 @@ def context(*stack, cells=(), stack_id=None, **fields):
     return {"stack": stack, "cells": cells, "id": stack_id, "alloc_count": 1, **fields}
 
 
-def dump(contexts, version=5, slide=0, program_id=PROGRAM_ID, library_first=False):
+def dump(
+    contexts, version=5, slide=0, program_id=PROGRAM_ID, library_first=False, program_size=0x10000
+):
     """A process whose modules are moved by `slide` pages."""
     program, library = 0x5600_0000_0000 + slide * 0x1000, 0x7F00_0000_0000 - slide * 0x3000
     loader = 0x7FFF_0000_0000 + slide * 0x1000
     modules = [(library, 0x8000, LIBRARY_ID), (loader, 0x3000, b"\xcd" * 20)]
-    modules = [(program, 0x10000, program_id), *(modules[::-1] if library_first else modules)]
+    modules = [(program, program_size, program_id), *(modules[::-1] if library_first else modules)]
     segments = [
         struct.pack("<4Q32s", bias + 0x1000, bias + end, bias, len(build_id), build_id)
         if version >= 3

@@ -27,9 +27,8 @@ _OWN_COLUMNS = [measure.column for measure in OPTIONAL_MEASURES]
 
 
 def encode_note(heap: Heap, note: MergeNote) -> bytes:
-    has_probe = bool(heap.processes or heap.origin.commands) or not heap.origin.lacks_probe
-    head = {"Version": 3 if has_probe else 1, "Runs": note.runs, "Flags": note.flags}
-    return bytes(raw.MERGE_NOTE.build(head)) + (_encode_probe_part(heap) if has_probe else b"")
+    head = {"Version": max(raw.MERGE_NOTE_VERSIONS), "Runs": note.runs, "Flags": note.flags}
+    return bytes(raw.MERGE_NOTE.build(head)) + _encode_probe_part(heap)
 
 
 def with_note(dump: Dump, rest: FilePart) -> Dump:

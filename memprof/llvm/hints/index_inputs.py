@@ -6,7 +6,7 @@ from dataclasses import replace
 from memprof.analysis.tables.hotness import Thresholds
 from memprof.base.files.source import read_source
 from memprof.base.notices import warn
-from memprof.base.units import plural, some_of
+from memprof.base.units import some_of
 from memprof.errors import MemprofError
 from memprof.formats.advice import HEAD_BYTES
 from memprof.formats.indexed.counters import Counters
@@ -14,14 +14,26 @@ from memprof.formats.indexed.profile import IndexedProfile, stored_mibs
 from memprof.formats.indexed.reader import IndexFile, lacks_heap_profile, read_only_counters
 from memprof.formats.readers import format_of
 from memprof.llvm.hints.index_merge import IndexMerger
+from memprof.llvm.hints.verdicts import warn_of_disputes
+from memprof.loading.collect import Watcher
 from memprof.loading.inputs import Input
+from memprof.loading.reading import ProfileFile
+from memprof.model.dump import Dump
+from memprof.model.heap import Heap
+from memprof.model.measures import MAX_RUN_DENSITY
 from memprof.schemas.indexed import HINT_FIELDS
 from memprof.schemas.mib import MEASURED_FIELDS, MIB_FIELDS, MibField
 
 
-class IndexInputs:
+class IndexInputs(Watcher):
+    """Takes the indexes out of a merge's inputs, and adds them up by record.
+
+    `old_merges` names the inputs that sum several runs without keeping their extremes.
+    """
+
     def __init__(self, thresholds: Thresholds) -> None:
         self.count = 0
+        self.old_merges: list[str] = []
         self.counters: Counters | None = None
         self.counters_name = ""
         self._only: IndexedProfile | None = None  # one index needs no merge, and keeps its order
@@ -38,12 +50,27 @@ class IndexInputs:
                 self._keep_counters(item, read_only_counters(read_source(item.origin)))
         return others
 
-    def add_file(self, item: Input, file: IndexFile) -> None:
+    def see_dump(self, item: Input, dump: Dump) -> None:
+        if dump.note and dump.note.runs > 1 and MAX_RUN_DENSITY.column not in dump.columns:
+            self.old_merges.append(item.name)
+
+    def end_file(self, file: ProfileFile) -> None:
+        heap = file.contents
+        if (
+            isinstance(heap, Heap)
+            and heap.runs > 1
+            and MAX_RUN_DENSITY.column not in heap.mibs.columns
+        ):
+            self.old_merges.append(file.item.name)
+
+    def take_index(self, item: Input, file: IndexFile) -> bool:
         self._keep_counters(item, file.counters)
         self._fields |= {f for f in MEASURED_FIELDS if file.profile.mibs.has(f.column).any()}
         self.add(_with_hint_fields(file), item.weight)
+        return True
 
     def add(self, profile: IndexedProfile, weight: int = 1) -> None:
+        """Add an index, as if it had been given `weight` times."""
         self.count += 1
         if self.count == weight == 1:
             self._only = profile
@@ -54,6 +81,7 @@ class IndexInputs:
         self._merger.add(profile, weight)
 
     def result(self) -> IndexedProfile:
+        """Return the sum of the indexes."""
         if self._only:
             return self._only
         profile, disputed = self._merger.result()
@@ -67,7 +95,11 @@ class IndexInputs:
         if counters is None:
             return
         if self.counters or item.weight > 1:
-            task = f"add them to those of {self.counters_name}" if self.counters else "weigh them"
+            task = (
+                f"add them to those of {self.counters_name}"
+                if self.counters
+                else "apply a weight to them"
+            )
             raise MemprofError(
                 f"holds PGO counters, which memprof copies, but it cannot {task}",
                 path=item.name,
@@ -78,20 +110,12 @@ class IndexInputs:
 
 
 def names_an_index(inputs: list[Input]) -> bool:
+    """Whether any of the inputs is an index."""
     return any((form := format_of(_head(item))) and form.is_index for item in inputs)
 
 
-def warn_of_disputes(inputs: str, count: int) -> None:
-    if count:
-        warn(
-            f"the {inputs} disagree about whether {plural(count, 'context is', 'contexts are')} "
-            "cold; a wrong cold hint costs more than a missed one, so each has the figures of its "
-            "largest not-cold run"
-        )
-
-
 def _head(item: Input) -> bytes:
-    """The start of a file that was named, if it can be read twice. Its reader reports faults."""
+    """Return the first bytes of a regular file; none for a pipe or a file that cannot be read."""
     if item.folder or not isinstance(item.origin, str | os.PathLike):
         return b""
     if not (os.path.isfile(item.origin) and os.access(item.origin, os.R_OK)):
@@ -101,7 +125,7 @@ def _head(item: Input) -> bytes:
 
 
 def _with_hint_fields(file: IndexFile) -> IndexedProfile:
-    """A field that YAML leaves out is 0, as it is to LLVM."""
+    """Return the index with all fields that hints need. Those that YAML omits are 0."""
     profile = file.profile
     if file.format and not profile.can_hint:
         raise MemprofError(

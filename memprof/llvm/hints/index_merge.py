@@ -19,8 +19,9 @@ from memprof.formats.indexed.profile import (
     ranks_in,
     stored_mibs,
 )
-from memprof.llvm.hints.verdicts import Verdicts
+from memprof.llvm.hints.verdicts import without_doubtful_cold
 from memprof.model.mibs import MibSums
+from memprof.model.run_extremes import with_run_extremes
 from memprof.schemas.indexed import HINT_FIELDS
 from memprof.schemas.mib import MEASURED_FIELDS
 
@@ -28,11 +29,11 @@ _UNSEEN = 2**62
 
 
 class IndexMerger:
-    """Each index counts as one run.
+    """Adds up indexes. Each counts as one run.
 
-    A record may hold one stack several times, and clang settles such copies itself. So they stay
+    A record may hold one stack several times, and clang chooses among such copies. So they stay
     apart, and the n-th of one index is added to the n-th of another, the not-cold ones first.
-    They keep the order that they came in, as LLVM's summary counts the first.
+    They keep their order, because LLVM's summary counts only the first copy.
     """
 
     def __init__(self, thresholds: Thresholds) -> None:
@@ -48,9 +49,9 @@ class IndexMerger:
         self._data_access: list[tuple[DataAccess, int]] = []
         self._names: dict[int, str] = {}
         self._sums = MibSums()
-        self._verdicts = Verdicts(thresholds, MEASURED_FIELDS)
 
     def add(self, profile: IndexedProfile, weight: int = 1) -> None:
+        """Add an index, as if it had been given `weight` times."""
         known = self._frames
         frames = [known.setdefault(frame, len(known)) for frame in profile.frames.tolist()]
         hashes = hash_rows(profile.stacks, profile.frame_hashes())
@@ -72,8 +73,7 @@ class IndexMerger:
             self._callees.setdefault(int(calls[site]), set()).update(profile.callees[site].tolist())
         self._data_access.append((profile.data_access, weight))
         self._names.update(profile.names)
-        self._sums.add(rows, mibs, weight)
-        self._verdicts.add(rows.astype(np.uint64), mibs)
+        self._sums.add(rows, with_run_extremes(mibs), weight)
         if len(mibs):
             self._fields = tuple(f for f in self._fields if mibs.has(f.column).all())
 
@@ -95,7 +95,7 @@ class IndexMerger:
         allocs, order = by_record(self._allocs, 3, self._first_ranks[: len(self._allocs)])
         calls, call_order = by_record(self._calls, 2)
         callees = [sorted(self._callees.get(site, ())) for site in call_order.tolist()]
-        mibs, disputed = self._verdicts.settle(order.astype(np.uint64), self._sums.result(order))
+        mibs, disputed = without_doubtful_cold(self._sums.result(order), self._thresholds)
         unmeasured = stored_mibs({}, len(mibs)).columns
         profile = IndexedProfile(
             self._fields if len(mibs) else HINT_FIELDS,

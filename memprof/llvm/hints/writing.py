@@ -16,6 +16,7 @@ from memprof.formats.releases import release_numbered
 from memprof.llvm.hints.forecast import forecast, warn_of_lost_hints, warn_of_rival_copies
 from memprof.llvm.hints.from_records import index_of_records
 from memprof.llvm.hints.request import IndexRequest
+from memprof.llvm.hints.verdicts import settle_runs
 from memprof.llvm.records import RecordSet, build_records
 from memprof.llvm.show.choice import index_view
 from memprof.llvm.show.index_yaml import write_index_yaml
@@ -42,7 +43,7 @@ def save_hints(heap: Heap, request: IndexRequest, counters: Counters | None = No
 
 
 def save_index(profile: IndexedProfile, request: IndexRequest, counters: Counters | None) -> str:
-    """The same for what is an index already."""
+    """Write an index in the requested version. Returns a line that says what is in it."""
     return _save(profile, profile.mibs.take(profile.counted_once()), request, counters)
 
 
@@ -58,9 +59,10 @@ def save_index_yaml(contents: Heap | IndexedProfile, request: IndexRequest) -> N
 
 
 def index_of_heap(heap: Heap, request: IndexRequest) -> tuple[IndexedProfile, Mibs]:
-    """The index, and the figures of the contexts that are in it."""
+    """Return a heap as an index, and the figures of the contexts that are in it."""
     name = output_name(request.path)
     _require_densities(heap, name)
+    heap = replace(heap, mibs=settle_runs(heap.mibs, request.thresholds))
     records = _records(heap, request.llvm)
     shown = records.stacks.lengths > 0
     if len(heap) and not shown.any():
@@ -87,7 +89,7 @@ def _require_densities(heap: Heap, name: str) -> None:
     if heap.origin.is_index:
         cause, remedy = "the input lacks fields that clang's rule reads", "use `memprof merge`"
     else:
-        cause = "hints rest on how often memory is accessed, which `run --preload` cannot count"
+        cause = "hints depend on how often memory is accessed, and the input has no access counts"
         remedy = "build the program with `memprof flags`, and record that"
     raise MemprofError(f"not written: {cause}", path=name, remedy=remedy)
 
@@ -121,7 +123,10 @@ def _save(
 
 
 def _fitted(profile: IndexedProfile, name: str) -> IndexedProfile:
-    """A sum can pass the 32 bits of a count. Scale it and its totals alike, so the means stay."""
+    """Return the index with all figures fitted to their fields.
+
+    A count above 32 bits is scaled down together with its totals, which keeps the means.
+    """
     columns = dict(profile.mibs.columns)
     counts = columns["alloc_count"]
     if too_many := np.count_nonzero(counts > _MAX_COUNT):
