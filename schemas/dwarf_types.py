@@ -37,7 +37,9 @@ AT_location = 0x02
 AT_byte_size = 0x0B
 AT_bit_offset = 0x0C
 AT_bit_size = 0x0D
+AT_language = 0x13
 AT_upper_bound = 0x2F
+AT_accessibility = 0x32
 AT_artificial = 0x34
 AT_calling_convention = 0x36
 AT_count = 0x37
@@ -51,10 +53,14 @@ AT_signature = 0x69
 AT_data_bit_offset = 0x6B
 AT_call_return_pc = 0x7D
 AT_alignment = 0x88
+AT_deleted = 0x8A
 AT_loclists_base = 0x8C
 AT_GNU_vector = 0x2107
 AT_LLVM_alloc_type = 0x3E0E
 
+ACCESS_public = 0x01
+ACCESS_private = 0x03
+C_LANGUAGES = (0x01, 0x02, 0x0C, 0x1D, 0x2C, 0x3E)  # C89, C, C99, C11, C17, C23
 ATE_complex_float = 0x03
 CC_pass_by_value = 0x05
 

@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--sort",
         choices=("total_size", "peak_size", "objects", "saving"),
         default="total_size",
-        help="list the largest by this (default: total_size)",
+        help="list the largest by this; saving means at the peak (default: total_size)",
     )
     parser.add_argument("--full-names", action="store_true", help="shorten no name or path")
     options.add_json(parser)
@@ -67,7 +67,8 @@ def run(args: argparse.Namespace) -> int:
         reports = [report for report, matched in zip(reports, matches, strict=True) if matched]
         if not reports:
             warn(f"no type matches {args.type!r}; `memprof fields -n 0` lists all")
-    reports.sort(key=lambda report: -(getattr(report, args.sort) or 0))
+    key = "worth" if args.sort == "saving" else args.sort
+    reports.sort(key=lambda report: getattr(report, key) or 0, reverse=True)
     shown = reports[: args.n or None]
     untyped = untyped_sizes(heap)
     # The text says it too, but a build without types is a mistake that must not go unseen.
@@ -85,7 +86,7 @@ def run(args: argparse.Namespace) -> int:
         write_json(document, args.output)
     else:
         style, all_layouts = options.style_of(args), args.type is not None
-        write_text(fields_text(heap, shown, len(reports), style, all_layouts), args.output)
+        write_text(fields_text(heap, shown, reports, style, all_layouts), args.output)
     return 0
 
 
@@ -98,6 +99,7 @@ def _records(reports: "list[TypeReport]") -> list[dict[str, Any]]:
         for field in row["fields"]:
             del field["type"]
         row["advice"] = [advice._asdict() for advice in report.proposal.advice]
+        row["notes"] = report.notes
     return rows
 
 

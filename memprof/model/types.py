@@ -22,6 +22,11 @@ EVIDENCE = (
 SHAPES = ("object", "flexible", "array", "header")
 FIELD_KINDS = ("field", "base", "vptr")
 TYPE_KINDS = ("scalar", "struct", "union", "array")
+# What a type ends in, at any depth, from the least to the most likely to run past its end:
+# no array; any array; `x[1]`; `x[]` or `x[0]`.
+ENDINGS = ("", "array", "one item", "flexible")
+# The strongest sign, at any depth, that threads share a member.
+SYNC_KINDS = ("", "volatile", "lock", "atomic")
 
 # Why a context has no type, from the best look at it to the poorest.
 UNTYPED = {
@@ -51,9 +56,15 @@ class Field(NamedTuple):
     bit_offset: int = 0  # of a bit field, from `offset`
     bit_size: int = 0  # 0: no bit field
     is_library: bool = False  # its type belongs to the standard library or a system header
-    is_fixed: bool = False  # its type is packed or has virtual bases, so cannot be laid out anew
+    is_fixed: bool = False  # DWARF does not tell how its type would be laid out after a change
     is_foreign: bool = False  # code that is not instrumented may use it: a mutex, a string
     fields: tuple["Field", ...] = ()  # none where its type is shown as one piece
+    ends_in: str = ""  # one of ENDINGS
+    sync: str = ""  # one of SYNC_KINDS
+    has_destructor: bool = False
+    # Bytes at its end in which the C++ ABI may place what follows: all of an empty class.
+    tail_padding: int = 0
+    lent_padding: int = 0  # of a base: the part of those bytes that is certain to be used so
 
 
 class Layout(NamedTuple):
@@ -70,10 +81,22 @@ class Layout(NamedTuple):
 
 
 def flexible_tail(layout: Layout) -> Field | None:
-    """A last field such as `char text[]` or `text[1]`, whose items run on to the block's end."""
-    last = layout.fields[-1] if layout.kind == "struct" and len(layout.fields) > 1 else None
-    is_tail = last and last.type_kind == "array" and (not last.size or last.type.endswith("[1]"))
-    return last if is_tail else None
+    """Returns the last field, at any depth, if its items run on to the end of the block.
+
+    That is a field such as `char text[]` or `text[1]`. Its offset is from the start of `layout`.
+    """
+    fields = layout.fields if layout.kind == "struct" else ()
+    offset, follows_something = 0, False
+    while fields:
+        last = fields[-1]
+        offset += last.offset
+        follows_something |= len(fields) > 1
+        if not (fields := last.fields):
+            is_open = last.ends_in in ENDINGS[2:] or (
+                last.type_kind == "array" and (not last.size or last.type.endswith("[1]"))
+            )
+            return last._replace(offset=offset) if is_open and follows_something else None
+    return None
 
 
 class AllocationType(NamedTuple):
@@ -86,6 +109,7 @@ class AllocationType(NamedTuple):
     site: str = ""  # the `file:line` that the evidence was found at
     untyped: str = ""  # a key of UNTYPED
     counts: str = "unchecked"  # one of COUNTS
+    links_libraries: bool = False  # the program needs libraries other than the system's
 
     @property
     def name(self) -> str:
@@ -184,7 +208,9 @@ def _layout(row: dict[str, Any]) -> Layout:
         for each in rows:
             field = Field(**_plain(Field, each))
             is_known = field.kind in FIELD_KINDS and field.type_kind in TYPE_KINDS
+            is_known &= field.ends_in in ENDINGS and field.sync in SYNC_KINDS
             _require(is_known and field.alignment > 0, "has a field of an unknown kind")
+            _require(field.lent_padding <= field.tail_padding <= field.size, "has too much padding")
             _require(field.offset + field.size <= room, "has a field outside its type")
             found.append(field._replace(fields=fields(each, field.size, depth + 1)))
         return tuple(found)

@@ -13,7 +13,7 @@ from memprof.analysis.fields import (
     untyped_sizes,
 )
 from memprof.analysis.fields.doubts import explained
-from memprof.analysis.fields.leaves import Leaf
+from memprof.analysis.fields.leaves import Leaf, leaves_of
 from memprof.analysis.sites.attribution import Attribution
 from memprof.base.arrays import Index
 from memprof.output.terminal.fields import short_type_name
@@ -27,7 +27,7 @@ _LONGEST_TEXT = 300  # of a field's path or type
 
 class PageTypes(NamedTuple):
     codes: Index  # for each context, its place in `rows`, counted from 1; or 0
-    rows: list[dict[str, Any]]  # by saving, and then by bytes
+    rows: list[dict[str, Any]]  # by the saving at the peak, and then by bytes
     unlisted: int  # further types
     untyped: dict[str, int]  # bytes, by the reason in words
     doubts: list[str]  # of the access counts
@@ -35,7 +35,7 @@ class PageTypes(NamedTuple):
 
 def page_types(attribution: Attribution) -> PageTypes:
     heap = attribution.heap
-    reports = sorted(type_reports(attribution), key=lambda report: -report.saving)
+    reports = sorted(type_reports(attribution), key=lambda report: report.worth, reverse=True)
     listed = _most_telling(reports)
     codes = np.zeros(len(heap), np.int64)
     rows = type_table(listed).records()
@@ -65,8 +65,9 @@ def _layouts(report: TypeReport) -> dict[str, Any]:
         "is_library": layout.is_library,
         "fields": fields,
         "unmapped_fields": len(report.leaves) - len(fields),
-        "proposed": _fields(report.proposal.leaves),
+        "proposed": _fields(leaves_of(report.proposal.layout) if report.proposal.advice else ()),
         "advice": [advice.text for advice in report.proposal.advice],
+        "notes": report.notes,
     }
 
 

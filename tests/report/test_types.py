@@ -17,7 +17,10 @@ from tests.report.reading import (
 )
 from tests.support.cli import memprof
 
-FIGURES = ("saving", "size", "proposed_size", "padding", "objects", "total_size", "peak_size")
+FIGURES = (
+    *("peak_saving", "saving", "size", "proposed_size"),
+    *("padding", "objects", "total_size", "peak_size"),
+)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The tidy tables of types and of fields."""
+"""The tables of types and of fields, which the API and `fields --json` return."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -23,8 +23,11 @@ def type_table(reports: Sequence[TypeReport]) -> Table:
             "peak_size": _optional(each.peak_size for each in reports),
             "padding": _numbers(each.padding for each in reports),
             "untouched_size": _optional(each.untouched_size for each in reports),
-            "proposed_size": _numbers(each.proposal.size for each in reports),
+            "proposed_size": _numbers(each.proposal.layout.size for each in reports),
             "saving": _numbers(each.saving for each in reports),
+            "peak_saving": _optional(each.peak_saving for each in reports),
+            "to_next_class": _optional(r.next_class and r.next_class.missing for r in reports),
+            "allocator": Labels.of(each.allocations.allocator.name for each in reports),
             "prefix": _numbers(each.prefix for each in reports),
             "site": Labels.of(each.site for each in reports),
         }

@@ -1,15 +1,18 @@
 """All that is known of each type: its objects and bytes, its fields' use, and the advice."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from memprof.analysis.fields.advice import Proposal, propose
+from memprof.analysis.fields.advice import Proposal, propose, worded_saving
+from memprof.analysis.fields.environment import Environment
 from memprof.analysis.fields.leaves import Leaf, leaves_of
-from memprof.analysis.fields.usage import Blocks, Usage, usages
+from memprof.analysis.fields.safety import common_headers
+from memprof.analysis.fields.savings import Allocations, NextClass
+from memprof.analysis.fields.usage import Blocks, Usage, leaf_usages
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.names import valid_text
 from memprof.base.arrays import Index
@@ -20,10 +23,12 @@ from memprof.model.types import AllocationType, Layout
 
 @dataclass(frozen=True, eq=False)
 class TypeReport:
-    """What takes work is computed when it is first read."""
+    """One type's figures. Those that take work are computed when they are first read."""
 
     attribution: Attribution
     parts: list[tuple[AllocationType, Index]]  # the answers that name it, and their contexts
+    environment: Environment
+    headers: Mapping[str, int]  # see `common_headers`
 
     @property
     def heap(self) -> Heap:
@@ -39,7 +44,7 @@ class TypeReport:
 
     @cached_property
     def contexts(self) -> Index:
-        """Rows of the heap."""
+        """The rows of the heap that allocate the type."""
         return np.concatenate([rows for _, rows in self.parts])
 
     @cached_property
@@ -54,7 +59,7 @@ class TypeReport:
 
     @cached_property
     def objects(self) -> int:
-        """An array counts its spare capacity too."""
+        """The number of objects allocated, including the spare capacity of arrays."""
         return sum(self._objects(*part) for part in self.parts)
 
     @property
@@ -88,15 +93,15 @@ class TypeReport:
 
     @property
     def padding(self) -> int:
-        """Of one object."""
+        """The bytes of the holes in one object."""
         return sum(leaf.size for leaf in self.leaves if leaf.kind == "hole")
 
     @cached_property
     def usages(self) -> list[Usage]:
-        """One for each leaf."""
+        """The use of each of `leaves`."""
         blocks = list(self._blocks()) if self.leaves else []
-        is_sound = all(a.counts == "sound" for a, rows in self.parts if len(self._counted(rows)))
-        return usages(self.leaves, self.layout.size, self.heap.mibs.histograms, blocks, is_sound)
+        has_others = self.environment.has_other_libraries
+        return leaf_usages(self.heap.mibs, self.parts, self.leaves, blocks, has_others)
 
     @property
     def untouched_size(self) -> int | None:
@@ -109,16 +114,57 @@ class TypeReport:
 
     @cached_property
     def proposal(self) -> Proposal:
-        # A last member such as `char bytes[8]` may be what the payload is reached through.
-        ends_in_array = any(field.type_kind == "array" for field in self.layout.fields[-1:])
-        if ends_in_array and any(answer.shape == "header" for answer, _ in self.parts):
-            return Proposal([], self.layout.size, [])
-        return propose(self.layout, self.leaves, self.usages, self.objects)
+        return propose(self.layout, self.leaves, self.usages, self.allocations, self.headers)
+
+    @cached_property
+    def allocations(self) -> Allocations:
+        return Allocations(self.heap.mibs, self.parts, self.environment.allocator(self.contexts))
 
     @property
     def saving(self) -> int:
-        """Of changes to this type itself, so 0 for a library's."""
-        return 0 if self.layout.is_library else sum(each.saving for each in self.proposal.advice)
+        """The bytes that all the advice saves, over all the blocks that were allocated."""
+        return sum(each.saving for each in self.proposal.advice)
+
+    @property
+    def peak_saving(self) -> int | None:
+        """The bytes that all the advice saves at the heap's peak."""
+        if self.peak_size is None:
+            return None
+        return sum(each.peak_saving or 0 for each in self.proposal.advice)
+
+    @property
+    def worth(self) -> tuple[int, int]:
+        """A key to rank by: the saving at the peak if that is known, and then the whole saving."""
+        return self.saving if self.peak_saving is None else self.peak_saving, self.saving
+
+    @cached_property
+    def next_class(self) -> NextClass | None:
+        """How far the proposed type is from a smaller size class, if the user can shrink it."""
+        return self.allocations.next_class(self.proposal.layout) if self.is_changeable else None
+
+    @property
+    def is_changeable(self) -> bool:
+        """Whether it is the user's struct or union, or a library's type that holds one."""
+        if not self.layout.is_library:
+            return bool(self.layout.fields)
+        pending = list(self.layout.fields)
+        for field in pending:
+            if field.fields and not field.is_library:
+                return True
+            pending += field.fields
+        return False
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences that follow the advice: why there is none, and what more could be saved."""
+        notes = list(self.proposal.obstacles)
+        if self.next_class:
+            missing, saving = self.next_class
+            notes.append(
+                f"removing {missing:,} B{' more' if self.proposal.advice else ''} would reach the "
+                f"next size class of {self.allocations.allocator.name}: {worded_saving(saving)}"
+            )
+        return notes
 
     def _objects(self, answer: AllocationType, rows: Index) -> int:
         mibs = self.heap.mibs
@@ -158,7 +204,7 @@ class TypeReport:
 
 
 def type_reports(attribution: Attribution) -> list[TypeReport]:
-    """One for each type, the most bytes first. Types that share only a name stay apart."""
+    """Returns a report for each type, the most bytes first. Namesakes get one each."""
     types = attribution.heap.types
     if types is None:
         return []
@@ -170,5 +216,7 @@ def type_reports(attribution: Attribution) -> list[TypeReport]:
             members = tuple((field.name, field.offset) for field in answer.layout.fields)
             key = answer.name, answer.layout.size, members
             parts.setdefault(key, []).append((answer, contexts[code]))
-    reports = [TypeReport(attribution, some) for some in parts.values()]
+    environment = Environment(attribution.heap)
+    headers = common_headers(some[0][0].layout for some in parts.values())
+    reports = [TypeReport(attribution, some, environment, headers) for some in parts.values()]
     return sorted(reports, key=lambda report: (-report.total_size, report.name))

@@ -1,4 +1,4 @@
-"""From the histograms of a type's blocks to each field's accesses and verdict."""
+"""Compute each field's accesses and verdict from the histograms of a type's blocks."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -55,16 +55,29 @@ class _Tally:
 
 
 def leaf_usages(
-    mibs: Mibs, answers: Parts, leaves: Sequence[Leaf], blocks: Sequence[Blocks]
+    mibs: Mibs,
+    answers: Parts,
+    leaves: Sequence[Leaf],
+    blocks: Sequence[Blocks],
+    has_other_libraries: bool,
 ) -> list[Usage]:
-    """Return each leaf's accesses and verdict, and what its reads, writes and values show."""
+    """Return each leaf's accesses and verdict, and what its reads, writes and values show.
+
+    LLVM's runtime cannot see a library's writes. In its profiles, if the program has libraries
+    other than the system's, no field is known to be idle.
+    """
     is_capped = mibs.has_capped_counts()
     capped = [answer for answer, rows in answers if is_capped[rows].any()]
     is_sound = all(answer.counts == "sound" for answer in capped)
     size = answers[0][0].layout.size
     counted = usages(leaves, size, mibs.histograms, blocks, is_sound, bool(capped))
     if not leaves or (seen := object_uses(mibs, answers)) is None:
-        return counted
+        return [
+            each._replace(verdict="unknown", is_idle=False)
+            if each.is_idle and has_other_libraries
+            else each
+            for each in counted
+        ]
     findings = content_findings(seen, leaves, sum(each.objects for each in blocks))
     return [
         usage._replace(verdict="unknown", is_idle=False, written_unseen=True)

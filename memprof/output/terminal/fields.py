@@ -14,6 +14,7 @@ from memprof.output.terminal.layout import BOLD, DIM, GREEN, RED, Style, TextCol
 
 _VERDICT_COLOURS = {"hot": RED, "saturated": RED, "untouched": GREEN, "once": GREEN, "": DIM}
 _LONGEST_NAME = 100
+_MOST_SAVINGS = 5
 _INNER_NAMESPACE = re.compile(r"(?<=std::)(__cxx11|__1|__detail)::|\(anonymous namespace\)::")
 _LOCK_POLICY = re.compile(r", \(__gnu_cxx::_Lock_policy\)\d")
 _DEFAULT_ARGUMENT = re.compile(
@@ -27,29 +28,53 @@ _SHAPES = {
 
 
 def fields_text(
-    heap: Heap, shown: Sequence[TypeReport], type_count: int, style: Style, all_layouts: bool
+    heap: Heap,
+    shown: Sequence[TypeReport],
+    every: Sequence[TypeReport],
+    style: Style,
+    all_layouts: bool,
 ) -> str:
-    """A library's layout is left out unless it holds a struct of the program's or `all_layouts`."""
+    """Returns the largest savings among `every` type, and the figures and layouts of `shown`.
+
+    A library's layout is left out unless it holds a struct of the user's or `all_layouts` is set.
+    """
     parts = [_coverage(heap, style)]
+    if len(every) > 1 and (savings := _largest_savings(every, style)):
+        parts.append(savings)
     if shown:
-        more = type_count - len(shown)
+        more = len(every) - len(shown)
         rest = style.paragraph(f"and {plural(more, 'more type')} (-n 0 lists all)") if more else ""
         parts.append(_overview(shown, style) + rest)
     parts += [
         _details(report, style)
         for report in shown
-        if report.leaves and (all_layouts or _is_of_interest(report))
+        if report.leaves and (all_layouts or report.is_changeable)
     ]
     return "\n".join(parts)
 
 
-def _is_of_interest(report: TypeReport) -> bool:
-    pending = list(report.layout.fields) if report.layout.is_library else []
-    for field in pending:
-        if field.fields and not field.is_library:
-            return True
-        pending += field.fields
-    return not report.layout.is_library
+def _largest_savings(reports: Sequence[TypeReport], style: Style) -> str:
+    ranked = sorted(reports, key=lambda report: report.worth, reverse=True)[:_MOST_SAVINGS]
+    if not (ranked := [report for report in ranked if report.worth[0]]):
+        return ""
+
+    def changes(report: TypeReport) -> str:
+        steps = (
+            f"reorder {each.type}"
+            if each.kind == "reorder"
+            else f"move {each.type}::{each.fields[0]}"
+            for each in report.proposal.advice
+        )
+        return ", ".join(_name(step, style) for step in dict.fromkeys(steps))
+
+    title = "saving" if ranked[0].peak_saving is None else "saving at peak"
+    sizes = [f"{each.layout.size:,} -> {each.proposal.layout.size:,}" for each in ranked]
+    columns = [
+        TextColumn(title, [human_bytes(each.worth[0]) for each in ranked]),
+        TextColumn("size", sizes, optional=1),
+        TextColumn("advice", list(map(changes, ranked)), is_text=True),
+    ]
+    return render_table(columns, style)
 
 
 def _coverage(heap: Heap, style: Style) -> str:
@@ -71,7 +96,7 @@ def _overview(reports: Sequence[TypeReport], style: Style) -> str:
         TextColumn("objects", [human_count(each.objects) for each in reports], optional=2),
         TextColumn("size", [f"{each.layout.size:,}" for each in reports]),
         TextColumn("padding", [f"{each.padding or '-'}" for each in reports], optional=3),
-        TextColumn("saving", sizes([each.saving for each in reports])),
+        TextColumn("saving", sizes([each.worth[0] for each in reports])),
         TextColumn("by", [each.evidence for each in reports], is_text=True, optional=4),
         TextColumn("type", [_name(each.name, style) for each in reports], is_text=True),
     ]
@@ -105,7 +130,8 @@ def _details(report: TypeReport, style: Style) -> str:
     types = [_name(leaf.field_type, style) for leaf in leaves]
     columns.append(TextColumn("type", types, is_text=True, optional=1))
     heading = style.paragraph(", ".join(filter(None, facts))).removesuffix("\n")
-    advice = "".join(style.paragraph(each.text) for each in report.proposal.advice)
+    texts = [*(each.text for each in report.proposal.advice), *report.notes]
+    advice = "".join(map(style.paragraph, texts))
     return f"{style.paint(heading, BOLD)}\n{render_table(columns, style)}{advice}"
 
 

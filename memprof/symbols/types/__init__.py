@@ -26,8 +26,13 @@ def type_contexts(
         climber = Climber(heap, modules)
         climber.run(first_climbs(heap, statements, _unsettled(heap, statements)))
         apply_types(heap, statements, modules, climber)
-        counts = modules.counts() if len(heap.mibs.histograms.values) else "unchecked"
-    return ContextTypes.of(climber.codes, [each._replace(counts=counts) for each in climber.table])
+        table = climber.table
+        if len(heap.mibs.histograms.values):
+            counts, links_libraries = modules.counts(), modules.links_libraries()
+            table = [
+                each._replace(counts=counts, links_libraries=links_libraries) for each in table
+            ]
+    return ContextTypes.of(climber.codes, table)
 
 
 def _unsettled(heap: Heap, statements: Statements) -> Mask:

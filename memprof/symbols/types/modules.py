@@ -1,15 +1,17 @@
 """The call sites of a heap's locations, in whichever binary each lies."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from memprof.base.notices import muted, warn
 from memprof.errors import MemprofError
 from memprof.model.heap import Heap
+from memprof.schemas.elf import DT_NEEDED
 from memprof.symbols.binaries import Binaries, Match
 from memprof.symbols.dwarf.sections import reading_dwarf
 from memprof.symbols.dwarf.units import MissingSupplementError
@@ -89,6 +91,15 @@ class ModuleTypes:
         pairs = zip(self._heap.modules, self._matches, strict=True)
         found = {self._counts_of(match) for module, match in pairs if module.program}
         return min(found, key=lambda each: (each == "sound", each), default="unchecked")
+
+    def links_libraries(self) -> bool:
+        """Whether the program needs a shared library other than the C and C++ libraries."""
+        names = []
+        for module, match in zip(self._heap.modules, self._matches, strict=True):
+            if module.program and match:
+                with suppress(MemprofError):  # naming has said what is wrong with the file
+                    names += self._open(match.binary.path).dynamic_strings(DT_NEEDED)
+        return not all(is_system_library(posixpath.basename(name)) for name in names)
 
     def _counts_of(self, match: Match | None) -> str:
         try:

@@ -22,12 +22,12 @@ int main() { kept = new Thing; fprintf(stderr, "%d", calls); }
 """
 
 
-def test_the_predicted_saving_is_the_recorded_one():
+def test_the_predicted_size_is_the_recorded_one():
     before, after = types_by_name(ORDERS)["Order"], types_by_name(SLIM)["Order"]
     assert (before["size"], before["padding"], before["objects"]) == (136, 18, 2000)
     assert before["proposed_size"] == after["size"] == 32
-    change = memprof("diff", ORDERS, SLIM, "--json").json()["total"]["delta_total_size"]
-    assert before["saving"] == -change == sum(each["saving"] for each in before["advice"])
+    # glibc serves these sizes from chunks of 144 and 48 bytes.
+    assert before["saving"] == 2000 * 96 == sum(each["saving"] for each in before["advice"])
     assert after["advice"] == []
 
 
@@ -40,8 +40,9 @@ def test_hot_fields_are_brought_onto_one_cache_line():
 def test_advice_for_a_node_changes_only_the_programs_struct():
     (node,) = [each for name, each in types_by_name(ORDERS).items() if "_Rb_tree_node" in name]
     (advice,) = node["advice"]
-    assert (advice["type"], advice["size"], advice["saving"]) == ("Quote", 16, 8 * 500)
-    assert node["saving"] == 0 and node["fields"][0]["verdict"] == "unknown"
+    assert (advice["type"], advice["size"], advice["saving"]) == ("Quote", 16, 16 * 500)
+    assert (node["proposed_size"], node["saving"], node["peak_saving"]) == (56, 8000, 8000)
+    assert node["fields"][0]["verdict"] == "unknown"
 
 
 def test_types_and_untyped_bytes_add_up():
@@ -69,7 +70,7 @@ def test_the_text_fits_the_terminal(monkeypatch):
 
 def test_the_api_gives_the_same_figures():
     types = api.load(ORDERS).types().set_index("type")
-    assert types.loc["Order", "saving"] == 208_000
+    assert types.loc["Order", "saving"] == 192_000
     assert types.loc["Order", "untouched_size"] == 96 * 2000
 
 

@@ -74,7 +74,7 @@ def test_dhat_agrees(tmp_path, program):
 
 def test_only_what_is_idle_and_the_programs_own_is_moved(program):
     advice = types_by_name(*program)["Record"]["advice"]
-    assert [each["fields"] for each in advice if each["kind"] == "move"] == [["spare"], ["copied"]]
+    assert [each["fields"] for each in advice if each["kind"] == "move"] == [["spare"]]
 
 
 def test_a_stale_last_cell_is_not_believed_without_the_probe(tmp_path, program):

@@ -5,7 +5,8 @@ const exactBytes = (size) => `${fixed(size, 0)} B`;
 const typeName = ({ scope, own, type }) => nameElement({ scope, own, name: type });
 
 const TYPE_FIGURES = [
-  { key: "saving", title: "saving", unit: humanBytes },
+  { key: "peak_saving", title: "saving at peak", unit: humanBytes },
+  { key: "saving", title: "saving in all", unit: humanBytes, isMinor: true },
   { key: "size", title: "size", unit: exactBytes, isMinor: true },
   { key: "proposed_size", title: "proposed", unit: exactBytes, isMinor: true },
   { key: "padding", title: "padding", unit: exactBytes, isMinor: true },
@@ -40,7 +41,9 @@ class TypeTable {
       { key: "evidence", title: "known by", isText: true, isMinor: true, unit: String },
     ];
     const ifEmpty = data.types.length ? "No type matches the filter." : "No allocation has a type.";
-    showTable(this.section, rows, columns, { sort: sort || "-saving", ifEmpty });
+    const hasPeak = data.types.some((type) => type.peak_saving !== null);
+    const bySaving = hasPeak ? "-peak_saving" : "-saving";
+    showTable(this.section, rows, columns, { sort: sort || bySaving, ifEmpty });
   }
 }
 
@@ -81,6 +84,7 @@ function layoutSection({ data }, type) {
           type.advice.map((text) => element("li", {}, text.replace(" -> ", " → "))),
         )
       : muted(unchanged),
+    type.notes.map(muted),
     heading("Fields"),
     element("div", { class: "table fields" }, tableOf(type.fields, FIELD_COLUMNS, { batch: 24 })),
   ];
