@@ -7,7 +7,7 @@ import sys
 
 from memprof.base.version import VERSION
 from memprof.cli.streams import SafeStreams
-from memprof.errors import file_error
+from memprof.errors import file_error, without_secrets
 
 TYPE_CHECKING = False  # importing typing would cost `--help` a third of its time
 if TYPE_CHECKING:
@@ -52,9 +52,8 @@ class Parser(argparse.ArgumentParser):
         return self.parse_args(words) if "--" in words else self.parse_intermixed_args(words)
 
     def error(self, message: str) -> "NoReturn":
-        self.exit(
-            2, f"{self.prog}: error: {message.translate(_ONE_LINE)}; see `{self.prog} --help`\n"
-        )
+        line = without_secrets(message).translate(_ONE_LINE)
+        self.exit(2, f"{self.prog}: error: {line}; see `{self.prog} --help`\n")
 
     def print_help(self, file: "Any" = None) -> None:
         if status := _print(self.format_help()):
@@ -135,8 +134,8 @@ def _without_command(word: str | None) -> int:
     if word == "--version":
         return _print(f"memprof {VERSION}\n")
     if word is not None and word not in _HELP_WORDS:
-        choices = ", ".join(COMMANDS)
-        print(f"memprof: error: no command {word!r}; choose from {choices}", file=sys.stderr)
+        cause, choices = f"no command {without_secrets(word)!r}", ", ".join(COMMANDS)
+        print(f"memprof: error: {cause}; choose from {choices}", file=sys.stderr)
         return 2
     lines = (
         "usage: memprof COMMAND [ARGUMENTS] [@FILE]\n",

@@ -78,7 +78,9 @@ def run(args: argparse.Namespace) -> int:
         )
     if args.debuginfod and not os.environ.get("DEBUGINFOD_URLS"):
         warn("--debuginfod: DEBUGINFOD_URLS names no server, so nothing is fetched")
-    reading = Reading.of(given, args.keep_going or args.failure_mode != "any", args.output)
+    # llvm-profdata takes such dumps, and hints rest on averages, which repeated blocks hardly move.
+    rule = options.double_counting_of(args, "warn" if chosen in ("indexed", "yaml") else "refuse")
+    reading = Reading.of(given, args.keep_going or args.failure_mode != "any", args.output, rule)
     thresholds = llvm_flags.llvm_thresholds(args)
     target = Target(
         args.output,

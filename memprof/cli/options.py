@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from memprof.analysis.sites.options import SiteOptions
     from memprof.analysis.tables.hotness import Thresholds
     from memprof.api.opening import Opened
-    from memprof.loading.reading import Reading
+    from memprof.loading.reading import DoubleCountingRule, Reading
     from memprof.model.types import Statements
     from memprof.output.terminal.layout import Style
     from memprof.symbols.binaries import Binaries
@@ -44,6 +44,11 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
         *llvm_flag("keep-going"),
         action="store_true",
         help="skip the files and dumps that cannot be read, instead of stopping",
+    )
+    parser.add_argument(
+        "--allow-double-counting",
+        action="store_true",
+        help="add up all inputs, even repeated runs and overlapping dumps: an upper bound",
     )
     parser.add_argument(
         "--no-cache",
@@ -191,10 +196,16 @@ def style_of(args: argparse.Namespace) -> "Style":
     return Style.of(stream, getattr(args, "full_names", False))
 
 
+def double_counting_of(
+    args: argparse.Namespace, default: "DoubleCountingRule" = "refuse"
+) -> "DoubleCountingRule":
+    return "allow" if args.allow_double_counting else default
+
+
 def reading_of(args: argparse.Namespace, paths: Sequence[str]) -> "Reading":
     from memprof.loading.reading import Reading
 
-    return Reading.of(paths, args.keep_going, args.output)
+    return Reading.of(paths, args.keep_going, args.output, double_counting_of(args))
 
 
 def binaries_of(args: argparse.Namespace) -> "Binaries":

@@ -32,6 +32,7 @@ def run(args: argparse.Namespace) -> int:
         [shell_word(args.profile), *(f"-b {shell_word(b)}" for b in args.binaries)]
     )
     binaries, reading = options.binaries_of(args), options.reading_of(args, [args.profile])
+    reading.double_counting = options.double_counting_of(args, "warn")  # LLVM refuses nothing
     view, is_mirror = load_view(reading, binaries, args.llvm, arguments)
     view = replace(view, thresholds=llvm_flags.llvm_thresholds(args))
     with open_output(args.output) as out:

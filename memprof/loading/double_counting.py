@@ -16,19 +16,26 @@ from memprof.model.dump import Dump, Segment
 
 _BUCKETS = 256
 _USER_SPACE_END = 1 << 63
+# Where x86-64 Linux puts the loader when ASLR is off, with a limited and an unlimited stack size.
+_TOPS_WITHOUT_ASLR = (
+    range(0x7FFF_F000_0000, 0x7FFF_F800_0000),
+    range(0x1555_5500_0000, 0x1555_5600_0000),
+)
 
 Fingerprint = tuple[Segment, ...]
 
 
 def fingerprint(dump: Dump) -> Fingerprint:
-    """Where the program and the topmost module (the loader or the vDSO) were. Address space
-    randomization makes that one process's and its children's, and dlopen does not change it."""
+    """Return where the program and the topmost module (the loader or the vDSO) were mapped.
+
+    With ASLR, only a process and its forked children share that, and dlopen does not change it.
+    """
     segments = [segment for segment in dump.segments if segment.start < _USER_SPACE_END]
     return (segments[0], max(segments)) if segments else ()
 
 
 def sketch(dump: Dump, context_hashes: U64, weight: int) -> Array:
-    """The dump's bytes, by bucket of contexts."""
+    """Return the dump's bytes, summed by bucket of contexts."""
     buckets = (context_hashes % np.uint64(_BUCKETS)).astype(np.intp)
     sizes: Array = sum_by(buckets, dump.columns["total_size"], _BUCKETS).astype(object) * weight
     return sizes
@@ -78,6 +85,7 @@ class Family:
     processes: int
     total: int
     largest: Array
+    has_aslr: bool  # then they cannot be separate runs that share it by chance
 
     def joined(self, other: "Family") -> "Family":
         return Family(
@@ -85,6 +93,7 @@ class Family:
             self.processes + other.processes,
             self.total + other.total,
             np.maximum(self.largest, other.largest),
+            self.has_aslr,
         )
 
     @property
@@ -101,7 +110,9 @@ class DoubleCounting:
         if process.repeated:
             self.redumped.append((process.name, process.dumps, process.repeated))
         if layout:
-            self._join(layout, Family([process.name], 1, int(process.total.sum()), process.total))
+            total = int(process.total.sum())
+            has_aslr = not any(layout[1].start in span for span in _TOPS_WITHOUT_ASLR)
+            self._join(layout, Family([process.name], 1, total, process.total, has_aslr))
 
     def update(self, other: "DoubleCounting") -> None:
         self.redumped += other.redumped

@@ -18,6 +18,7 @@ from memprof.base.files.mapped import watching_inputs
 from memprof.base.notices import announce
 from memprof.base.progress import progress
 from memprof.loading.collect import Watcher, collect
+from memprof.loading.distinct_runs import distinct_runs, merged_once
 from memprof.loading.naming import attach_binaries
 from memprof.loading.read_ahead import read_ahead
 from memprof.loading.reading import ProfileFile, Reading, with_all_dumps
@@ -33,10 +34,12 @@ __all__ = ["Stopwatch", "attach_binaries", "attach_types", "load_each", "merge_i
 @watching_inputs()
 def merge_inputs(reading: Reading, watcher: Watcher | None = None) -> Heap:
     """Return the sum of all the files. Only the frames that came from a snapshot have names."""
-    with read_ahead(reading) as files:
-        heap = collect(files, reading.log, watcher)
-    reading.log.require_data()
-    return heap
+
+    def merge() -> Heap:
+        with read_ahead(reading) as files:
+            return collect(distinct_runs(files, reading), reading.log, watcher)
+
+    return merged_once(reading, merge, can_restart=watcher is None)  # it cannot forget a file
 
 
 @watching_inputs()

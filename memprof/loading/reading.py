@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memprof.base.files.source import BrokenStreamError, Source, read_source
 from memprof.base.notices import Notice
@@ -21,6 +21,10 @@ from memprof.model.heap import Heap
 
 if TYPE_CHECKING:
     from memprof.formats.indexed.reader import IndexFile
+
+# What to do with dumps that may report the same blocks. Only "allow" also counts a run that is
+# given twice two times.
+DoubleCountingRule = Literal["refuse", "warn", "allow"]
 
 
 class ProfileFile(NamedTuple):
@@ -48,18 +52,23 @@ class Reading:
         inputs: list[Input],  # whose folders have been expanded
         keep_going: bool = False,
         opener: Opener = open_local,
+        double_counting: DoubleCountingRule = "refuse",
     ) -> None:
         self.inputs, self.keep_going, self.log = inputs, keep_going, ReadingLog()
-        self._opener = opener
+        self._opener, self.double_counting = opener, double_counting
         self._decoded: list[ProfileFile] | None = None
 
     @classmethod
     def of(
-        cls, profiles: Iterable[Input | str], keep_going: bool = False, output: str | None = None
+        cls,
+        profiles: Iterable[Input | str],
+        keep_going: bool = False,
+        output: str | None = None,
+        double_counting: DoubleCountingRule = "refuse",
     ) -> "Reading":
         """Files and folders. `output` is the command's own file, which a folder may hold."""
         inputs = (Input(given) if isinstance(given, str) else given for given in profiles)
-        return cls(expand_folders(inputs, output), keep_going)
+        return cls(expand_folders(inputs, output), keep_going, double_counting=double_counting)
 
     @property
     def name(self) -> str:

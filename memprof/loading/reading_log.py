@@ -7,9 +7,10 @@ from itertools import pairwise
 from memprof.base.notices import Notice
 from memprof.base.units import human_bytes, plural, share_of_bytes, some_of
 from memprof.errors import MemprofError
-from memprof.loading.double_counting import DoubleCounting
+from memprof.loading.double_counting import DoubleCounting, Family
 from memprof.loading.inputs import no_profiles_in
 from memprof.loading.probe_log import ProbeLog
+from memprof.loading.run_ledger import RunLedger
 from memprof.model.modules import Module
 
 # The kinds of notice.
@@ -38,6 +39,7 @@ class ReadingLog:
     spare_stacks: list[str] = field(default_factory=list)
     builds: dict[Build, str] = field(default_factory=dict)  # and a file of each
     doubt: DoubleCounting = field(default_factory=DoubleCounting)
+    runs: RunLedger = field(default_factory=RunLedger)
     probe: ProbeLog = field(default_factory=ProbeLog)
     lone_side_file: str = ""  # one that was among the inputs
     lacks_probe: bool = False
@@ -58,6 +60,7 @@ class ReadingLog:
         self.noisy += other.noisy
         self.spare_stacks += other.spare_stacks
         self.doubt.update(other.doubt)
+        self.runs.update(other.runs)
         self.probe.update(other.probe)
         self.lone_side_file = self.lone_side_file or other.lone_side_file
         self.lacks_probe |= other.lacks_probe
@@ -83,12 +86,23 @@ class ReadingLog:
                 error.args = (f"{error} (nor could the {self.skipped - 1} others be read)",)
             raise error
 
+    def require_no_double_counting(self, total_size: int) -> None:
+        """Raise if dumps from LLVM's runtime certainly overlap, so that their sum is unknown."""
+        forked = [family for family in self.doubt.forked if family.has_aslr]
+        if doubts := _double_counting(self.doubt.redumped, forked, total_size):
+            raise MemprofError(
+                doubts[0],
+                remedy="record with `memprof run`, or add --allow-double-counting to get an upper "
+                "bound",
+            )
+
     def notices(self, total_size: int) -> list[Notice]:
         """All that there is to say about inputs that hold so many bytes. Faults come last."""
         doubts = {
-            INPUT: self.remarks() + self.probe.remarks(),
+            INPUT: self.remarks() + self.runs.remarks() + self.probe.remarks(),
             BUILDS: self.mixed_builds(),
-            DOUBLE_COUNTING: self.double_counting(total_size) + self.probe.repeats(),
+            DOUBLE_COUNTING: _double_counting(self.doubt.redumped, self.doubt.forked, total_size)
+            + self.probe.repeats(),
             PROBE: [WITHOUT_PROBE] if self.lacks_probe and not self.is_llvm_view else [],
         }
         is_one_file = len(set(self.builds.values())) == 1  # whose maker has mixed them knowingly
@@ -120,8 +134,8 @@ class ReadingLog:
                 "writes, so allocations may be missing; record or copy the profile again"
             )
         remarks += [
-            f"{folder}: holds both runs and the output of a merge, so runs may count twice; "
-            "keep merged files in another folder"
+            f"{folder}: holds runs and a file that an older memprof merged, which does not list "
+            "its runs, so some may count twice; keep that file in another directory"
             for folder, kinds in self.folder_kinds.items()
             if len(kinds) > 1
         ]
@@ -145,29 +159,33 @@ class ReadingLog:
                 ]
         return []
 
-    def double_counting(self, total_size: int) -> list[str]:
-        def doubt(size: int) -> str:
-            share = share_of_bytes(min(size, total_size), total_size)
-            return f"up to {share} may be counted twice"
-
-        messages = []
-        if redumped := self.doubt.redumped:
-            names = some_of([f"{name} ({dumps} dumps)" for name, dumps, _ in redumped])
-            messages.append(
-                f"{names}: several dumps of one process, and each counts the live blocks again: "
-                f"{doubt(sum(size for _, _, size in redumped))}"
-            )
-        if forked := self.doubt.forked:
-            count = sum(family.processes for family in forked)
-            messages.append(
-                f"{count} profiles share an address layout ({' and '.join(forked[0].names)}): a "
-                "forked child repeats its parent's history, so unless they are separate runs "
-                f"without ASLR, {doubt(sum(family.repeated for family in forked))}"
-            )
-        return messages
-
     def _note_build(self, build: Build, name: str) -> None:
         self.builds[build] = min(name, self.builds.get(build, name))
+
+
+def _double_counting(
+    redumped: list[tuple[str, int, int]], forked: list[Family], total_size: int
+) -> list[str]:
+    def doubt(size: int) -> str:
+        return f"up to {share_of_bytes(min(size, total_size), total_size)} may be counted twice"
+
+    messages = []
+    if redumped:
+        names = some_of([f"{name} ({dumps} dumps)" for name, dumps, _ in redumped])
+        messages.append(
+            f"{names}: several dumps of one process, and each counts the live blocks again: "
+            f"{doubt(sum(size for _, _, size in redumped))}"
+        )
+    if forked:
+        count = sum(family.processes for family in forked)
+        are_certain = all(family.has_aslr for family in forked)
+        unless = "" if are_certain else "unless they are separate runs without ASLR, "
+        messages.append(
+            f"{count} profiles share an address layout ({' and '.join(forked[0].names)}): a "
+            f"forked child repeats its parent's history, so {unless}"
+            f"{doubt(sum(family.repeated for family in forked))}"
+        )
+    return messages
 
 
 def _last(item: tuple[Build, str]) -> str:

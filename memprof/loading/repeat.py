@@ -10,7 +10,7 @@ from memprof.base.files.locks import locked_for_update
 from memprof.base.files.overwriting import about_to_replace, would_be_lost
 from memprof.base.files.source import Source
 from memprof.loading.inputs import Input
-from memprof.loading.reading import Reading, open_local
+from memprof.loading.reading import DoubleCountingRule, Reading, open_local
 from memprof.loading.replacing import is_raw_profile, is_recorded_run, merge_may_replace
 from memprof.schemas.side_file import SUFFIX
 
@@ -18,7 +18,14 @@ from memprof.schemas.side_file import SUFFIX
 class Repeatable:
     """Keeps the bytes that came from streams, and only the path and state of each file."""
 
-    def __init__(self, inputs: list[Input], keep_going: bool, binaries: list[str]) -> None:
+    def __init__(
+        self,
+        inputs: list[Input],
+        keep_going: bool,
+        binaries: list[str],
+        double_counting: DoubleCountingRule = "refuse",
+    ) -> None:
+        self._double_counting = double_counting
         self._inputs, self._keep_going = inputs, keep_going
         self._stamps = {item: _stamp(item) for item in (*inputs, *map(Input, binaries))}
         self._streams: dict[Input, Source] = {}
@@ -27,7 +34,7 @@ class Repeatable:
 
     def reading(self) -> Reading:
         """Return a new pass over the inputs."""
-        reading = Reading(self._inputs, self._keep_going, self._open)
+        reading = Reading(self._inputs, self._keep_going, self._open, self._double_counting)
         self._first = self._first or reading
         return reading
 

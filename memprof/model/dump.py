@@ -8,6 +8,7 @@ import numpy as np
 from memprof.base.arrays import U64, Array, Index, Mask
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.commands import RecordedCommand
+from memprof.model.identities import RunIdentity
 from memprof.model.pc_stacks import PcStacks
 from memprof.model.processes import RecordedProcess
 from memprof.model.shares import ProcessShares
@@ -25,6 +26,7 @@ class MergeNote(NamedTuple):
 
     runs: int
     flags: tuple[int, ...]  # for each segment
+    identities: tuple[RunIdentity, ...] = ()  # none before version 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Dump:
     commands: tuple[RecordedCommand, ...] = ()
     shares: ProcessShares | None = None
     is_probed: bool = False
+    token: int = 0  # the recorder's random number for this process, or 0
     unmeasured: tuple[str, ...] = ()  # columns that are there, but mean nothing
     missing: dict[str, Mask] = field(default_factory=dict)  # by column, the MIBs that lack it
     sampled: int | None = None  # the SIZE of `run --sample`: the figures are then estimates

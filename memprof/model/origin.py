@@ -5,6 +5,7 @@ from typing import NamedTuple
 from memprof.base.arrays import U64_MAX
 from memprof.errors import MemprofError
 from memprof.model.commands import RecordedCommand
+from memprof.model.identities import RunIdentity
 
 
 class HeapOrigin(NamedTuple):
@@ -17,6 +18,7 @@ class HeapOrigin(NamedTuple):
     sampled: int | None = None  # the largest SIZE of `run --sample` among its sources
     mixes_sampling: bool = False  # some sources are exact, or were sampled at another SIZE
     commands: tuple[RecordedCommand, ...] = ()  # one for each `memprof run` in it, sorted
+    identities: tuple[RunIdentity, ...] = ()  # of its runs, sorted; the loader sets them
 
     @property
     def is_index(self) -> bool:
@@ -50,4 +52,5 @@ class HeapOrigin(NamedTuple):
             sampled=max(filter(None, (self.sampled, other.sampled)), default=None),
             mixes_sampling=self.mixes_sampling or other.mixes_sampling or differ,
             commands=tuple(sorted(self.commands + other.commands)),
+            identities=tuple(sorted(self.identities + other.identities)),
         )

@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tests.benchmarks.measure import MEMPROF, Cached, compare, piped
+from tests.support.cli import ADD_ALL
 
 SMALL_RUNS = sorted((Path(__file__).parents[2] / "inputs/shop/runs").iterdir())
 
@@ -113,7 +114,16 @@ def merge(args, folder):
     index = folder / "out.profdata"
     commands = {
         "`llvm-profdata merge`, to an index": [*peer, "-o", index],
-        "`memprof merge`, to an index": [*MEMPROF, "merge", few, "-b", args.binary, "-o", index],
+        "`memprof merge`, to an index": [
+            *MEMPROF,
+            "merge",
+            ADD_ALL,
+            few,
+            "-b",
+            args.binary,
+            "-o",
+            index,
+        ],
         **merges({"to a raw file": few, "the same, with shuffled runs": unlike}, folder),
     }
     compare(commands, args.repeats)
@@ -145,7 +155,7 @@ def budgets(args, folder):
 
 def merges(sets, folder):
     return {
-        f"`memprof merge`, {label}": [*MEMPROF, "merge", runs, "-o", folder / "out.raw"]
+        f"`memprof merge`, {label}": [*MEMPROF, "merge", ADD_ALL, runs, "-o", folder / "out.raw"]
         for label, runs in sets.items()
     }
 

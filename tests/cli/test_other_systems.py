@@ -9,7 +9,7 @@ import pytest
 
 from memprof.cli.main import COMMANDS
 from tests.cli.shell import environment
-from tests.support.cli import memprof
+from tests.support.cli import ADD_ALL, memprof
 from tests.support.profiles import BASIC, RUNS, SHOP, TOUR
 from tests.support.toolchain import INPUTS
 from tests.traces.lldb import need_libipt
@@ -76,8 +76,8 @@ def test_intel_pt(tmp_path):
 def test_large_files_are_mapped_and_merged_in_place(tmp_path, save):
     data = RUNS[0].read_bytes()
     large = save(data + bytes(16 << 20) + data)
-    expected = memprof("merge", large, large, "-o", "-").stdout
-    without_unix(tmp_path, "-m", "memprof", "merge", large, large, "-o", large)
+    expected = memprof("merge", large, large, ADD_ALL, "-o", "-").stdout
+    without_unix(tmp_path, "-m", "memprof", "merge", large, large, ADD_ALL, "-o", large)
     assert large.read_bytes() == expected
 
 

@@ -122,7 +122,7 @@ def paused_merge(before=""):
 
 def test_a_merge_waits_its_turn(project):
     before, first = run_count("acc.parquet"), paused_merge()
-    second = start("merge", "acc.parquet", "a.raw", "-o", "acc.parquet")
+    second = start("merge", "acc.parquet", RUNS[1], "-o", "acc.parquet")
     assert "waiting for another command" in second.stderr.readline()
     first.communicate("\n")
     second.communicate()

@@ -12,7 +12,7 @@ from tests.support.cli import memprof
 from tests.support.profiles import BASIC, RUNS, SHOP, TOUR
 from tests.support.toolchain import INPUTS, build
 
-NOISY = INPUTS / "v5/dumps.raw"  # gives warnings
+NOISY = INPUTS / "v5/basic.raw"  # gives warnings
 FAILING_CHECK = ("check", NOISY, "--llvm", "15")
 
 

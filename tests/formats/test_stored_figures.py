@@ -9,6 +9,7 @@ from memprof.formats.snapshot import histograms
 from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from memprof.model.commands import RecordedCommand, StartedProcess
+from memprof.model.identities import RunIdentity
 from memprof.model.measures import ACCESS_COLUMNS, OWN_MEASURES, measure_bits
 from memprof.model.merge import MOST_TIMELINES, merge_heaps
 from memprof.model.processes import Ending, LiveChanges, RecordedProcess
@@ -37,7 +38,7 @@ def probed(pid=7, unmeasured=()):
     own = {column: (sizes + number).astype(np.uint64) for number, column in enumerate(OWN)}
     known = (heap.mibs.known | measure_bits(OWN)) & ~np.uint64(measure_bits(unmeasured))
     mibs = replace(heap.mibs, columns=heap.mibs.columns | own, known=known)
-    origin = heap.origin._replace(lacks_probe=False)
+    origin = heap.origin._replace(lacks_probe=False, identities=(RunIdentity(pid),))
     return replace(heap, origin=origin, mibs=mibs, processes=(process,))
 
 

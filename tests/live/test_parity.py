@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from memprof.schemas.releases import NEWEST_TESTED
-from tests.support.cli import memprof
+from tests.support.cli import ADD_ALL, memprof
 from tests.support.dumps import FIELD_COUNT, FIELDS, offsets
 from tests.support.profiles import masked, sites, top
 from tests.support.toolchain import INPUTS, build, call, record, tool
@@ -126,7 +126,7 @@ def test_binaries_that_llvm_refuses(save, tmp_path, release):
             sites(top(profile, "-b", binary)).items() >= {"far": (1, 77), "main": (1, 11)}.items()
         )
         assert b"SymbolName: far" in memprof("show", profile, "-b", binary).stdout
-        merged = save(memprof("merge", profile, profile, "-o", "-").stdout)
+        merged = save(memprof("merge", profile, profile, ADD_ALL, "-o", "-").stdout)
         assert sites(top(merged, "-b", binary))["far"] == (2, 154)
 
 

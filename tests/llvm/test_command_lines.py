@@ -9,7 +9,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from memprof.symbols.binaries import Binary
-from tests.support.cli import memprof, refusal
+from tests.support.cli import ADD_ALL, memprof, refusal
 from tests.support.indexes import (
     CACHE,
     FOLDER,
@@ -141,7 +141,7 @@ def test_the_full_schema_has_every_field(out):
 
 
 def test_v4_adds_up_callees_and_static_data(tmp_path, out):
-    memprof("merge", EXTRAS, EXTRAS, "--memprof-version=4", "-o", out)
+    memprof("merge", EXTRAS, EXTRAS, ADD_ALL, "--memprof-version=4", "-o", out)
     memprof("merge", EXTRAS, "--memprof-version=4", "-o", tmp_path / "once")
     once, twice = (memprof("show", path).text for path in (tmp_path / "once", out))
     counts = [[int(n) for n in re.findall(r"AccessCount: +(\d+)", text)] for text in (once, twice)]

@@ -15,7 +15,7 @@ from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from memprof.model.measures import measure_bits
 from memprof.saving import Target, save_heap
-from tests.support.cli import memprof
+from tests.support.cli import ADD_ALL, memprof
 from tests.support.dumps import context, dump
 from tests.support.indexes import (
     BRIEF,
@@ -185,7 +185,7 @@ def test_the_dumps_of_one_process_are_one_run(out):
     dumps, binary = INPUTS / "v5/dumps.raw", INPUTS / "v5/tour"
     merge(out, dumps, "-b", binary)
     once = [block["TotalSize"] for block in blocks(out)]
-    merge(out, dumps, dumps, "-b", binary)
+    merge(out, dumps, dumps, ADD_ALL, "-b", binary)
     assert once and [block["TotalSize"] for block in blocks(out)] == [2 * size for size in once]
 
 
@@ -250,7 +250,7 @@ def test_an_index_and_a_run_add_up(tmp_path, out):
 def test_capped_counters_are_said(save, out):
     index = save(index_yaml((["f"], BUSY | {"NumMigratedCpu": 2**31, "NumSameAllocCpu": 1})))
     assert ": capped" not in merge(out, index)
-    assert "capped NumMigratedCpu at 4,294,967,295" in merge(out, index, index)
+    assert "capped NumMigratedCpu at 4,294,967,295" in merge(out, index, index, ADD_ALL)
     assert (blocks(out)[0]["NumMigratedCpu"], blocks(out)[0]["NumSameAllocCpu"]) == (2**32 - 1, 2)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.cli import memprof
+from tests.support.cli import ADD_ALL, memprof
 from tests.support.indexes import BUSY, COLD, blocks, index_yaml, records
 from tests.support.profiles import top
 from tests.support.toolchain import call, tool
@@ -76,13 +76,13 @@ def test_what_is_guessed_or_passed_over_is_said(save, out):
 
 def test_duplicates_keep_their_order_in_a_sum(save, out):
     source = save(OTHERS["duplicates"])
-    memprof("merge", source, source, "-o", out)
+    memprof("merge", source, source, ADD_ALL, "-o", out)
     assert "Total cold contexts: 1" in memprof("show", out).text and len(blocks(out)) == 3
 
 
 def test_names_are_kept(save, tmp_path):
     source = save(PLAIN.replace("main", "'a, b: {c}'"))
-    memprof("merge", source, source, "-o", tmp_path / "sum.yaml")
+    memprof("merge", source, source, ADD_ALL, "-o", tmp_path / "sum.yaml")
     for path in (source, tmp_path / "sum.yaml"):
         assert top(path, "--by", "context")["rows"][0]["stack"] == ["grab()", "a, b: {c}"]
     assert "GUIDs" not in memprof("top", source).stderr

@@ -10,7 +10,7 @@ import pytest
 from distributed import Client
 
 from memprof.loading.cluster import merging as cluster_module
-from tests.support.cli import memprof, refusal
+from tests.support.cli import ADD_ALL, memprof, refusal
 from tests.support.profiles import RUNS, SHOP
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -42,8 +42,9 @@ def cluster():
 
 
 @pytest.mark.parametrize("to", ["raw", "snapshot"])
-def test_the_result_is_the_single_machines(cluster, to):
-    words = ("merge", *RUNS * 7, "--weighted-input", f"5,{SHOP}/base.parquet", "-b", SHOP)
+@pytest.mark.parametrize("rule", [(), (ADD_ALL,)], ids=["repeats count once", "all count"])
+def test_the_result_is_the_single_machines(cluster, to, rule):
+    words = ("merge", *rule, *RUNS * 7, "--weighted-input", f"5,{SHOP}/base.parquet", "-b", SHOP)
     words += ("--format", to, "-o", "-")
     assert memprof(*words, "--scheduler", cluster[0]) == memprof(*words)
 
@@ -67,7 +68,7 @@ def test_a_worker_that_is_killed_half_way(cluster, tmp_path):
     """One input is a pipe, which holds the worker that reads it until that worker is killed."""
     address, workers = cluster
     os.mkfifo(pipe := tmp_path / "slow.raw")
-    words = ["merge", *RUNS * 4, pipe, *RUNS, "-o", tmp_path / "out.raw"]
+    words = ["merge", ADD_ALL, *RUNS * 4, pipe, *RUNS, "-o", tmp_path / "out.raw"]
     merge = subprocess.Popen([sys.executable, "-m", "memprof", *words, "--scheduler", address])
     try:
         with pipe.open("wb"):

@@ -10,7 +10,7 @@ import threading
 
 import pytest
 
-from tests.support.cli import memprof, refusal
+from tests.support.cli import ADD_ALL, memprof, refusal
 from tests.support.dumps import context, dump
 from tests.support.profiles import BASIC, RUNS, SHOP, TOUR, sites, top
 from tests.support.toolchain import INPUTS
@@ -45,8 +45,9 @@ COMMANDS = {
 @pytest.mark.parametrize("mess", MESSY)
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_messy_file(save, mess, command):
-    result = memprof(*COMMANDS[command](save(MESSY[mess], "my rüns/é 1.dat")), "-b", TOUR)
-    assert result.stdout == memprof(*COMMANDS[command](save(CLEAN)), "-b", TOUR).stdout
+    words = ("-b", TOUR, ADD_ALL)
+    result = memprof(*COMMANDS[command](save(MESSY[mess], "my rüns/é 1.dat")), *words)
+    assert result.stdout == memprof(*COMMANDS[command](save(CLEAN)), *words).stdout
     assert result.stderr.count("program's own output") == ("output" in mess)
 
 
@@ -54,7 +55,8 @@ def test_a_messy_file(save, mess, command):
 def test_info_and_check_take_it_too(save, mess):
     (file,) = memprof("info", save(MESSY[mess]), "--json").json()["files"]
     assert (file["dumps"], file["total_size"]) == (2, 2 * 72704 + 2800)
-    assert "LLVM 22 reads raw v5, but not" in memprof("check", file["path"], "--llvm", 22).stderr
+    checked = memprof("check", file["path"], "--llvm", 22, ADD_ALL)
+    assert "LLVM 22 reads raw v5, but not" in checked.stderr
 
 
 def test_standard_input_and_a_pipe(tmp_path):
@@ -125,12 +127,12 @@ def test_a_list_as_editors_save_it(save, tmp_path, monkeypatch, text, encoding):
     save(RUNS[0].read_bytes(), "dir/é 1.raw")
     save(RUNS[1].read_bytes(), "dir/b,c.raw")
     merged = memprof("merge", "--input-files", save(text.encode(encoding)), "-o", "-").stdout
-    assert merged == memprof("merge", RUNS[0], RUNS[1], RUNS[1], "-o", "-").stdout
+    assert merged == memprof("merge", RUNS[0], RUNS[1], RUNS[1], ADD_ALL, "-o", "-").stdout
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 def test_a_list_from_a_spreadsheet(save, separator):
     rows = [(RUNS[0], ""), ("", ""), (2, f'"{RUNS[1]}"', "")]
     listed = save("\r\n".join(separator.join(map(str, row)) for row in rows))
-    expected = memprof("merge", RUNS[0], RUNS[1], RUNS[1], "-o", "-").stdout
+    expected = memprof("merge", RUNS[0], RUNS[1], RUNS[1], ADD_ALL, "-o", "-").stdout
     assert memprof("merge", "-f", listed, "-o", "-").stdout == expected

@@ -16,7 +16,7 @@ from memprof.loading.remote import errors as remote_errors
 from memprof.loading.remote import urls as remote
 from tests.cli.shell import start
 from tests.loading.servers import s3_server, web_server
-from tests.support.cli import memprof, refusal
+from tests.support.cli import ADD_ALL, memprof, refusal
 from tests.support.profiles import RUNS, load
 from tests.support.toolchain import INPUTS
 
@@ -111,7 +111,7 @@ def test_side_files_are_found_beside_raw_files(scheduler, root, paths):
 
 
 def test_the_probes_figures_and_timelines_come_through(scheduler, web, tmp_path):
-    words = (f"{web.url}/probed/", tmp_path / "probed", "--scheduler", scheduler)
+    words = (f"{web.url}/probed/", tmp_path / "probed", ADD_ALL, "--scheduler", scheduler)
     memprof("merge", *words, "-o", tmp_path / "all.parquet")
     one, four = load(PROBED), load(tmp_path / "all.parquet")
     for column in ("peak_size", "peak_count", "live_size", "live_count"):
@@ -138,7 +138,7 @@ def test_a_side_files_name_goes_before_a_query_or_an_archive(scheduler, web, tmp
 
 def test_a_glob_takes_a_weight(scheduler, web):
     words = ("--weighted-input", f"2,{web.url}/runs/*.raw", "--scheduler", scheduler)
-    assert merged(*words).stdout == merged(*RUNS[:2] * 2).stdout
+    assert merged(*words).stdout == merged(*RUNS[:2] * 2, ADD_ALL).stdout
 
 
 def test_a_glob_inside_an_archive(scheduler, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from memprof.formats.raw import sections
 from memprof.loading import read_ahead
 from memprof.model import merge, pc_stacks
-from tests.support.cli import memprof
+from tests.support.cli import ADD_ALL, memprof
 from tests.support.dumps import FIELDS, context, dump
 from tests.support.profiles import load
 
@@ -116,7 +116,7 @@ def test_grouping_runs_of_different_programs_changes_no_byte(save):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_weight_is_a_repetition(save, seed):
     one, other = [save(data) for _, data in random_runs(seed)][:2]
-    assert merged(one, "--weighted-input", f"3,{other}") == merged(one, other, other, other)
+    assert merged(one, "--weighted-input", f"3,{other}") == merged(one, *[other] * 3, ADD_ALL)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -133,6 +133,7 @@ def test_equal_hashes_do_not_join_stacks(save, monkeypatch, seed):
 def test_the_paths_for_large_files_change_no_byte(save, monkeypatch, seed):
     runs = [data for _, data in random_runs(seed)]
     paths = [save(data) for data in (*runs, runs[0] + runs[1] + runs[2], runs[0])]
+    paths.append(ADD_ALL)
     expected = merged(*paths)
     monkeypatch.setattr(merge, "FEWEST_TO_RECOGNIZE", 0)
     monkeypatch.setattr(read_ahead, "LARGE_FILE", 0)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from memprof import saving
-from tests.support.cli import memprof, refusal
+from tests.support.cli import ADD_ALL, memprof, refusal
 from tests.support.dumps import context, dump
 from tests.support.profiles import BASIC, RUNS, SHOP, SHOP_SITES, TOUR, load, sites, top
 from tests.support.toolchain import INPUTS
@@ -45,8 +45,8 @@ def test_a_stored_merge_note_of_version_1_opens_whole():
 
 def test_totals_stay_exact(save, tmp_path):
     big = save(dump([context(0x1100, alloc_count=2**32 - 1, total_size=2**53 + 1)]))
-    assert "--format snapshot" in refusal("merge", big, big, "-o", tmp_path / "out.raw")
-    memprof("merge", big, big, big, "-o", tmp_path / "out.parquet")
+    assert "--format snapshot" in refusal("merge", big, big, ADD_ALL, "-o", tmp_path / "out.raw")
+    memprof("merge", big, big, big, ADD_ALL, "-o", tmp_path / "out.parquet")
     (row,) = top(tmp_path / "out.parquet")["rows"]
     assert (row["alloc_count"], row["total_size"]) == (3 * 2**32 - 3, 3 * 2**53 + 3)
     assert load(tmp_path / "out.parquet").contexts().total_size.tolist() == [3 * 2**53 + 3]
@@ -113,14 +113,14 @@ def test_yaml_is_the_show_of_the_merged_file(tmp_path):
 
 
 def test_several_dumps_and_a_fork_are_doubted():
-    dumps = memprof("merge", INPUTS / "v5/dumps.raw", "-o", "-").stderr
+    dumps = memprof("merge", INPUTS / "v5/dumps.raw", ADD_ALL, "-o", "-").stderr
     assert "dumps of one process" in dumps and "up to 72.0 KiB" in dumps
 
 
 def test_a_forked_child_in_its_own_file(save):
     data = (INPUTS / "v5/fork.raw").read_bytes()
     child, parent = save(data[: len(data) // 2]), save(data[len(data) // 2 :])
-    warnings = memprof("merge", child, parent, BASIC, "-o", "-").stderr
+    warnings = memprof("merge", child, parent, BASIC, ADD_ALL, "-o", "-").stderr
     assert "2 profiles share an address layout" in warnings and "up to 72.8 KiB" in warnings
 
 
@@ -180,10 +180,8 @@ def test_many_files_stay_under_a_small_limit_of_open_files(save, tmp_path):
     padded = save(b"." * (1 << 20) + BASIC.read_bytes(), "source/big")  # large files are mapped
     for number in range(60):
         os.link(padded, tmp_path / f"{number}.raw")
-    assert (
-        limited(resource.RLIMIT_NOFILE, 20, "merge", tmp_path, "-o", tmp_path / "out").returncode
-        == 0
-    )
+    words = ("merge", tmp_path, ADD_ALL, "-o", tmp_path / "out")
+    assert limited(resource.RLIMIT_NOFILE, 20, *words).returncode == 0
     assert sites(top(tmp_path / "out", "-b", TOUR))["two_blocks(int)"] == (120, 1200)
 
 
@@ -197,7 +195,9 @@ def test_the_output_may_be_an_input(tmp_path):
     for _ in range(2):
         memprof("merge", folder, "-o", folder / "all.raw")
         assert (folder / "all.raw").read_bytes() == expected
-    assert "runs may count twice" in memprof("top", folder).stderr
+    assert top(folder) == top(*RUNS)
+    shutil.copy(SHOP / "merged.raw", folder)
+    assert "some may count twice" in memprof("top", folder).stderr
 
 
 @pytest.mark.parametrize("folder", ["v1", "v2", "v3", "v4", "v5"])
@@ -207,7 +207,7 @@ def test_grouping_recorded_runs_changes_no_byte(save, folder, with_binary):
     binary = ("-b", INPUTS / folder / "tour") * with_binary
 
     def merged(*paths, to):
-        return memprof("merge", *paths, *binary, "--format", to, "-o", "-").stdout
+        return memprof("merge", *paths, *binary, ADD_ALL, "--format", to, "-o", "-").stdout
 
     for through, to in (("raw", "raw"), ("raw", "snapshot"), ("snapshot", "snapshot")):
         grouped = merged(one, save(merged(other, one, to=through)), to=to)

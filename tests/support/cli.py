@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from memprof.cli.main import main
 
+ADD_ALL = "--allow-double-counting"  # for tests that give one file twice, or several dumps
+
 
 class Result(NamedTuple):
     status: int

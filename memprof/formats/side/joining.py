@@ -44,6 +44,7 @@ def joined(dump: Dump, side: SideFile) -> Dump:
         histograms=histograms,
         processes=(_process(side, ids, columns["peak_size"]),),
         is_probed=True,
+        token=side.token,
         unmeasured=() if has_accesses else ACCESS_COLUMNS,
     )
 

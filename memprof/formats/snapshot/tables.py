@@ -7,6 +7,7 @@ import numpy as np
 
 from memprof.formats.json_values import typed, unsigned
 from memprof.formats.snapshot.holders import decode_holders, encode_holders
+from memprof.formats.stored_identities import decode_identities
 from memprof.formats.stored_processes import decode_commands, encode_commands, encode_processes
 from memprof.formats.stored_sampling import decode_sampling, encode_sampling
 from memprof.formats.stored_shares import encode_shares
@@ -60,6 +61,7 @@ def encode_tables(heap: Heap) -> bytes:
         "holders": encode_holders(heap.holders),
         "shares": encode_shares(heap.shares),
         "processes": encode_processes(heap.processes),
+        "identities": heap.origin.identities,
         "commands": encode_commands(heap.origin.commands),
         "modules": [
             {
@@ -104,6 +106,7 @@ def decode_tables(encoded: bytes) -> SnapshotTables:
             unsigned(document["runs"]),
             lacks_probe=typed(document["lacks_probe"], bool),
             **decode_sampling(document),
+            identities=decode_identities(document),
             commands=decode_commands(document["commands"]),
         )
         types = None if document["types"] is None else decode_table(document["types"])

@@ -1,4 +1,7 @@
-"""The same merge as a tree reduction on Dask. Partial results are whole heaps, so none loses."""
+"""Merge as a tree reduction on Dask.
+
+Workers pass on complete `Heap` objects, so the result equals that of a local merge.
+"""
 
 import logging
 import os
@@ -14,8 +17,9 @@ from memprof.base.progress import progress
 from memprof.base.version import VERSION
 from memprof.errors import MemprofError
 from memprof.loading.collect import collect
+from memprof.loading.distinct_runs import distinct_runs, merged_once
 from memprof.loading.inputs import Input
-from memprof.loading.reading import Reading, open_local
+from memprof.loading.reading import DoubleCountingRule, Reading, open_local
 from memprof.loading.reading_log import ReadingLog
 from memprof.loading.remote.urls import expand_url, fetch
 from memprof.model.heap import Heap
@@ -34,7 +38,7 @@ class _Part(NamedTuple):
 
 
 def collect_on_cluster(reading: Reading, scheduler: str) -> Heap:
-    """`scheduler` is an address, or "local" for a cluster of this machine's cores."""
+    """Do `merge_inputs` on a cluster. `scheduler` is an address, or "local" to start one here."""
     try:
         import distributed
         import fsspec  # noqa: F401
@@ -44,38 +48,40 @@ def collect_on_cluster(reading: Reading, scheduler: str) -> Heap:
             remedy="install memprof with its `cluster` extra",
         ) from error
 
-    files = [file for item in reading.inputs for file in _for_workers(item)]
+    reading.inputs = [file for item in reading.inputs for file in _for_workers(item)]
     with _connect(distributed, scheduler) as client:
-        threads = max(1, sum(client.nthreads().values()))
-        size = -(-len(files) // (threads * _TASKS_PER_THREAD))
-        chunks = [files[start : start + size] for start in range(0, len(files), size)]
-        tasks: list[Any] = [
-            client.submit(_read_chunk, tuple(chunk), reading.keep_going, VERSION, pure=False)
-            for chunk in chunks
-        ]
-        while len(tasks) > 1:
-            groups = [tasks[start : start + _FAN_IN] for start in range(0, len(tasks), _FAN_IN)]
-            tasks = [client.submit(_combine, *group, pure=False) for group in groups]
-        heap, reading.log = _wait_for(client, tasks[0], scheduler)
+        heap = merged_once(reading, lambda: _reduce(client, reading, scheduler))
     if not heap.origin.has_addresses:
         raise MemprofError(
             "a cluster merges raw profiles and snapshots, but an input is an index",
             path=scheduler,
             remedy="merge without --scheduler",
         )
-    reading.log.require_data()
+    return heap
+
+
+def _reduce(client: Any, reading: Reading, scheduler: str) -> Heap:
+    files, threads = reading.inputs, max(1, sum(client.nthreads().values()))
+    size = -(-len(files) // (threads * _TASKS_PER_THREAD))
+    chunks = [tuple(files[start : start + size]) for start in range(0, len(files), size)]
+    settings = reading.keep_going, reading.double_counting, VERSION
+    tasks: list[Any] = [client.submit(_read_chunk, each, *settings, pure=False) for each in chunks]
+    while len(tasks) > 1:
+        groups = [tasks[start : start + _FAN_IN] for start in range(0, len(tasks), _FAN_IN)]
+        tasks = [client.submit(_combine, *group, pure=False) for group in groups]
+    heap, reading.log = _wait_for(client, tasks[0], scheduler)
     return heap
 
 
 def _for_workers(item: Input) -> list[Input]:
-    """Workers have another working directory, and no standard input."""
+    """Return the files of an input as absolute paths or URLs, which a worker can open."""
     if item.origin == "-":
         raise MemprofError(
             "a cluster's workers cannot read it", path="standard input", remedy="save it to a file"
         )
     if item.is_url:
         return expand_url(item)
-    with suppress(OSError):  # the worker says so
+    with suppress(OSError):  # the worker will report a missing file
         require_not_an_output(os.stat(item.name))
     return [item._replace(origin=os.path.abspath(item.name))]
 
@@ -83,7 +89,7 @@ def _for_workers(item: Input) -> list[Input]:
 @contextmanager
 def _connect(distributed: Any, scheduler: str) -> Iterator[Any]:
     with ExitStack() as cleanup:
-        logging.disable(logging.CRITICAL)  # Dask logs a traceback for what we say in a line
+        logging.disable(logging.CRITICAL)  # Dask would log a traceback for each of our errors
         cleanup.callback(logging.disable, logging.NOTSET)
         try:
             address = scheduler
@@ -133,18 +139,20 @@ def _wait_for(client: Any, task: Any, scheduler: str) -> _Part:
     return outcome
 
 
-# The tasks. They return bad input's error instead of raising it, which Dask would log as a crash.
+# The tasks. They return a MemprofError instead of raising it, because Dask would log a crash.
 
 
-def _read_chunk(chunk: tuple[Input, ...], keep_going: bool, release: str) -> _Part | MemprofError:
+def _read_chunk(
+    chunk: tuple[Input, ...], keep_going: bool, double_counting: DoubleCountingRule, release: str
+) -> _Part | MemprofError:
     if release != VERSION:
         return MemprofError(
             f"a worker has memprof {VERSION}, not {release}", remedy="install the same on all"
         )
-    reading = Reading(list(chunk), keep_going, _open_anywhere)
+    reading = Reading(list(chunk), keep_going, _open_anywhere, double_counting)
     try:
         with watching_inputs():
-            return _Part(collect(reading, reading.log), reading.log)
+            return _Part(collect(distinct_runs(reading, reading), reading.log), reading.log)
     except MemprofError as error:
         return _portable(error)
 
@@ -167,7 +175,7 @@ def _combine(*parts: _Part | MemprofError) -> _Part | MemprofError:
 
 
 def _portable(error: MemprofError) -> MemprofError:
-    """Without its frames and salvaged bytes, which cannot be sent."""
+    """Return a copy without the traceback and the salvaged bytes, which cannot be pickled."""
     plain = MemprofError(error)
     plain.path, plain.offset, plain.remedy = error.path, error.offset, error.remedy
     return plain

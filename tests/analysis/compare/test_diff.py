@@ -6,7 +6,7 @@ import pytest
 
 from memprof.analysis.compare.pairing import PairedPlace, pair_lines
 from memprof.analysis.sites.attribution import NamedFrame
-from tests.support.cli import memprof
+from tests.support.cli import ADD_ALL, memprof
 from tests.support.dumps import context, dump
 from tests.support.profiles import RUNS, SHOP, sites, top
 from tests.support.toolchain import INPUTS, build, record
@@ -49,9 +49,9 @@ def test_runs_of_one_build_do_not_differ_however_they_are_kept():
 
 def test_new_and_gone_across_compilers():
     old, new = INPUTS / "v3", INPUTS / "v5"
-    rows = diff(old / "basic.raw", new / "dumps.raw", "-b", old / "tour", "-b", new / "tour")[
-        "rows"
-    ]
+    rows = diff(
+        old / "basic.raw", new / "dumps.raw", ADD_ALL, "-b", old / "tour", "-b", new / "tour"
+    )["rows"]
     found = {row["name"]: (row["status"], row["relative_total_size"]) for row in rows}
     assert (found["long_lived()"], found["uneven(int)"]) == (("new", None), ("gone", -1))
     sizes = [abs(row["delta_total_size"]) for row in rows]
