@@ -1,1 +1,1 @@
-"""From an address in a binary to its functions and source lines."""
+"""Find binaries, and read functions, source lines and types from them."""

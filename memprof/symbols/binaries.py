@@ -1,4 +1,4 @@
-"""The files given with --profiled-binary, and which module of a profile each one is."""
+"""Match the modules of a profile with the files given with --profiled-binary."""
 
 import os
 from collections import Counter
@@ -21,12 +21,15 @@ UNVERIFIED = "unverified"  # a kind of notice
 
 
 class WrongBinaryError(MemprofError):
-    """The binary is sound, but it is not the one that was profiled."""
+    """The file is a valid binary, but not the one that was profiled."""
 
 
 class Binaries:
-    """Files and folders of binaries. A file that is named must be a sound ELF file; what is in a
-    folder or among the `candidates` is used only if it is one, and fits."""
+    """The binaries that the user gave, as files and directories.
+
+    A file that is named must be a valid ELF file. One in a directory or among the `candidates` is
+    used only if it is valid and matches a module.
+    """
 
     def __init__(
         self,
@@ -36,7 +39,7 @@ class Binaries:
         search: bool = True,
     ) -> None:
         self.cache, self.search = Cache(use_cache), search
-        self.reads_code = True  # to tell allocation wrappers, which an index has no use for
+        self.reads_code = True  # to recognise allocation wrappers; an index does not need that
         names = list(dict.fromkeys(os.fspath(path) for path in paths))
         self.folders = [name for name in names if os.path.isdir(name)]
         self.named = [read_named(name) for name in names if name not in self.folders]
@@ -54,8 +57,10 @@ class Binaries:
         hints: Iterable[str] = (),
         download: bool = True,
     ) -> list[Match | None]:
-        """`match`, after looking for the `needed` modules beyond what was given, if `search`
-        allows. `hints` are paths that modules had when they ran."""
+        """Like `match`, but first searches the system and debuginfod for the `needed` modules.
+
+        `hints` are the paths that the modules had when they ran.
+        """
         needed = modules if needed is None else needed
         if self.search:
             self._catalog.search(needed, hints, download)
@@ -64,8 +69,11 @@ class Binaries:
         return self.match(modules)
 
     def match(self, modules: Sequence[Module]) -> list[Match | None]:
-        """The binary of each module: by build id, or else by the shape of its code. If there is
-        a program among them, folders are walked only until that is found."""
+        """Returns each module's binary, matched by build id or else by the place and size of its
+        code.
+
+        If the program is among the modules, directories are searched only until it is found.
+        """
         self._catalog.walk_for([module for module in modules if module.program] or modules)
         shapes = Counter(module.key[:3] for module in modules)
         matches: list[Match | None] = []
@@ -86,8 +94,11 @@ class Binaries:
         return match.binary.identity in self._catalog.given
 
     def check_used(self, profile: str, strict: bool = False) -> None:
-        """After `match`: refuse the wrong program. Any other file that is no use may be a library
-        that this run did not load, which is only a warning unless `strict`."""
+        """Raises an error if `match` shows that the user named the wrong program.
+
+        Any other unused file may be a library that this run did not load. That is only a warning,
+        unless `strict` is set.
+        """
         for binary in self.named:
             if binary.identity in self._used:
                 continue
@@ -96,18 +107,20 @@ class Binaries:
             cause = f"not used, as no module of {profile} has {_describe(binary)}"
             if strict:
                 raise WrongBinaryError(
-                    cause, path=binary.path, remedy="name the very build that ran, or its folder"
+                    cause,
+                    path=binary.path,
+                    remedy="give the exact build that was profiled, or its folder",
                 )
             warn(f"{binary.path}: {cause}")
         if strict and self.folders and self._wanted and not self._used:
             raise WrongBinaryError(
                 f"holds no binary of {profile}, whose program is {self._wanted[0].identity}",
                 path=self.folders[0],
-                remedy="name the very build that ran",
+                remedy="give the exact build that was profiled",
             )
 
     def open_dwarf(self, match: Match) -> ElfFile | None:
-        """The file that holds the module's DWARF: one of its own, or its debug file."""
+        """Opens the file with the module's DWARF: the binary itself, or its debug file."""
         elf = ElfFile(match.files[0].path)
         if elf.has_dwarf:
             return elf
@@ -118,8 +131,11 @@ class Binaries:
     def symbolize(
         self, match: Match, dwarf: ElfFile, addresses: Sequence[int], as_llvm: bool = False
     ) -> list[InlineChain]:
-        """What the file of `open_dwarf` says of each address. LLVM's view believes the DWARF of
-        discarded code, and does not tell where functions were folded."""
+        """Returns the inline chain of each address, from the file that `open_dwarf` opened.
+
+        With `as_llvm` it imitates llvm-symbolizer, which trusts the DWARF of discarded code and
+        does not mark folded functions.
+        """
 
         def look_up(new: Sequence[int]) -> list[InlineChain]:
             from memprof.symbols.dwarf import symbolize
@@ -132,7 +148,7 @@ class Binaries:
         return cached_chains(self.cache, dwarf, "llvm" if as_llvm else "live", addresses, look_up)
 
     def folders_for(self, match: Match) -> list[str]:
-        """Where the module's .dwo and .dwp files may be."""
+        """Returns the directories that may have the module's .dwo and .dwp files."""
         return [*self.folders, *folders_of(match.binary.path)]
 
     def _match_by_shape(self, module: Module, has_twin: bool) -> Match | None:
@@ -182,5 +198,7 @@ def _mismatch(binary: Binary, wanted: Module, profile: str) -> WrongBinaryError:
             f"(which holds no build id) had it at {theirs}"
         )
     return WrongBinaryError(
-        f"not the profiled binary: {cause}", path=binary.path, remedy="name the very build that ran"
+        f"not the profiled binary: {cause}",
+        path=binary.path,
+        remedy="give the exact build that was profiled",
     )

@@ -1,8 +1,8 @@
-"""Facts about binaries, kept in the user's cache folder from one command to the next.
+"""Keep facts about binaries in the user's cache directory, from one command to the next.
 
-The cache is never needed: an entry that is missing, damaged or of another release is worked out
-again, and a folder that cannot be written is passed over. Entries are replaced whole, so commands
-may run at once without locks.
+The cache is optional. An entry that is missing, damaged or from another release is computed again,
+and a directory that cannot be written is ignored. Entries are replaced atomically, so commands can
+run at the same time without locks.
 """
 
 import hashlib
@@ -33,14 +33,14 @@ def cache_home() -> Path:
 
 
 class Cache:
-    """Values that JSON can hold, by file and topic. A topic ends in the version of its value."""
+    """Stores JSON values by file and topic. A topic's name ends in the version of its format."""
 
     def __init__(self, is_on: bool = True) -> None:
         self._is_on = is_on and os.environ.get(OFF_VARIABLE, "0") in ("", "0")
         self._folder = cache_home() / "memprof" / "symbols"
 
     def remember(self, elf: ElfFile, topic: str, compute: Callable[[], Value]) -> Value:
-        """What `compute` says of the file, now or in an earlier command."""
+        """Returns the cached value for the file, or else computes and stores it."""
         known: Value | None = self.read(elf, topic)
         if known is not None:
             return known
@@ -53,7 +53,7 @@ class Cache:
         return self._is_on and bool(elf.build_id)
 
     def read(self, elf: ElfFile, topic: str) -> Any:
-        """None if there is no sound entry."""
+        """Returns the cached value, or None if there is no valid entry."""
         if not self.serves(elf):
             return None
         path = self._path(elf, topic)
@@ -79,13 +79,13 @@ class Cache:
                 trim(self._folder, MAX_BYTES, MAX_ENTRIES)
 
     def _path(self, elf: ElfFile, topic: str) -> Path:
-        """A build id is not enough: stripping and editing debug information both keep it."""
+        """Returns an entry's path. A build id is no key, as stripping a file does not change it."""
         key = hashlib.sha256(f"{VERSION} {topic} {elf.version}".encode()).hexdigest()
         return self._folder / f"{elf.build_id[:32].hex()}-{key[:32]}"
 
 
 def completely(compute: Callable[[], Value]) -> tuple[Value, bool]:
-    """The value, and whether it came without a warning, such as that a .dwo file is missing."""
+    """Returns the computed value, and whether it came without warnings and so may be cached."""
     with recorded() as notices:
         value = compute()
     return value, not notices

@@ -45,12 +45,12 @@ _known: dict[str, str] = {}
 
 
 def demangle(name: str) -> str:
-    """The name as it is written in the source; itself if it is not soundly mangled."""
+    """Returns the name as the source writes it, or unchanged if it is not a valid mangled name."""
     return _known.get(name) or (name and _demangled([name])[name])
 
 
 def demangle_all(names: Iterable[str]) -> None:
-    """Prepare for `demangle` to be asked about these names: together is much quicker."""
+    """Demangles these names in one batch, so that later calls of `demangle` are quick."""
     _demangled([name for name in dict.fromkeys(names) if name and name not in _known])
 
 
@@ -67,7 +67,7 @@ def _demangled(names: list[str]) -> dict[str, str]:
 
 
 def _in_this_process(name: str) -> str:
-    """Empty if the name is for the child."""
+    """Returns the demangled name, or "" if it must be left to the child process."""
     if not name.startswith(("_Z", "_R")) or not name.isprintable():
         return name
     if rust := _legacy_rust(name):
@@ -110,7 +110,7 @@ def _unescape(match: re.Match[str]) -> str:
 
 
 class _Child:
-    """The limited process: started on first use, and again after a name has killed it."""
+    """The child process. It starts on first use, and again after a name has crashed it."""
 
     _process: "Popen[bytes] | None"
 
@@ -121,7 +121,7 @@ class _Child:
             os.register_at_fork(after_in_child=self._forget)
 
     def ask(self, names: list[str]) -> list[str]:
-        """An answer for each name, which is empty if the child could not give one."""
+        """Returns each name demangled, or "" where the child failed."""
         answers: list[str] = []
         with self._lock:
             while len(answers) < len(names):
@@ -129,7 +129,7 @@ class _Child:
         return answers
 
     def _exchange(self, request: list[bytes]) -> list[str]:
-        """The answers up to the name that kills the child."""
+        """Sends names, and returns the answers that arrive before the child ends or crashes."""
         lines: list[bytes] = []
         is_complete = False
         try:
@@ -168,7 +168,8 @@ class _Child:
 
 
 def _first_request(names: list[str], start: int) -> list[bytes]:
-    """One line, or as many as any pipe holds: writing must not wait for the answers to be read."""
+    """Returns as many names as fit in a pipe's buffer, and at least one, so writing cannot
+    block."""
     lines: list[bytes] = []
     size = 0
     for index in range(start, len(names)):

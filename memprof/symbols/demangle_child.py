@@ -1,6 +1,6 @@
-"""A script that demangles a name a line, and dies rather than spend much on one.
+"""A script that demangles one name on each line, and exits if a name takes too long.
 
-Its arguments are the folders that hold modules. An empty answer means "leave the name as it is".
+Its arguments are the directories to import from. An empty answer means "leave the name as it is".
 """
 
 import faulthandler
@@ -69,7 +69,7 @@ def limit_memory() -> None:
 
 
 def start_timer() -> None:
-    """Either ends the process, even inside the demangler."""
+    """Starts a timer that ends the process, even while it is inside the demangler."""
     if hasattr(signal, "SIGPROF") and hasattr(signal, "setitimer"):
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_PER_NAME)

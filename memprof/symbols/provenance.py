@@ -1,4 +1,4 @@
-"""Whose code a frame is: the allocator's, a language's standard library's or the system's."""
+"""Tell whether a frame belongs to the allocator, a standard library or the system."""
 
 import re
 from functools import cache

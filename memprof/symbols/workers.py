@@ -1,8 +1,8 @@
-"""Run independent jobs in worker processes, and in this one whatever they leave undone.
+"""Run independent jobs in worker processes. This process does any that they fail to finish.
 
-A worker is a fresh interpreter that takes pickled jobs on its standard input. Unlike a forked one
-it is safe beside threads, as in Jupyter; unlike one of `multiprocessing` it may be started by a
-daemon, as under Dask, and does not run the caller's main module again.
+A worker is a new interpreter that reads pickled jobs from its standard input. Forking would be
+unsafe beside threads, as in Jupyter. `multiprocessing` cannot start from a daemon, as under Dask,
+and would run the caller's main module again.
 """
 
 import os
@@ -58,7 +58,7 @@ def results_of(
             idle.put(worker)
 
     workers = [_launch() for _ in range(processes)]
-    with ExitStack() as cleanup:  # in reverse: first the workers die, which frees the threads
+    with ExitStack() as cleanup:  # kills the workers first, which unblocks the threads
         threads = ThreadPoolExecutor(processes)
         for started in filter(None, workers):
             cleanup.callback(_reap, started)
@@ -85,7 +85,7 @@ def _launch() -> "Popen[bytes] | None":
 
 
 def _ask(worker: "Popen[bytes]", request: object) -> list[Any]:
-    """The result in a list, which is empty if the worker has died."""
+    """Sends a job, and returns a list with its result. The list is empty if the worker has died."""
     assert worker.stdin and worker.stdout
     try:
         pickle.dump(request, worker.stdin)
@@ -102,7 +102,7 @@ def _reap(worker: "Popen[bytes]") -> None:
 
 
 def serve() -> None:
-    """A worker's life. It ends in an error, at the latest when its parent has gone."""
+    """Runs a worker's loop, until reading the next job fails because the parent has gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     work = None
     with watching_inputs():

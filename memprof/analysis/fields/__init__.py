@@ -1,4 +1,4 @@
-"""Which types hold the memory, and which of their fields earn their place."""
+"""Find the types that hold the memory, how their fields are used, and how to shrink them."""
 
 from memprof.analysis.fields.doubts import count_doubts, untyped_sizes, warn_counts, warn_untyped
 from memprof.analysis.fields.tables import field_table, type_table

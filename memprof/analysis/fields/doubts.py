@@ -35,12 +35,12 @@ _STALE_CELLS = (
 
 
 def _answers_of(heap: Heap) -> list[AllocationType]:
-    """The heap's table, and last what stands for the code -1."""
+    """Returns the heap's table of types, and a last row that stands for the code -1."""
     return [*(heap.types.table if heap.types else ()), AllocationType(untyped="no binary")]
 
 
 def untyped_sizes(heap: Heap) -> dict[str, int]:
-    """Bytes by the reason, which `explained` puts into words; the largest first."""
+    """Returns the bytes that have no type, by reason, the largest first. See `explained`."""
     answers = [*_answers_of(heap), AllocationType(untyped=_RESERVE)]
     codes = heap.types.codes % (len(answers) - 1) if heap.types else np.zeros(len(heap), np.int32)
     codes = np.where(reserve_contexts(heap), len(answers) - 1, codes)
@@ -59,6 +59,7 @@ def explained(reason: str) -> str:
 
 
 def warn_untyped(heap: Heap) -> None:
+    """Warns how much of the heap has no type, and gives the main reason."""
     sizes = {reason: size for reason, size in untyped_sizes(heap).items() if reason != _RESERVE}
     if not sizes:
         return

@@ -8,6 +8,8 @@ from memprof.model.types import Field, Layout, flexible_tail
 
 
 class Leaf(NamedTuple):
+    """An innermost field, or a hole, with its offset from the start of the type."""
+
     path: str
     field_type: str
     offset: int
@@ -25,6 +27,7 @@ class Leaf(NamedTuple):
 
 
 def leaves_of(layout: Layout) -> list[Leaf]:
+    """Returns a layout's innermost fields and its holes, in order of offset."""
     found = list(_flattened(layout.fields, Leaf("", "", 0, 0), layout.is_library))
     if flexible_tail(layout):
         found[-1] = found[-1]._replace(is_tail=True)
@@ -38,7 +41,7 @@ def leaves_of(layout: Layout) -> list[Leaf]:
 
 
 def with_holes(leaves: Sequence[Leaf], size: int) -> list[Leaf]:
-    """In order of offset. Spare bits beside a bit field are no hole."""
+    """Returns the leaves by offset, with holes between. Spare bits of a byte are not a hole."""
     filled, end = [], 0
     for leaf in sorted(leaves, key=lambda leaf: (leaf.offset, leaf.bit_offset)):
         if leaf.offset > end:

@@ -22,7 +22,7 @@ _DECLARATION = re.compile(
 
 
 class AttributePlace(NamedTuple):
-    """Where an entry has an attribute. With no route, only reading the whole entry can tell."""
+    """Where an attribute lies in an entry. Without a route, the whole entry must be read."""
 
     route: Route | None
     form: int = 0  # 0: it is absent
@@ -30,6 +30,8 @@ class AttributePlace(NamedTuple):
 
 
 class Abbreviation:
+    """The tag and the attribute forms that a group of entries share."""
+
     def __init__(self, declaration: bytes, encoding: Encoding) -> None:
         self._encoding = encoding
         self.tag, at = read_uleb(declaration, 0)
@@ -45,7 +47,7 @@ class Abbreviation:
 
     @cached_property
     def layout(self) -> EntryLayout | None:
-        """None if each entry has a layout of its own."""
+        """The layout of its entries, or None if indirect forms give each its own."""
         indirect = any(spec.form == dw.FORM_indirect for spec in self.specs)
         return None if indirect else EntryLayout(self.specs, self._encoding)
 
@@ -60,7 +62,7 @@ class Abbreviation:
 
 
 class _Declarations(dict[bytes, Abbreviation]):
-    """Units repeat each other's abbreviations."""
+    """A cache of parsed abbreviations, since units repeat the same ones."""
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
@@ -93,7 +95,7 @@ def _read_specs(declaration: bytes, at: int) -> list[Spec]:
 
 
 class AbbreviationTable(dict[int, Abbreviation]):
-    """Abbreviations by code. Most units are asked for their first alone, so the rest wait."""
+    """Abbreviations by code. They are parsed on demand, as most units need only their first."""
 
     def __init__(self, section: Data, offset: int, encoding: Encoding) -> None:
         self._section, self._start, self._shared = section, offset, _declarations(encoding)
@@ -102,7 +104,8 @@ class AbbreviationTable(dict[int, Abbreviation]):
             self[_code_of(first[1])] = self._shared[first[2]]
 
     def whole(self) -> "AbbreviationTable":
-        """Itself, read up to its end or to the first damage. Of equal codes the first counts."""
+        """Parses up to the end or the first damage, and returns the table. The first of equal codes
+        wins."""
         if not self._is_whole:
             found, shared = _DECLARATION.findall(self._section, self._start), self._shared
             rest = {_code_of(code): shared[text] for code, text in reversed(found) if code}

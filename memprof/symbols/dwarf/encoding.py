@@ -24,6 +24,7 @@ class Extent(NamedTuple):
 
 
 def read_extent(data: Data, start: int) -> Extent:
+    """Reads the length and version of the unit or table at `start`."""
     offset_size = 8 if unpack_u32(data, start)[0] == dw.DWARF64_ESCAPE else 4
     layout = dw.table_start(offset_size)
     header = read_record(layout, data, start)

@@ -18,10 +18,10 @@ _PADDING = bytes(16)
 
 
 class Entries:
-    """The entries of the units in order, with those that end a list of children. A row is one.
+    """All the entries of some units, one in each row, including those that end a list of children.
 
-    `shapes[row]` indexes `abbreviations`, where the end of a list has None. `first_rows` has the
-    first row of each unit, and then the number of rows.
+    `shapes[row]` is an index into `abbreviations`, which has None for the end of a list.
+    `first_rows` has the first row of each unit, and then the number of rows.
     """
 
     def __init__(self, units: Sequence[Unit]) -> None:
@@ -42,11 +42,11 @@ class Entries:
         return self.where([bool(each and each.tag in tags) for each in self.abbreviations])
 
     def units_of(self, rows: Index) -> Index:
-        """Indexes into `units`."""
+        """Returns each row's index into `units`."""
         return np.searchsorted(self.first_rows, rows, "right") - 1
 
     def offsets_of(self, rows: Index) -> Index:
-        """From the start of each one's unit."""
+        """Returns each row's offset from the start of its unit."""
         offsets: Index = self._offsets[rows] - self._starts[self.units_of(rows)]
         return offsets
 
@@ -70,7 +70,8 @@ class Entries:
         return np.where(self._steps[rows] > 0, found, rows + 1)
 
     def numbers(self, rows: Index, attribute: int) -> tuple[Index, U64, Mask]:
-        """An attribute's form (0 if absent) and stored number, and where they are unknown."""
+        """Returns an attribute's form (0 if absent) and raw value in each row, and a mask of those
+        unread."""
         shapes, inverse = _distinct(self.shapes[rows], len(self.abbreviations))
         used = filter(None, [self.abbreviations[shape] for shape in shapes.tolist()])
         places = [abbreviation.place_of(attribute) for abbreviation in used]
@@ -101,7 +102,8 @@ class Entries:
 
     @cached_property
     def _keys_by_depth(self) -> list[Index]:
-        """Depth and row in one sorted number: of the rows that open a list, and that end one."""
+        """Returns sorted (depth, row) keys: for the rows that open a list, and for those that end
+        one."""
         tables = []
         for rows in ((self._steps > 0).nonzero()[0], (self._steps < 0).nonzero()[0]):
             keys = self._depths.take(rows).astype(np.intp) * len(self.shapes) + rows

@@ -1,7 +1,7 @@
-"""Where the linker folded identical functions into one (`--icf`), so that its name is a guess.
+"""Find the functions that the linker folded into one (`--icf`), whose names are then ambiguous.
 
-Several symbols for the same code are the first sign, but an alias gives it too. An alias has no
-definition of its own in DWARF, and a folded function keeps one.
+Folded functions have several symbols for the same code, but so do aliases. The difference is that
+each folded function keeps its own definition in DWARF.
 """
 
 import re
@@ -30,7 +30,8 @@ _DESTRUCTOR = re.compile(r"_Z.*D[0-5]Ev")  # compilers alias one to its base's
 def with_folded(
     elf: ElfFile, folders: Sequence[str], addresses: Sequence[int], chains: list[InlineChain]
 ) -> list[InlineChain]:
-    """The chains, where the last frame of each says what other functions have its code."""
+    """Returns the chains, with each outermost frame listing the other functions that share its
+    code."""
     comment = elf.section(".comment")
     if comment and not (_FOLDING_LINKER.search(comment) or elf.section(".note.gnu.gold-version")):
         return chains
@@ -53,7 +54,7 @@ def with_folded(
 
 
 def _function_of(symbol: str) -> str:
-    """The same for all the symbols that a compiler makes of one function."""
+    """Returns a key that is equal for all the symbols that a compiler makes for one function."""
     name = re.split("[.@]", symbol)[0]
     if _DESTRUCTOR.fullmatch(name):
         return "~"

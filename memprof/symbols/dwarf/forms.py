@@ -1,4 +1,4 @@
-"""How attribute values are stored, and the plan for reading or passing a whole list of them."""
+"""How attribute values are stored, and how to read or skip a whole list of them."""
 
 import struct
 from collections.abc import Callable, Sequence
@@ -137,7 +137,7 @@ def _sizes(encoding: Encoding) -> dict[int, int | Varying]:
 
 
 def route_over(specs: Sequence[Spec], encoding: Encoding) -> Route:
-    """How to pass over these values without reading them."""
+    """Returns the steps that skip these values without reading them."""
     known, kinds, sizes = _sizes(encoding), [], [0]
     for spec in specs:
         size = known.get(spec.form, Varying.OTHER)

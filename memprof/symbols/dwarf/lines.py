@@ -55,7 +55,7 @@ def positions(
 
 
 class _Program:
-    """A decoded program. Instructions go by their index; a row is one that emits a row."""
+    """A decoded line program. Instructions are numbered, and a "row" is one that emits a line."""
 
     def __init__(self, header: LineHeader) -> None:
         self._header = header
@@ -75,7 +75,8 @@ class _Program:
         self._set_addresses = read_integers(self._bytes, operands[is_set] + 1, ADDRESS_SIZE)
 
     def rows_at(self, addresses: Sequence[int], code_start: int) -> tuple[list[int], Indexes]:
-        """Which of the addresses have a row, and the last row at or before each of those."""
+        """Returns which of the addresses are covered, and the last row at or before each of
+        those."""
         emits = (self._opcodes >= self._header.opcode_base) | (self._opcodes == dw.LNS_copy)
         emits[self._ends] = True
         rows = np.flatnonzero(emits)
@@ -140,7 +141,8 @@ class _Program:
         return addresses
 
     def _instructions(self, opcode: int) -> Indexes:
-        """Where a standard opcode is used. From the opcode base up, all are special instead."""
+        """Returns where a standard opcode is used. Opcodes from the opcode base up are special
+        ones."""
         if opcode >= self._header.opcode_base:
             return np.empty(0, np.intp)
         return np.flatnonzero(self._opcodes == opcode)

@@ -15,7 +15,8 @@ _PAIR = struct.Struct("<QQ")
 
 
 def ranges_of(entry: Entry) -> list[Range]:
-    """Its ranges, but for those that are empty or were discarded by the linker."""
+    """Returns an entry's address ranges, except those that are empty or that the linker
+    discarded."""
     slots, unit = entry.slots, entry.unit
     if dw.AT_high_pc in slots and (low := entry.address(dw.AT_low_pc)) is not None:
         index, form = slots[dw.AT_high_pc]

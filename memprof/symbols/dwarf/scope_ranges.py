@@ -1,4 +1,4 @@
-"""The address ranges of many entries at once. What is rare is left to `ranges.ranges_of`."""
+"""Read the address ranges of many entries at once. Rare forms go to `ranges.ranges_of`."""
 
 from typing import NamedTuple
 
@@ -14,13 +14,13 @@ from memprof.symbols.dwarf.forms import ADDRESS_INDEXES, CONSTANTS
 from memprof.symbols.dwarf.ranges import ranges_of
 from memprof.symbols.dwarf.units import Unit
 
-MIN_ENTRIES = 64  # fewer are quicker one after another
+MIN_ENTRIES = 64  # with fewer, a plain loop is faster
 _MAX_LIST_STEPS = 48
-_RANGES_PER_BYTE = 16  # entries may share a range list, but not so as to make work quadratic
+_RANGES_PER_BYTE = 16  # limits the work when many entries share one range list
 
 
 class ScopeRanges(NamedTuple):
-    """A range a row, in the order of the entries and of their lists. None is empty."""
+    """One range in each row, in the order of the entries. No range is empty."""
 
     rows: Index
     lows: U64
@@ -36,6 +36,7 @@ class ScopeRanges(NamedTuple):
 
 
 def scope_ranges(entries: Entries, rows: Index) -> ScopeRanges:
+    """Returns the address ranges of the entries in these rows."""
     parts = []
     if len(rows) >= MIN_ENTRIES:
         reader = _BulkReader(entries, rows)
@@ -53,7 +54,7 @@ def scope_ranges(entries: Entries, rows: Index) -> ScopeRanges:
 
 
 class _BulkReader:
-    """Reads a start with a length, and lists of offsets from a base. Its places index `rows`."""
+    """Reads the two common forms of range: a start with a length, and a list of offsets."""
 
     def __init__(self, entries: Entries, rows: Index) -> None:
         self.parts: list[ScopeRanges] = []
@@ -85,7 +86,7 @@ class _BulkReader:
                 self._read_lists(units[number], listed[chosen], forms[chosen], values[chosen])
 
     def _indexed(self, places: Index, indexes: U64) -> tuple[U64, Mask]:
-        """Addresses from each one's table, and which of them are there."""
+        """Returns addresses from each unit's address table, and which of the indexes are valid."""
         bases = self._address_bases[self._owners[places]]
         starts = bases + np.minimum(indexes, 2**48).astype(np.intp) * ADDRESS_SIZE
         is_inside = (bases >= 0) & (starts + ADDRESS_SIZE <= len(self._addresses))
@@ -134,7 +135,7 @@ class _BulkReader:
 
 
 def _address_base(unit: Unit) -> int:
-    """-1 if the unit has no sound table of addresses."""
+    """Returns the offset of the unit's address table, or -1 if it has no valid one."""
     try:
         return min(unit.linked.base(dw.AT_addr_base, dw.AT_GNU_addr_base), 2**48)
     except DamageError:

@@ -29,7 +29,7 @@ class Scope:
 def innermost_scopes(
     entries: Entries, addresses: Sequence[Sequence[int]], code_start: int = 0
 ) -> list[list[Scope | None]]:
-    """For each unit and each of its sorted addresses. Code below `code_start` was discarded."""
+    """Returns the scope at each sorted address of each unit. Code below `code_start` is dead."""
     wanted = [np.array(some, np.uint64) for some in addresses]
     functions = scope_ranges(entries, functions_with_code(entries))
     functions = functions.only(functions.lows >= code_start)
@@ -68,10 +68,10 @@ def _holds_any(ranges: ScopeRanges, addresses: U64) -> Mask:
 
 
 def _deciding(ranges: ScopeRanges, addresses: U64) -> ScopeRanges:
-    """The ranges that can change an answer.
+    """Returns the ranges that can affect the scope of some address.
 
-    Where no range has the start or end of an earlier one strictly inside it, the last that holds
-    an address wins, and the others are no matter. Elsewhere all that overlap play a part.
+    Where ranges nest properly, only the last one that holds an address matters. Elsewhere all the
+    overlapping ranges do.
     """
     is_deciding = _holds_any(ranges, addresses)
     if len(ranges.rows) < 2:

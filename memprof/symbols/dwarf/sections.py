@@ -22,7 +22,7 @@ class Sections(dict[str, Data]):
 
 @contextmanager
 def reading_dwarf(path: str, unit_offset: int | None = None) -> Iterator[None]:
-    """The readers index without checking bounds first; running off the end is caught here."""
+    """Turns damaged DWARF into a `MemprofError`, so the readers need not check bounds."""
     where = "" if unit_offset is None else f" in the unit at offset {unit_offset:#x}"
     try:
         yield

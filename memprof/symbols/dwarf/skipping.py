@@ -1,4 +1,4 @@
-"""A state machine that passes over the attribute values of many entries at once."""
+"""A state machine that skips the attribute values of many entries at once."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ _STEPS[Varying.OTHER] = STUCK
 
 
 class Skipper:
-    """Follows the routes that it is made with. None is a route that gets stuck."""
+    """Skips values along the routes that it was given. A route of None always ends at STUCK."""
 
     def __init__(self, routes: Sequence[Route | None]) -> None:
         states: dict[tuple[Stride, ...], int] = {(): 0}

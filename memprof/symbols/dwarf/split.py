@@ -26,7 +26,7 @@ _MOVED_DEPTH = 16  # how many trailing parts of a recorded path are tried under 
 
 
 def dwo_name(unit: Unit) -> str | None:
-    """Where a skeleton unit's other half was written. None for a whole unit."""
+    """Returns the path of a skeleton unit's .dwo file, or None if the unit is not split."""
     return unit.root.string(dw.AT_dwo_name) or unit.root.string(dw.AT_GNU_dwo_name)
 
 
@@ -47,7 +47,7 @@ class SplitFiles:
         return None
 
     def complaint(self, skeleton: Unit) -> str:
-        """Why `find` found nothing."""
+        """Returns why `find` found nothing, for a warning."""
         paths = list(self._dwo_paths(skeleton))
         if stale := next(existing(paths), None):
             return f"{stale} is from another build"
@@ -57,11 +57,11 @@ class SplitFiles:
 
     @cached_property
     def packages(self) -> list["Package"]:
-        """BINARY.dwp. For a debug file, also the package of the binary that it was cut from."""
+        """The .dwp files of the binary. A debug file also has that of its stripped binary."""
         names = [os.path.basename(p) for p in (self._elf.path, os.path.realpath(self._elf.path))]
         names += [os.path.splitext(name)[0] for name in names]
         paths = [os.path.join(place, f"{name}.dwp") for place in self._places for name in names]
-        for folder in self._folders:  # a debug file named by build id does not say whose it is
+        for folder in self._folders:  # a debug file named by build id lacks the binary's name
             if ".build-id" in self._elf.path.split(os.sep):
                 paths += sorted(glob(os.path.join(escape(folder), "*.dwp")))
         return [Package(path) for path in existing(paths)]
@@ -78,7 +78,7 @@ class SplitFiles:
 
 
 def _read_dwo(path: str) -> Sections:
-    """Copies, not views: a build has more .dwo files than a process may keep open."""
+    """Returns copies of a .dwo file's sections, as there can be too many files to keep open."""
     with ElfFile(path) as file:
         sections = Sections(file, ".dwo")
         for name in _SPLIT_SECTIONS:

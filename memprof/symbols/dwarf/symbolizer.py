@@ -21,8 +21,8 @@ from memprof.symbols.dwarf.units import DebugInfo, MissingSupplementError, Unit
 from memprof.symbols.elf.file import ElfFile
 from memprof.symbols.workers import results_of, usable_cores
 
-BYTES_PER_WORKER = 64 << 20  # of DWARF to read: about a second's work, which repays a start
-_WORKERS_DWARF_BYTES = 2 << 30  # each worker decompresses the sections for itself, so few may
+BYTES_PER_WORKER = 64 << 20  # of DWARF: about a second's work, enough to be worth a process
+_WORKERS_DWARF_BYTES = 2 << 30  # limits the workers, as each decompresses its own copy
 _SPLIT_BYTES_PER_LINE_BYTE = 5  # a guess at the size of a split unit that is not yet open
 _SKELETON_BYTES = 256  # only a unit that may be a skeleton is opened to learn its size
 _BATCH_UNITS = 256
@@ -43,11 +43,11 @@ class _Outcome(NamedTuple):
 def symbolize(
     elf: ElfFile, addresses: Sequence[int], *, folders: Sequence[str] = (), skip_dead: bool = False
 ) -> list[InlineChain]:
-    """The inline chain at each virtual address; `()` where DWARF names no function.
+    """Returns the inline chain at each virtual address, or `()` where DWARF names no function.
 
     `folders` are searched for .dwo, .dwp and dwz files that are not where the build left them.
-    Linkers move the DWARF of code that they discard to address 0, where it may cover live code.
-    LLVM believes it; `skip_dead` does not.
+    Linkers move the DWARF of discarded code to address 0, where it may overlap live code. LLVM
+    trusts that DWARF, and `skip_dead` ignores it.
     """
     if not len(addresses) or not elf.has_dwarf:
         return [()] * len(addresses)
@@ -76,7 +76,7 @@ def symbolize(
 
 
 def batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
-    """As many units at a time as `Entries` reads best."""
+    """Groups the jobs into batches of the size that `Entries` reads fastest."""
     batch, size = [], 0
     for job in jobs:
         batch.append(job)
@@ -91,11 +91,13 @@ def batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
 def _worker(path: str, version: object, folders: Sequence[str], code_start: int) -> object:
     elf = ElfFile(path)
     if elf.version != version:
-        raise OSError("the file was replaced")  # the caller does the work, and says so
+        raise OSError("the file was replaced")  # the parent then does the job itself
     return UnitReader(elf, folders, code_start).run
 
 
 class UnitReader:
+    """Opens the units of one binary, and symbolizes addresses in them."""
+
     def __init__(self, elf: ElfFile, folders: Sequence[str], code_start: int = 0) -> None:
         self._path, self._code_start = elf.path, code_start
         self._supplement = Supplement(elf, folders)
@@ -120,7 +122,7 @@ class UnitReader:
         return len(unit.data) + weight * (lines.end - lines.start)
 
     def open(self, index: int) -> tuple[Unit, str]:
-        """The unit or its split half, and why that is missing."""
+        """Returns the unit, or its split half; and the reason, if that half is missing."""
         with reading_dwarf(self._path, self.info.starts[index]):
             unit = self.info.unit(index)
             try:
@@ -130,7 +132,7 @@ class UnitReader:
                     return split, ""
                 # -fsplit-dwarf-inlining leaves some functions in the skeleton.
                 return unit, self._split_files.complaint(unit)
-            except MissingSupplementError:  # it is said when a name is needed
+            except MissingSupplementError:  # reported later, if a name is needed
                 return unit, ""
 
     def run(self, jobs: list[Job]) -> list[_Outcome]:
@@ -150,6 +152,7 @@ class UnitReader:
             return _Outcome([()] * len(addresses), lacks_supplement=True)
 
     def report(self, outcomes: list[_Outcome]) -> None:
+        """Warns about the addresses that have no name because a debug file is missing."""
         if lost := [outcome for outcome in outcomes if outcome.split_complaint]:
             warn(
                 f"{self._path}: no split DWARF for {_extent(lost)}: "

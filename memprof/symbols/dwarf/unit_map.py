@@ -34,7 +34,7 @@ def addresses_by_unit(
 
 
 def unit_ranges(info: DebugInfo) -> AddressRanges:
-    """From .debug_aranges for the units that it lists, and from the root entries of the rest."""
+    """Returns the units' address ranges, from .debug_aranges or else from their root entries."""
     tables = list(_listed_ranges(info))
     listed = {index for index, _ in tables}
     for index, start in enumerate(info.starts):

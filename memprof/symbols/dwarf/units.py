@@ -128,7 +128,7 @@ class Unit:
         self.abbreviations = self.info.abbreviations(header["debug_abbrev_offset"], self.encoding)
 
     def reading(self) -> AbstractContextManager[None]:
-        """Report damage as this unit's."""
+        """Reports any damage that is found as damage to this unit."""
         if self.linked is self:
             return reading_dwarf(self.sections.elf.path, self.extent.start)
         split = printable(self.sections.elf.path)

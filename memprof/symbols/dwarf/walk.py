@@ -1,10 +1,10 @@
-"""Where each entry of some units starts, found with array operations.
+"""Find where each entry of some units starts, with array operations.
 
-An entry's size follows from its contents, so the entries form a chain that only a walk can follow.
-Here thousands of walkers take their steps together, each through one stretch of a unit. A walker
-starts a little early, at a byte that is seldom the start of an entry, but a false walk soon falls
-in with the true one. Nothing rests on that: a stretch counts only if it was entered where the one
-before it was left, and is walked again otherwise.
+An entry's size depends on its contents, so entries can only be found one after another. To
+vectorise that, each unit is cut into stretches, and one "walker" steps through each, all at once. A
+walker starts a little before its stretch, at a byte that is seldom the start of an entry, but it
+usually falls into step with the real entries soon. That is then checked: a stretch counts only if
+its walker entered it exactly where the previous walker left, and is walked again otherwise.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from memprof.symbols.dwarf.units import Unit
 
 STRETCH_BYTES = 700
 RUN_UP_BYTES = 180
-MIN_WALKERS = 32  # fewer are quicker one after another
+MIN_WALKERS = 32  # with fewer, a plain loop is faster
 
 _UNREADABLE, _END_OF_CHILDREN = 0, 1  # the first two shapes
 _TWO_BYTE_CODES = 1 << 14
@@ -36,7 +36,7 @@ _CODE_SIZES = (1 + (_FIRST >> 7)).astype(np.int8)
 
 
 class Walk:
-    """Makes `marks`: for each byte, the shape of the entry that starts there, or 0."""
+    """Computes `marks`: for each byte, the abbreviation of the entry that starts there, or 0."""
 
     def __init__(self, units: Sequence[Unit], data: NDArray[np.uint8], starts: Index) -> None:
         self._units, self._data, self._starts = units, data, starts
@@ -91,11 +91,11 @@ class Walk:
             self.marks[np.minimum(stretches, self._highs[walkers, None] - 1)] = 0
 
     def _astray(self) -> Index:
-        """The stretches that were not entered where the one before was left."""
+        """Returns the stretches whose walker did not enter where the previous one left."""
         return np.flatnonzero((self._entries != np.roll(self._exits, 1)) & ~self._is_first)
 
     def _advance(self, walkers: Index, offsets: Index, run_up: bool = False) -> Index:
-        """Walk to the end of each one's stretch, or in a run-up to its start."""
+        """Walks to the end of each walker's stretch, or to its start if `run_up` is set."""
         reached, going, offsets = offsets.copy(), np.arange(len(walkers)), offsets.copy()
         goals = (self._lows if run_up else self._highs)[walkers]
         rows = self._rows[self._owners[walkers]]
@@ -121,7 +121,7 @@ class Walk:
             offsets = following
 
     def _walk_the_rest(self) -> None:
-        """In order and an entry at a time, so that this also finds what is damaged."""
+        """Walks the remaining stretches one entry at a time, which also reports damage."""
         doubtful = sorted(
             {*self._astray().tolist(), *np.flatnonzero(self._exits >= STUCK).tolist()}
         )

@@ -10,7 +10,7 @@ MAX_SECTION_BYTES = 4 << 30  # all that 32-bit DWARF can address
 
 
 def compression_of(stored: Data, gnu_style: bool) -> tuple[int, int, Data]:
-    """The method, the decompressed size and the stream of a compressed section."""
+    """Returns the method, the decompressed size and the stream of a compressed section."""
     if gnu_style:
         header = read_record(elf.ZDEBUG_HEADER, stored)
         if header["magic"] != elf.ZDEBUG_MAGIC:
@@ -21,7 +21,8 @@ def compression_of(stored: Data, gnu_style: bool) -> tuple[int, int, Data]:
 
 
 def decompress(method: int, size: int, stream: Data) -> bytes:
-    """Memory grows with what the stream yields, and stops at the `size` that it claims."""
+    """Returns a section's contents. Memory is allocated as data arrives, and never beyond
+    `size`."""
     if method == elf.ELFCOMPRESS_ZLIB:
         data = _inflate(stream, size + 1)
     elif method == elf.ELFCOMPRESS_ZSTD:

@@ -55,7 +55,7 @@ class ElfFile:
     """A 64-bit little-endian ELF file, mapped into memory. Opening it reads only headers."""
 
     def __init__(self, path: str | os.PathLike[str], contents: bytes | None = None) -> None:
-        """`contents` are those of a file inside the one at `path`."""
+        """Opens `path`, or reads `contents` if they are given: an ELF file embedded in that one."""
         self.path = os.fspath(path)
         self._map: mmap.mmap | bytes
         self.version: tuple[int, ...] = ()  # differs after any change, even with the same build id
@@ -84,7 +84,7 @@ class ElfFile:
         return f"ElfFile({self.path!r})"
 
     def close(self) -> None:
-        """Let go of the file. A section that is still in use keeps it mapped until it is not."""
+        """Closes the file. It stays mapped until its sections are no longer in use."""
         self._decompressed.clear()
         with suppress(BufferError):
             self._data.release()
@@ -101,7 +101,7 @@ class ElfFile:
 
     @property
     def dwarf_size(self) -> int:
-        """Of all its debug sections, as they are stored."""
+        """The stored size of all its debug sections."""
         return sum(s.size for name, s in self._sections.items() if "debug_" in name)
 
     @property
@@ -168,7 +168,7 @@ class ElfFile:
 
     @contextmanager
     def reading(self, part: str) -> Iterator[None]:
-        """Report damage that is found in a `part` of this file."""
+        """Turns damage that is found in a `part` of this file into a `MemprofError`."""
         try:
             yield
         except DamageError as error:

@@ -1,4 +1,4 @@
-"""Whether a file is ELF of the kind that memprof reads, and which build it is of."""
+"""Check that a file is 64-bit little-endian ELF, and read its build id."""
 
 import mmap
 import os
@@ -11,6 +11,7 @@ from memprof.schemas import elf
 
 
 def map_elf(path: str) -> tuple[mmap.mmap, os.stat_result]:
+    """Maps a file into memory, and returns it with its status."""
     try:
         mode = os.stat(path).st_mode
         if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):  # opening a pipe could block
@@ -25,6 +26,7 @@ def map_elf(path: str) -> tuple[mmap.mmap, os.stat_result]:
 
 
 def check_identity(path: str, start: bytes) -> None:
+    """Raises an error unless `start` begins a 64-bit little-endian ELF file."""
     if not start.startswith(elf.MAGIC):
         raise MemprofError(
             "not an ELF file", path=path, remedy="name the profiled program or library"
@@ -46,6 +48,7 @@ def check_identity(path: str, start: bytes) -> None:
 
 
 def build_id_in(notes: Data, alignment: int) -> bytes:
+    """Returns the build id in a note segment or section, or empty bytes."""
     offset = 0
     while offset + size_of(elf.NOTE_HEADER) <= len(notes):
         note = read_record(elf.NOTE_HEADER, notes, offset)

@@ -1,4 +1,4 @@
-"""Function names from an ELF file's symbol tables, for addresses that DWARF does not name."""
+"""Read an ELF file's symbol tables, which name the addresses that DWARF does not."""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,7 +18,7 @@ _STT_FILE = 4
 
 
 def symbol_names(elf: ElfFile, addresses: Sequence[int]) -> list[str]:
-    """The function symbol that covers each address, or "". One of size 0 covers one byte."""
+    """Returns the function symbol that covers each address, or "". Size 0 covers one byte."""
     wanted = np.asarray(addresses, dtype=np.uint64)
     names = [""] * len(wanted)
     with elf.reading("symbol table"):
@@ -31,7 +31,7 @@ def symbol_names(elf: ElfFile, addresses: Sequence[int]) -> list[str]:
 
 
 def symbols_sharing(elf: ElfFile, addresses: Sequence[int]) -> dict[int, tuple[int, list[str]]]:
-    """Where several function symbols have one extent: by the address's index, size and names."""
+    """Returns, by an address's index, the size and the names of a function with several symbols."""
     with elf.reading("symbol table"):
         functions = next(_tables(elf), None)
         return functions.sharing(np.asarray(addresses, dtype=np.uint64)) if functions else {}
@@ -136,7 +136,7 @@ class _Functions:
 
 
 def _rank(symbol: str, binding: int) -> tuple[bool, int, bool, bool, int, str]:
-    """Lowest for the name that programs call: no leading underscores, current, exported, short."""
+    """Returns a key that sorts first the name that programs call: public, current and short."""
     name, _, version = symbol.partition("@")
     underscores = len(name) - len(name.lstrip("_"))
     superseded = bool(version) and not version.startswith("@")  # cfree@GLIBC_2.2.5

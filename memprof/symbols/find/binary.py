@@ -1,4 +1,4 @@
-"""A program, library or debug file, as far as matching it with a module needs."""
+"""A program, library or debug file, and its match with a module of a profile."""
 
 import os
 from collections import deque
@@ -19,7 +19,7 @@ _TYPE = slice(16, 18)  # e_type in the file's header
 
 
 class Binary(NamedTuple):
-    """What matching needs of an ELF file, so that the file need not stay open."""
+    """The facts about an ELF file that matching needs, so that the file can be closed."""
 
     path: str
     build_id: bytes
@@ -47,13 +47,17 @@ class Binary(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Empty for a file that is kept under its build id."""
+        """The file's name, or "" if it is stored under its build id."""
         folder, name = os.path.split(self.path)
         place, hex_id = os.path.basename(folder), self.build_id.hex()
         return "" if hex_id and hex_id in (place, place + name.removesuffix(".debug")) else name
 
     def shift_if_alike(self, module: Module) -> int | None:
-        """Compare a module that has no build id. Raw v1 and v2 round its code to whole pages."""
+        """Returns the shift from a module's addresses to this file's, or None if their code
+        differs.
+
+        This is for a module without a build id. Raw v1 and v2 round its code to whole pages.
+        """
         if not self.build_id and not module.by_offset and module.ranges == self.ranges:
             return 0 if module.is_real else None
         for segment in self.code:
@@ -64,7 +68,7 @@ class Binary(NamedTuple):
 
 
 class Match(NamedTuple):
-    """A module's files, the best for DWARF first."""
+    """The files of one module. The first is the best source of DWARF."""
 
     files: tuple[Binary, ...]
     shift: int = 0  # from the module's addresses to the binary's
@@ -79,7 +83,7 @@ class Match(NamedTuple):
         return min(self.files, key=lambda file: file.is_debug_file)
 
     def completed(self, module: Module) -> Module:
-        """The module as its binary describes it."""
+        """Returns the module with what its binary adds, such as the name and the build id."""
         binary = self.binary
         names = (binary.name, module.name, *(file.name for file in self.files))
         known = replace(module, name=next(filter(None, names), module.label))
@@ -93,6 +97,7 @@ class Match(NamedTuple):
 
 
 def read_named(path: str) -> Binary:
+    """Reads a file that the user named, and raises an error if it is not a binary."""
     try:
         return Binary.read(path)
     except MemprofError:
@@ -107,7 +112,7 @@ def read_named(path: str) -> Binary:
 
 
 def files_in(folder: str) -> Iterator[str]:
-    """The nearest first, in an order that is always the same. Links to folders are not followed."""
+    """Yields a directory's files, the least nested first. Links to directories are not followed."""
     waiting = deque([folder])
     while waiting:
         with suppress(OSError), os.scandir(waiting.popleft()) as listing:
@@ -117,7 +122,7 @@ def files_in(folder: str) -> Iterator[str]:
 
 
 def sound_binaries(paths: Iterable[str]) -> Iterator[Binary]:
-    """The programs and libraries among the files."""
+    """Yields the valid programs and libraries among the files."""
     for path in paths:
         try:
             if os.path.isfile(path) and _is_linked(path) and (binary := Binary.read(path)).code:
@@ -127,7 +132,7 @@ def sound_binaries(paths: Iterable[str]) -> Iterator[Binary]:
 
 
 def _is_linked(path: str) -> bool:
-    """A build folder is full of object files, whose many sections would take long to read."""
+    """Whether the file is linked. This skips object files, whose many sections are slow to read."""
     with open(path, "rb", buffering=0) as file:
         start = file.read(_TYPE.stop)
     kind = int.from_bytes(start[_TYPE], "little")

@@ -1,5 +1,7 @@
-"""The binaries that are known so far, and the search for more: in the user's folders, on this
-system, and at debuginfod servers. What was not given is taken only by its build id."""
+"""Search for binaries: in the user's directories, on this system, and at debuginfod servers.
+
+A file that the user did not give is used only if its build id matches.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
@@ -14,15 +16,17 @@ from memprof.symbols.find.libraries import libraries_of
 from memprof.symbols.find.supplement import find_supplement, supplement_link
 from memprof.symbols.find.system import under_root
 
-ALWAYS_WALKED = 1000  # files of each folder: they may be better than those that are known
+ALWAYS_WALKED = 1000  # files of each directory that are read even if a match is known
 
 
 class Catalog:
+    """The binaries that have been found so far."""
+
     def __init__(self, binaries: Iterable[Binary], folders: Sequence[str]) -> None:
         self.files: dict[bytes | str, list[Binary]] = {}  # by their identity
         self.given: set[bytes | str] = set()  # the identities of the user's files
         self._folders = folders
-        self._on_system: dict[bytes | str, Binary] = {}  # seen there, and perhaps wanted later
+        self._on_system: dict[bytes | str, Binary] = {}  # kept in case they are wanted later
         self._followed: set[str] = set()  # binaries whose libraries have been seen
         self._asked: set[bytes] = set()
         self._servers = Servers()
@@ -35,7 +39,7 @@ class Catalog:
     def walk_for(
         self, modules: Sequence[Module], on_find: Callable[[], None] | None = None
     ) -> None:
-        """Go on through the user's folders until nothing better can turn up for these modules."""
+        """Searches the user's directories until each module has the best file that it can get."""
         missing = {module.build_id for module in modules if module.is_real}
         missing = {build_id for build_id in missing if not self._is_settled(build_id)}
         while missing and (binary := next(self._unwalked, None)):
@@ -46,6 +50,7 @@ class Catalog:
                 missing = {build_id for build_id in missing if not self._is_settled(build_id)}
 
     def search(self, modules: Sequence[Module], hints: Iterable[str], download: bool) -> None:
+        """Looks everywhere for the code and the DWARF of these modules."""
         wanted = [module.build_id for module in modules if module.build_id]
         paths = dict.fromkeys(map(under_root, hints)) if self._lacking(wanted) else {}
         self._see(paths)
@@ -61,7 +66,7 @@ class Catalog:
                 self._download(build_id)
 
     def _search_system(self, wanted: Sequence[bytes]) -> None:
-        """Among the libraries of the wanted binaries that are known."""
+        """Looks for the wanted build ids among the libraries that the known binaries need."""
         while True:
             for build_id in self._lacking(wanted):
                 if build_id in self._on_system:
@@ -99,7 +104,7 @@ class Catalog:
         for binary in sound_binaries(paths):
             if binary.build_id == build_id:
                 return self._add(binary)
-            if build_id not in self.files:  # otherwise the search for its debug file says it
+            if build_id not in self.files:  # otherwise the search for its debug file warns
                 warn(f"{binary.path}: ignored, as it is of another build; replace it")
 
     def _give(self, binary: Binary) -> None:
@@ -115,22 +120,25 @@ class Catalog:
         return any(map(test, self.files.get(build_id, ())))
 
     def _lacking(self, wanted: Sequence[bytes]) -> list[bytes]:
-        """Those whose code is in no known file."""
+        """Returns the build ids whose code is in no known file."""
         return [each for each in wanted if not self._has(each, lambda file: not file.is_debug_file)]
 
     def _has_dwarf(self, build_id: bytes) -> bool:
         if self._has(build_id, lambda file: file.has_dwarf):
             return True
         for file in self.files.get(build_id, ()):
-            with ElfFile(file.path) as elf, muted():  # naming will say the same
+            with ElfFile(file.path) as elf, muted():  # symbolizing repeats the warnings
                 if debug := find_debug_file(elf, self._folders):
                     with debug:
                         return debug.has_dwarf
         return False
 
     def _is_settled(self, build_id: bytes) -> bool:
-        """A module with no build id never is: a second file of its shape would make it doubtful.
-        A library of the system is, with or without DWARF."""
+        """Whether the search for a module can stop.
+
+        Without a build id it cannot, as a second file that fits would make the match ambiguous. For
+        a system library it can, even without DWARF.
+        """
         if not build_id or self._lacking([build_id]):
             return False
         if build_id in self.given:

@@ -38,7 +38,7 @@ def folders_of(path: str) -> list[str]:
 
 
 def existing(paths: Iterable[str]) -> Iterator[str]:
-    """Those that name a file, each file once. An empty one is how debuginfod notes a miss."""
+    """Yields the paths that are files, each file once. Empty files are debuginfod's misses."""
     seen = set()
     for path in paths:
         is_file = os.path.isfile(path) and os.path.getsize(path)
@@ -48,7 +48,7 @@ def existing(paths: Iterable[str]) -> Iterator[str]:
 
 
 def first_match(paths: Iterable[str], belongs: Callable[[ElfFile], bool]) -> ElfFile | None:
-    """Open the first file that `belongs`. If there is none, say which were passed over."""
+    """Opens the first file that `belongs`. If there is none, warns of those that were rejected."""
     complaints = []
     for path in existing(paths):
         try:

@@ -1,7 +1,6 @@
-"""The shared libraries that a binary needs, from its dynamic section. Nothing is run.
+"""List the shared libraries that a binary needs, from its dynamic section, without running it.
 
-Every file that the loader might have taken is proposed, not just the one that it would take now:
-the caller decides by build id.
+The list has every file that the loader might have used. The caller chooses by build id.
 """
 
 import os
@@ -30,7 +29,7 @@ class _Needs(NamedTuple):
 
 
 def libraries_of(paths: Iterable[str]) -> Iterator[str]:
-    """Files of the names that these binaries need, and then of those that these files need."""
+    """Yields the candidate files for what these binaries need, and for what those need in turn."""
     waiting = deque((path, list[str]()) for path in paths)
     seen = {os.path.realpath(path) for path, _ in waiting}
     system = _with_variants([*os.environ.get("LD_LIBRARY_PATH", "").split(":"), *library_folders()])
@@ -70,7 +69,7 @@ def _expanded(entry: str, homes: list[str]) -> list[str]:
 
 
 def _with_variants(folders: Iterable[str]) -> list[str]:
-    """Those that exist, each once, with their builds for newer processors."""
+    """Returns the directories that exist, each once, with their glibc-hwcaps subdirectories."""
     distinct = {
         os.path.realpath(each): each for each in reversed([*folders]) if os.path.isdir(each)
     }

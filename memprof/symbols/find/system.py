@@ -11,13 +11,13 @@ _LIBRARY_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib", "/usr/local/lib"
 
 
 def under_root(path: str) -> str:
-    """Where a path of the profiled system is on this one."""
+    """Returns where a path of the profiled system is on this one."""
     root = os.environ.get(ROOT_VARIABLE)
     return os.path.join(root, path.lstrip("/")) if root and path.startswith("/") else path
 
 
 def library_folders() -> list[str]:
-    """Those that the loader is configured with, and its own."""
+    """Returns the dynamic loader's configured and default directories."""
     listed = _configured("/etc/ld.so.conf", set())
     folders = [under_root(folder) for folder in (*listed, *_LIBRARY_FOLDERS)]
     for parent in ("/lib", "/usr/lib"):  # Debian's, for a root that has no configuration

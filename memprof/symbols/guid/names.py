@@ -29,7 +29,7 @@ _NO_CALLER = 2**31 - 1
 
 
 def name_index(heap: Heap, binaries: Binaries, with_names: bool) -> Heap:
-    """`attach_binaries` for a heap that was read from an index."""
+    """Returns a heap that was read from an index, with names from the binaries."""
     if not with_names:
         match_all(binaries)  # any binary may hold an index's functions, so none counts as unused
         return heap
@@ -58,8 +58,11 @@ def name_index(heap: Heap, binaries: Binaries, with_names: bool) -> Heap:
 
 
 class _Namer:
-    """Static functions of one name have one GUID. The caller tells which of them a frame is in,
-    so a location can become several."""
+    """Names an index's frames.
+
+    Static functions with one name share a GUID. The caller shows which of them a frame is in, so
+    one location can become several.
+    """
 
     def __init__(self, heap: Heap, source: SourceMap) -> None:
         self._heap, self._functions = heap, source.functions
@@ -89,7 +92,7 @@ class _Namer:
         return replace(heap, locations=locations, stacks=stacks.lookup(numbers))
 
     def _told_apart(self, stacks: Ragged, is_open: Mask) -> Ragged:
-        """From the root to the leaf, as a caller must be settled before its callee."""
+        """Returns the stacks with shared GUIDs resolved, working from the root to the leaf."""
         values = np.append(stacks.values, np.int32(_NO_CALLER))
         is_pending = np.append(stacks.lookup(is_open).values, False)
         is_root = np.zeros(len(values), bool)
@@ -120,7 +123,7 @@ class _Namer:
         return tuple(reversed(frames))
 
     def _named(self, frame: Frame, caller: Frame | None) -> Frame:
-        """With a name if its function is known, and a file and line if it is known which."""
+        """Returns the frame with the name, file and line that are known for it."""
         guid, offset, column = place = place_of(frame)
         if guid not in self._functions:
             return frame
@@ -136,7 +139,7 @@ class _Namer:
         return other._replace(file=other.decl_file or other.file, line=line, column=column)
 
     def _homes(self, place: Place, caller: Frame | None) -> list[Home]:
-        """The functions that have the place; of those, the ones that the caller calls there."""
+        """Returns the functions that have this place, narrowed to those that the caller calls."""
         namesakes = self._functions[place[0]]
         homes = [home for home in namesakes if place in namesakes[home].frames] or list(namesakes)
         if len(homes) == 1 or caller is None:
@@ -148,7 +151,7 @@ class _Namer:
         return called or homes
 
     def _is_open(self, frame: Frame) -> bool:
-        """A frame keeps its GUID until it is known which function it is in."""
+        """Whether it is still unknown which function the frame is in, so that it keeps its GUID."""
         return frame.guid in self._functions
 
     def _warn_of_open_frames(self, chains: tuple[InlineChain, ...]) -> None:

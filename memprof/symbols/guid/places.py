@@ -29,10 +29,10 @@ _Functions = dict[int, dict[Home, Function]]  # by GUID
 
 
 class SourceMap:
-    """What some binaries know of the functions that have these places, in an index's terms.
+    """The functions and source positions that some binaries have for an index's places.
 
-    An index has no build ids. So of two builds of one binary, its own is taken to be the one with
-    more of its places, or else the one that lies nearer to it, or else the last before it.
+    An index has no build ids. Of two builds of one binary, the one with more of the index's places
+    is used; then the one in the nearer directory; then the last one built before the index.
     """
 
     def __init__(
@@ -81,7 +81,7 @@ def place_of(frame: Frame) -> Place:
 
 
 def match_all(binaries: Binaries) -> list[Match]:
-    """An index has no build ids, so every binary that was given may be of use."""
+    """Returns every binary that was given, since an index has no build ids to choose by."""
     found = sound_binaries(chain.from_iterable(map(files_in, binaries.folders)))
     modules = {
         Module(binary.build_id, () if binary.build_id else binary.ranges, name="given"): None
@@ -91,8 +91,10 @@ def match_all(binaries: Binaries) -> list[Match]:
 
 
 def _functions(calls: Iterable[BinaryCall], guids: Set[int]) -> _Functions:
-    """Each function stands under its name in the source. A coroutine's part also stands under its
-    own, which LLVM's indexes use."""
+    """Returns the functions by the GUID of their source name.
+
+    A part of a coroutine is also listed under its own name, which LLVM's indexes use.
+    """
     links: dict[Frame, set[Frame | None]] = {}
     for frames, callee in calls:
         links.setdefault(frames[0], set()).add(callee)

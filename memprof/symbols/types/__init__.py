@@ -16,9 +16,9 @@ from memprof.symbols.types.stated import apply_types, first_climbs
 def type_contexts(
     heap: Heap, binaries: Binaries, statements: Statements | None = None
 ) -> ContextTypes:
-    """Answers for a heap that has its names. Damage is only a warning.
+    """Returns the type of each context of a symbolized heap. Damaged DWARF is only a warning.
 
-    What a snapshot has settled is not looked at again.
+    Contexts that already have a type, as in a snapshot, keep it.
     """
     statements = statements or Statements()
     with ExitStack() as files:
@@ -36,7 +36,7 @@ def type_contexts(
 
 
 def _unsettled(heap: Heap, statements: Statements) -> Mask:
-    """Also a context of single objects to which a merge has added blocks of other sizes."""
+    """Returns the contexts to look at: those with no type, or whose sizes no longer fit it."""
     if heap.types is None or any(statements):
         return np.ones(len(heap), bool)
     table, codes = heap.types.table, heap.types.codes

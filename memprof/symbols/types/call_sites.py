@@ -1,4 +1,4 @@
-"""The clues that one call gives to the type of the block that it gets."""
+"""Collect the clues that one call gives to the type of the block that it returns."""
 
 import posixpath
 from collections.abc import Callable, Iterator
@@ -26,7 +26,8 @@ _CALLS_AFTER_NEW = 8  # distinct ones, among which a constructor is looked for
 
 
 class CallSite:
-    """A level is one of the frames at the call's address. Level 0 is the innermost."""
+    """One call in the machine code. A "level" is one of its inlined frames, and 0 is the
+    innermost."""
 
     def __init__(self, program: Program, address: int, chain: InlineChain) -> None:
         self._program, self._address, self._chain = program, address, chain
@@ -61,7 +62,8 @@ class CallSite:
         return self._returns_void(0)
 
     def clues(self, first_level: int = 0) -> list[Clue]:
-        """Those of the weaker rules, from the frames at `first_level` and above."""
+        """Returns the clues other than the compiler's and the allocator's, from `first_level`
+        outwards."""
         found = [(level, clue) for level, clue in self._weak_clues if level >= first_level]
         spelled = {clue.layout.name: clue.shapes for _, clue in found if clue.is_spelled}
         kept = []
@@ -80,7 +82,8 @@ class CallSite:
 
     @cached_property
     def passes_on(self) -> tuple[int, bool] | None:
-        """If the function returns the block: at what distance, and whether that is sure."""
+        """If the function returns the block: the pointer's offset in it, and whether that is
+        certain."""
         returned = self._flow.returned if is_pointer(self._functions[-1].type) else set()
         if len(returned) == 1 and min(returned) >= 0:
             return min(returned), not any(map(self._keeps, range(len(self._functions))))
@@ -210,7 +213,7 @@ class CallSite:
         return is_pointer(result) and pointee(result) is None
 
     def _is_wrapper(self, level: int) -> bool:
-        """A thread's function also returns `void *`, but not the block."""
+        """Whether a `void *` function returns the block. A thread's start function does not."""
         return level < len(self._functions) - 1 or bool(
             self._flow.returned or not self._flow.copies
         )

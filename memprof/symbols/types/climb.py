@@ -1,7 +1,7 @@
-"""Up each stack from the allocator, through the functions that pass the block on, to its type.
+"""Find each context's type by climbing its stack, through the functions that return the block.
 
-Contexts climb together for as long as their stacks are the same, so a call is read once, and is
-judged by the sizes of all the blocks that it got.
+Contexts climb together while their stacks are the same. Each call is therefore read once, and is
+checked against the sizes of all the blocks that it allocated.
 """
 
 import re
@@ -28,7 +28,7 @@ _COUNT_BYTES = 8  # before the objects of a `new T[n]` whose T has a destructor
 
 
 class Climb(NamedTuple):
-    """Some contexts, and what the frames below them have told."""
+    """Contexts that climb together, and what is known from the frames below them."""
 
     rows: Index
     depths: Index  # of the location to look at next
@@ -40,6 +40,8 @@ class Climb(NamedTuple):
 
 
 class Climber:
+    """Runs climbs, and collects each context's answer in `codes` and `table`."""
+
     def __init__(self, heap: Heap, modules: ModuleTypes) -> None:
         self._heap, self._modules = heap, modules
         self.table: list[AllocationType] = []
@@ -99,7 +101,7 @@ class Climber:
         return found is not None
 
     def _step(self, location: int, climb: Climb) -> Climb | None:
-        """Look at one location. The result is what goes on to its callers."""
+        """Examines one location. Returns the climb for its callers, or None if it ends here."""
         chain = self._heap.locations.chains[location]
         name = chain[-1].function if chain else ""
         goes_on = True

@@ -1,4 +1,5 @@
-"""Clues to a block's type, and the choice among them. Size may veto a clue, and never makes one."""
+"""Choose among the clues to a block's type. The block's size can reject a type, but not suggest
+one."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,7 +16,7 @@ _ROUNDING = 16  # a wrapper may round a size up to this
 
 
 class Sizes(NamedTuple):
-    """Of some blocks. Each is known to be `smallest` and a multiple of `step` more."""
+    """The sizes of some blocks. Each is `smallest` plus a multiple of `step`."""
 
     smallest: int
     largest: int
@@ -48,7 +49,7 @@ def choose(
     In a function that passes the block on, a type that does not fill it may be only a header
     which many types share; then the caller must confirm it.
     """
-    # What lies further in than a struct is part of it, or its payload.
+    # A pointer further into the block than a struct points to its member or its payload.
     starts = (c.distance for c in clues if c.layout.kind != "scalar" and "header" in c.shapes)
     furthest, found = min(starts, default=sizes.largest), []
     for clue in clues:
@@ -65,7 +66,7 @@ def choose(
 
 
 def shape_of(clue: Clue, sizes: Sizes, call: Call, is_passed_on: bool = False) -> str:
-    """How blocks of these sizes hold the clue's type. Empty if they cannot."""
+    """Returns how blocks of these sizes hold the clue's type, or "" if they cannot."""
     layout, shapes = clue.layout, clue.shapes
     smallest = sizes.smallest - call.prefix - clue.distance
     is_constant = sizes.smallest == sizes.largest

@@ -20,6 +20,7 @@ _HANDLES = {"__fopen_internal": "FILE", "_IO_new_fdopen": "FILE", "__alloc_dir":
 
 
 def library_type(chain: InlineChain, sizes: Sizes) -> AllocationType | None:
+    """Returns the type of the blocks that a library function allocates, if it is a known one."""
     inner = takewhile(lambda frame: _STANDARD.match(frame.function), chain)
     for frame in (*chain[:1], *inner):
         if match := _STRING.match(frame.function):

@@ -20,7 +20,8 @@ _SPELLINGS = {"unsigned": "unsigned int", "long int": "long", "short int": "shor
 
 
 class Lookup:
-    """`scopes` are the blocks around the place, innermost first, and last their function."""
+    """Resolves names at one place. `scopes` are its blocks, innermost first, and then its
+    function."""
 
     def __init__(self, layouts: Layouts, scopes: Sequence[Node]) -> None:
         self._layouts, self._scopes = layouts, scopes
@@ -35,7 +36,7 @@ class Lookup:
         return self._layouts.of(value) if value and mention.role != "argument" else None
 
     def named(self, text: str, anywhere: bool) -> Layout | None:
-        """None also if the name could mean several types."""
+        """Returns the layout of the type with this name, or None if there is none or several."""
         name = text.rstrip("* ")
         stars = text[len(name) :].count("*")
         found = [] if name == "void" else self._types(name, anywhere)
@@ -67,7 +68,8 @@ class Lookup:
         return [each for each in found if (each.tag != dt.TAG_typedef) == is_tagged] or found
 
     def _visible(self, candidates: Iterable[Node], name: str) -> list[Node]:
-        """Those in the nearest scope around the function. Failing that, any in a namespace."""
+        """Returns the candidates in the nearest scope around the function, or else in any
+        namespace."""
         qualified = self._layouts.names.qualified
         function = _visible_name(qualified(self._scopes[-1]))
         enclosing = set(self._scopes[-1].origins())

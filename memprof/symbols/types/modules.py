@@ -28,10 +28,12 @@ _CLANG_19 = re.compile(rb"clang version 19\.")
 
 
 class UntypedError(Exception):
-    """A location can tell nothing. The argument is a key of `UNTYPED`."""
+    """A location has no type information. The argument is a key of `UNTYPED`."""
 
 
 class ModuleTypes:
+    """Opens each module's DWARF on demand, and returns the `CallSite` of a location."""
+
     def __init__(self, heap: Heap, binaries: Binaries, files: ExitStack) -> None:
         self._heap, self._binaries, self._files = heap, binaries, files
         self._matches = binaries.match(heap.modules)
@@ -40,7 +42,7 @@ class ModuleTypes:
         self._damaged: set[int] = set()
 
     def site(self, location: int) -> "CallSite":
-        """Call it, and use the result, while `reading`."""
+        """Returns a location's call site. Call it, and use the result, inside `reading`."""
         if location not in self._sites:
             program = self._program(int(self._heap.locations.modules[location]))
             from memprof.symbols.types.call_sites import CallSite
@@ -60,6 +62,7 @@ class ModuleTypes:
         return [other for other in found if other != location and chain[0].column]
 
     def prepare(self, locations: Iterable[int]) -> None:
+        """Reads the units of these locations together, which is faster than one by one."""
         by_module = defaultdict(list)
         for location in locations:
             by_module[int(self._heap.locations.modules[location])].append(location)
@@ -72,7 +75,7 @@ class ModuleTypes:
 
     @contextmanager
     def reading(self, location: int) -> Iterator[None]:
-        """Damage leaves a location untyped, and is said once for each binary."""
+        """Turns damaged DWARF into an `UntypedError`, and warns once for each binary."""
         module = int(self._heap.locations.modules[location])
         match = self._matches[module]
         try:
@@ -97,7 +100,7 @@ class ModuleTypes:
         names = []
         for module, match in zip(self._heap.modules, self._matches, strict=True):
             if module.program and match:
-                with suppress(MemprofError):  # naming has said what is wrong with the file
+                with suppress(MemprofError):  # symbolizing has already warned about the file
                     names += self._open(match.binary.path).dynamic_strings(DT_NEEDED)
         return not all(is_system_library(posixpath.basename(name)) for name in names)
 
@@ -111,7 +114,7 @@ class ModuleTypes:
             for names in filter(None, (file.section(".strtab") for file in files)):
                 if _RUNTIME_SYMBOL.search(names):
                     return "sound" if _WRAPPED_SYMBOL.search(names) else "misplaced"
-        except MemprofError:  # naming has said what is wrong with the file
+        except MemprofError:  # symbolizing has already warned about the file
             pass
         return "unchecked"
 
@@ -142,7 +145,7 @@ class ModuleTypes:
         return self._files.enter_context(ElfFile(path))
 
     def _open_dwarf(self, match: Match) -> ElfFile | None:
-        with muted():  # naming has said which debug files do not belong
+        with muted():  # symbolizing has already warned about wrong debug files
             dwarf = self._binaries.open_dwarf(match)
         return dwarf and self._files.enter_context(dwarf)
 

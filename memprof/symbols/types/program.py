@@ -24,6 +24,8 @@ _BLOCKS = (dw.TAG_inlined_subroutine, dt.TAG_lexical_block)
 
 
 class Program:
+    """The debug information and machine code of one binary."""
+
     def __init__(self, dwarf: ElfFile, binary: ElfFile, folders: Sequence[str]) -> None:
         self.path = dwarf.path
         self._binary, self._code_start = binary, dwarf.code_start
@@ -46,7 +48,7 @@ class Program:
         return MachineCode.of(self._binary)
 
     def unit_at(self, address: int) -> Unit | None:
-        """None also for a unit without types."""
+        """Returns the unit that covers an address, or None if there is none or it has no types."""
         lows, highs, indexes = self.unit_ranges
         at = int(lows.searchsorted(np.uint64(address % 2**64), "right")) - 1
         if at < 0 or address >= highs[at]:
@@ -62,7 +64,8 @@ class Program:
         return self.tree.function_at(unit, address, self._code_start) if unit else None
 
     def scopes_at(self, address: int) -> list[list[Node]]:
-        """For each frame from the innermost: its blocks from the innermost, and then itself."""
+        """Returns, for each frame from the innermost, its blocks from the innermost and then
+        itself."""
         scope = self.function_at(address)
         frames: list[list[Node]] = []
         while scope:

@@ -1,6 +1,6 @@
-"""What the text of a call says of its result: `new T`, a cast, `sizeof`, a macro's argument.
+"""Read type names from the source of a call: `new T`, a cast, `sizeof`, a macro's argument.
 
-This is no parser of C++. What it does not understand says nothing.
+This is not a C++ parser. Text that it does not understand gives no clue.
 """
 
 import hashlib
@@ -53,7 +53,7 @@ def _read(path: str, _version: int) -> tuple[bytes, list[bytes]]:
 
 
 def source_lines(path: str, checksum: bytes | None) -> list[bytes] | None:
-    """None if the file cannot be read, or is not the one that was compiled."""
+    """Returns a file's lines, or None if it cannot be read or is not the one that was compiled."""
     try:
         if not os.path.isfile(path) or os.path.getsize(path) > MAX_SOURCE_BYTES:
             return None
@@ -64,6 +64,7 @@ def source_lines(path: str, checksum: bytes | None) -> list[bytes] | None:
 
 
 def statement_at(lines: list[bytes], line: int, column: int) -> Statement:
+    """Returns the mentions of types around the call at this line and column."""
     if not (0 < line <= len(lines) and column > 0):
         return Statement([], [])
     here = lines[line - 1]
@@ -134,7 +135,7 @@ def _type_arguments(macro: str, arguments: list[str]) -> Iterator[Mention]:
 
 
 def _bracketed(text: str, start: int) -> tuple[str, str]:
-    """From just inside a bracket up to its match, and what follows that."""
+    """Returns the text from `start` up to the closing bracket, and the text after that."""
     depth = 1
     for at in range(start, len(text)):
         depth += (text[at] == "(") - (text[at] == ")")
@@ -144,7 +145,7 @@ def _bracketed(text: str, start: int) -> tuple[str, str]:
 
 
 def _split(text: str, sign: str) -> list[str]:
-    """At each sign that is outside brackets."""
+    """Splits the text at each `sign` that is outside brackets."""
     parts, depth, start = [], 0, 0
     for at, character in enumerate(text):
         depth += (character in "([") - (character in ")]")

@@ -21,7 +21,8 @@ _CERTAIN = ("compiler", "allocator", "string", "library", "stated")
 
 
 def first_climbs(heap: Heap, statements: Statements, wanted: Mask) -> list[Climb]:
-    """Contexts start at their leaf, or at an allocator whose prefix was stated."""
+    """Returns where contexts start to climb: at their leaf, or at an allocator with a stated
+    prefix."""
     is_left = wanted.copy()
     climbs = []
     for allocator, prefix in statements.prefixes:
@@ -36,7 +37,7 @@ def first_climbs(heap: Heap, statements: Statements, wanted: Mask) -> list[Climb
 
 
 def apply_types(heap: Heap, statements: Statements, modules: ModuleTypes, climber: Climber) -> None:
-    """A site's own blocks get the type. Those whose type is certain further in keep theirs."""
+    """Gives each stated type to its site's blocks, unless an inner frame has a certain type."""
     for site, name in statements.types:
         vetoed = 0
         for location, level, rows, depths in _passing(heap, site):
@@ -82,7 +83,7 @@ def _layout(name: str, site: str, modules: ModuleTypes, location: int, level: in
 
 
 def _passing(heap: Heap, site: str) -> Iterator[tuple[int, int, Index, Index]]:
-    """The contexts through a site, by the innermost location there: it, the level, rows, depths."""
+    """Yields the location, level, rows and depths of the contexts that pass through a site."""
     levels = np.array(
         [
             next((level for level, frame in enumerate(chain) if _is_at(frame, site)), -1)

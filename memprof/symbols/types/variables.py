@@ -36,6 +36,7 @@ class Variables:
         self._pointers_of = cache(self._own_pointers)
 
     def holding(self, flow: BlockFlow) -> Iterator[Holder]:
+        """Yields the variables that point into the block at some instruction of the flow."""
         reached = sorted(flow.copies)
         for variable, target, locations in self._pointers_at(reached):
             distances = [
@@ -50,7 +51,7 @@ class Variables:
                 yield Holder(variable, target, min(distances))
 
     def members_holding(self, flow: BlockFlow) -> Iterator[Holder]:
-        """As in `table->rows = malloc(size)`, where a variable says what `table` is."""
+        """Yields the members that the pointer is stored in, as in `table->rows = malloc(size)`."""
         for address, slot, distance in flow.stores:
             for variable, target, locations in self._pointers_at([address]):
                 for start, end, storage, addend in locations:
@@ -60,7 +61,7 @@ class Variables:
                         yield Holder(variable, found, distance)
 
     def _pointers_at(self, addresses: list[int]) -> Iterator[_Pointer]:
-        """Those of the blocks that have any of the sorted addresses, the outer ones first."""
+        """Yields the pointer variables in scope at any of the sorted addresses, outermost first."""
         scopes = [self._function]
         for scope in scopes:
             yield from self._pointers_of(scope)
@@ -78,7 +79,7 @@ class Variables:
         ]
 
     def _member_at(self, node: Node | None, offset: int) -> Node | None:
-        """The type of what starts at an offset. None inside a union, which has no one answer."""
+        """Returns the type of the member that starts at an offset, or None inside a union."""
         for _ in range(MAX_TYPE_DEPTH):
             node = plain(node)
             if node is None or node.tag not in (dt.TAG_structure_type, dt.TAG_class_type):

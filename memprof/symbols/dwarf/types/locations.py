@@ -38,6 +38,7 @@ def frame_base(function: Node) -> Slot | None:
 
 
 def locations_of(variable: Node, base: Slot | None) -> list[Location]:
+    """Returns where a variable is kept at which addresses. `base` is the frame base."""
     if dt.AT_location not in variable.slots:
         return []
     if (expression := variable.block(dt.AT_location)) is None:

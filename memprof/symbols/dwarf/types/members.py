@@ -1,4 +1,4 @@
-"""Where a member lies in its struct, in each of the ways that DWARF has to say so."""
+"""Read a member's position in its struct, from any of DWARF's encodings for it."""
 
 from memprof.schemas import dwarf_types as dt
 from memprof.symbols.dwarf.encoding import read_uleb

@@ -34,7 +34,7 @@ class TypeLimitError(DamageError):
 
 
 def plain(node: Node | None) -> Node | None:
-    """Without its typedefs and qualifiers."""
+    """Returns the type without its typedefs and qualifiers."""
     return unwrapped(node)[0]
 
 
@@ -77,13 +77,15 @@ def dimensions(array: Node) -> list[int | None]:
 
 
 class TypeNames:
+    """Spells the names of types, and finds the definitions of declared ones."""
+
     def __init__(self) -> None:
         self.qualified = cache(self._qualified)
         self.definition = cache(self._definition)
         self._definitions: dict[str, Node | None] = {}
 
     def _qualified(self, node: Node) -> str:
-        """Of a named type, a namespace or a function. An anonymous scope adds nothing."""
+        """Returns the qualified name of a type, namespace or function, without anonymous scopes."""
         parts = []
         for _ in range(MAX_TYPE_DEPTH):
             node = node.target(dt.AT_signature) or node
@@ -98,7 +100,7 @@ class TypeNames:
         raise TypeLimitError
 
     def spelled(self, node: Node | None, keeps_typedefs: bool = True) -> str:
-        """As a declaration would write it, without the name that it declares."""
+        """Returns the type as a declaration would write it, without the declared name."""
         before, after = "", ""
         for _ in range(MAX_TYPE_DEPTH):
             alias = None
@@ -133,7 +135,7 @@ class TypeNames:
         return f"(anonymous {kind})"
 
     def _definition(self, node: Node) -> Node | None:
-        """Of a plain type. With -g, a class is often defined in one unit and declared in others."""
+        """Returns a type's definition, which may be in another unit, or None if there is none."""
         if node.tag not in dt.STRUCT_TAGS or dt.AT_declaration not in node.slots:
             return node
         name = self.qualified(node)

@@ -1,4 +1,4 @@
-"""How a unit's entries nest, and which of them are named types. Entries are told by offset."""
+"""How a unit's entries nest, and which of them are named types. Entries go by their offset."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -45,6 +45,8 @@ class Batch:
 
 
 class Outline:
+    """The parents and children of one unit's entries."""
+
     def __init__(self, batch: Batch, place: int) -> None:
         self._batch = batch
         self._first, self._end = batch.entries.first_rows[place : place + 2].tolist()
@@ -86,7 +88,7 @@ class Outline:
         return row
 
     def _below(self, row: int, flags: Mask) -> Index:
-        """Its descendants end where the next entry of its own depth is."""
+        """Returns an entry's flagged descendants, which end at the next entry of its own depth."""
         end = self._depths.find(self._depths[row], row + 1)
         inside = self._shapes[row + 1 : end if end >= 0 else None]
         rows: Index = flags[inside].nonzero()[0] + (row + 1)
@@ -121,7 +123,7 @@ class NamedTypes:
             self._spans[entry.string(dw.AT_name) or ""].append((at, at + 1))
 
     def find(self, name: str) -> list[list[int]]:
-        """For each, the place of its unit among the units, and its offset."""
+        """Returns the unit's index and the offset of each type with this name."""
         spans = self._spans.get(name, ())
         return [each for start, end in spans for each in self._places[start:end].tolist()]
 

@@ -20,7 +20,7 @@ _MAX_ORIGINS = 8
 
 
 class Node(Entry):
-    """An entry that knows its place. There is one object for each, so it can be a key."""
+    """An entry that knows its parent and children. Each has one object, so it can be a key."""
 
     __slots__ = ("offset", "tag", "tree")
 
@@ -37,10 +37,11 @@ class Node(Entry):
 
     @property
     def type(self) -> "Node | None":
-        """None is void."""
+        """Its type, or None for void."""
         return self.holder_of(dt.AT_type).target(dt.AT_type)
 
     def target(self, attribute: int) -> "Node | None":
+        """Returns the entry that an attribute refers to, or None if the attribute is absent."""
         if (slot := self.slots.get(attribute)) is None:
             return None
         if slot[1] in forms.UNIT_REFERENCES:
@@ -69,12 +70,12 @@ class Node(Entry):
         return next((node for node in self.origins() if attribute in node.slots), self)
 
     def constant(self, attribute: int) -> int | None:
-        """None also for a value that is computed at run time."""
+        """Returns an attribute's number, or None if it is absent or is computed at run time."""
         slot = self.slots.get(attribute)
         return self.values[slot[0]] if slot and slot[1] in forms.CONSTANTS else None
 
     def block(self, attribute: int) -> bytes | None:
-        """An expression, which the readers of entries only pass over."""
+        """Returns the bytes of an attribute that is an expression, or None if it is not one."""
         form = self.slots.get(attribute, (0, 0))[1]
         if form not in (dw.FORM_exprloc, dw.FORM_block, *_BLOCK_LENGTH_BYTES):
             return None
@@ -98,7 +99,7 @@ class Node(Entry):
         return self._nodes(self.tree.outline(self.unit).descendants_with(self.offset, attribute))
 
     def ancestors(self) -> Iterator["Node"]:
-        """From its parent outwards, without the unit's root."""
+        """Yields its parent and the entries around that, except the unit's root."""
         offsets = self.tree.outline(self.unit).ancestors(self.offset)
         return (self.tree.node(self.unit, offset) for offset in offsets)
 
@@ -120,7 +121,7 @@ class Tree:
         self._named_types: dict[int, NamedTypes] = {}
 
     def unit(self, index: int) -> Unit:
-        """One of the binary's, or its split half."""
+        """Returns one of the binary's units, or its split half."""
         if index not in self._opened:
             self._opened[index] = self._reader.open(index)[0]
         return self._opened[index]
@@ -131,7 +132,7 @@ class Tree:
         return node
 
     def read_together(self, units: Sequence[Unit]) -> None:
-        """Say which units will be used: many are read faster at once than one by one."""
+        """Announces which units will be used, since reading many at once is faster."""
         size, strings = BATCH_BYTES, None
         for unit in units:
             if unit in self._places:
@@ -160,14 +161,14 @@ class Tree:
         return [self.node(unit, offset) for place, offset in found if place == wanted]
 
     def types_anywhere(self, name: str) -> Iterator[Node]:
-        """Those of every unit, reading no more of them than are asked for."""
+        """Yields the types with this name in every unit, reading units only as needed."""
         for group in range(self._group_count):
             for place, offset in self._names_of(group).find(name):
                 yield self.node(self._groups[group][place], offset)
 
     @cached_property
     def _group_count(self) -> int:
-        """Of the groups, once every unit that has types is in one."""
+        """The number of groups, after every unit that has types has been put in one."""
         units = [self.unit(index) for index in range(len(self._reader.info.extents))]
         units = [unit for unit in units if not unit.holds_types and has_types(unit)]
         self.read_together(units)

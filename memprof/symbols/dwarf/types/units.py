@@ -22,7 +22,7 @@ class _OldTypeUnit(Unit):
 
 
 class TypeUnits:
-    """Those of one binary and its split files. A file's are listed when one is first asked for."""
+    """The type units of one binary and its split files. Each file is listed on first use."""
 
     def __init__(self) -> None:
         self._by_file: dict[str, dict[int, EntryPlace]] = {}
