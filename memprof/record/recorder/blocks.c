@@ -1,0 +1,145 @@
+#include "blocks.h"
+
+#include "accesses.h"
+#include "contexts.h"
+#include "lifetimes.h"
+#include "peak.h"
+#include "sampling.h"
+#include "tallies.h"
+#include "timeline.h"
+
+struct block_map heap_blocks;
+
+// A tally that has not changed since the latest peak or interval still has the figures of then.
+HOT void prepare_change(struct lane *lane, struct tally *tally, u64 peak_size) {
+  if (UNLIKELY(tally->peak_seen != peak_size)) {
+    tally->peak_count = tally->live_count;
+    tally->peak_size = tally->live_size;
+    STORE(tally->peak_seen, peak_size);
+  }
+  if (UNLIKELY(tally->change_time < lane->interval_start) && tally->live_size != tally->history_size)
+    add_to_history(lane, tally);
+  tally->change_time = lane->now;
+}
+
+// The tally that counts the end of this block. Null if the block is not this process's own.
+HOT struct tally *tally_for_end(struct lane *lane, const struct block *block) {
+  bool is_own = block->size && block->context >= process.header->first_context;
+  return LIKELY(is_own) ? tally_of(lane, block->context) : NULL;
+}
+
+// Counts the end of one block, the birth of one, or both as one step. A null tally means none.
+HOT void count(struct lane *lane, struct tally *ended, const struct block *old, struct tally *born,
+               const struct block *made) {
+  u64 old_weight = ended ? weight_of(old) : 0;
+  u64 new_weight = born ? weight_of(made) : 0;
+  u64 old_bytes = ended ? old_weight * old->size : 0;
+  u64 new_bytes = born ? new_weight * made->size : 0;
+  u64 peak_size = change_heap_size(lane, (i64)(new_bytes - old_bytes));
+  if (ended) {
+    prepare_change(lane, ended, peak_size);
+    ended->live_count -= (i64)old_weight;
+    ended->live_size -= (i64)old_bytes;
+    ended->live_births -= (i64)(old_weight * old->birth);
+    add_lifetime(&ended->freed, old, old_weight, (u32)lane->now, current_cpu() & CPU_MASK);
+  }
+  if (born) {
+    prepare_change(lane, born, peak_size);
+    born->min_size = smaller(born->min_size, made->size);
+    born->max_size = larger(born->max_size, made->size);
+    born->total_size += new_bytes;
+    born->alloc_count += new_weight;
+    born->live_count += (i64)new_weight;
+    born->live_size += (i64)new_bytes;
+    born->live_births += (i64)(new_weight * made->birth);
+  }
+}
+
+// Code that bypasses the recorder has freed this block, and its address is in use again.
+COLD static void count_unseen_free(struct lane *lane, struct block block) {
+  if (options.sample_size) count_in_filter(block.address, -1);
+  count(lane, tally_for_end(lane, &block), &block, NULL, NULL);
+}
+
+HOT bool put_in_map(struct lane *lane, const struct block *block) {
+  struct block replaced;
+  if (UNLIKELY(!insert_block(&heap_blocks, block, &replaced))) return false;
+  if (UNLIKELY(replaced.size)) count_unseen_free(lane, replaced);
+  if (UNLIKELY(options.sample_size)) count_in_filter(block->address, 1);
+  if (counts_accesses) clear_accesses(block);
+  return true;
+}
+
+// Fills in `made` and puts it in the map. Returns its tally, or null if it cannot be recorded.
+HOT struct tally *add_block(struct lane *lane, u32 context, void *address, u64 size,
+                            struct block *made) {
+  *made = (struct block){(u64)address, larger(size, 1), context, (u32)lane->now,
+                         current_cpu() & CPU_MASK};
+  struct tally *tally = LIKELY(context != NO_CONTEXT) ? tally_of(lane, context) : NULL;
+  return LIKELY(tally && put_in_map(lane, made)) ? tally : NULL;
+}
+
+// Takes a block out of the map. Returns its tally, or null if it is not this process's own.
+HOT struct tally *take_block(struct lane *lane, void *address, struct block *old) {
+  if (UNLIKELY(!remove_block(&heap_blocks, (u64)address, old))) return NULL;
+  if (UNLIKELY(options.sample_size)) count_in_filter(old->address, -1);
+  struct tally *tally = tally_for_end(lane, old);
+  if (counts_accesses && tally) tally_accesses(lane, tally, old);
+  return tally;
+}
+
+void record_allocation(const struct frame *caller, void *address, u64 size) {
+  struct lane *lane = enter_lane();
+  if (UNLIKELY(!lane)) return;
+  struct block made;
+  advance_clock(lane);
+  u32 context = find_origin(&lane->unwinder, caller).context;
+  struct tally *tally = add_block(lane, context, address, size, &made);
+  if (LIKELY(tally)) count(lane, NULL, NULL, tally, &made);
+  leave_lane(lane);
+}
+
+void record_free(void *address) {
+  struct lane *lane = enter_lane();
+  if (UNLIKELY(!lane)) return;
+  struct block old;
+  advance_clock(lane);
+  struct tally *tally = take_block(lane, address, &old);
+  if (LIKELY(tally)) count(lane, tally, &old, NULL, NULL);
+  leave_lane(lane);
+}
+
+struct origin origin_of(const struct frame *caller) {
+  struct lane *lane = enter_lane();
+  if (!lane) return (struct origin){NO_CONTEXT, 0};
+  struct origin origin = find_origin(&lane->unwinder, caller);
+  leave_lane(lane);
+  return origin;
+}
+
+struct block begin_resize(void *address) {
+  struct block old = {0};
+  struct lane *lane = enter_lane();
+  if (!lane) return old;
+  if (counts_accesses) advance_clock(lane);
+  take_block(lane, address, &old);
+  leave_lane(lane);
+  return old;
+}
+
+void cancel_resize(const struct block *old) {
+  struct lane *lane = old->size ? enter_lane() : NULL;
+  if (!lane) return;
+  put_in_map(lane, old);
+  leave_lane(lane);
+}
+
+void finish_resize(const struct block *old, struct origin origin, void *address, u64 size) {
+  struct lane *lane = enter_lane();
+  if (!lane) return;
+  struct block made;
+  advance_clock(lane);
+  struct tally *born = address ? add_block(lane, origin.context, address, size, &made) : NULL;
+  count(lane, tally_for_end(lane, old), old, born, &made);
+  leave_lane(lane);
+}

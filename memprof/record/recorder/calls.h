@@ -1,0 +1,69 @@
+// What every wrapper of an allocator's function does around the real call.
+#pragma once
+#include "accesses.h"
+#include "blocks.h"
+#include "recording.h"
+#include "sampling.h"
+
+// Where the allocator's code is, unless it is libc's, and the recorder's.
+INTERNAL struct range allocator_code, recorder_code;
+
+HOT size_t padded(size_t size) { return larger(size, size + block_padding); }
+
+// Whether the allocator made this call itself, on behalf of one that a wrapper is handling.
+HOT bool is_nested(u64 return_address) {
+  return thread.is_busy ||
+         (UNLIKELY(thread.is_in_new) && (is_in_range(allocator_code, return_address) ||
+                                         is_in_range(recorder_code, return_address)));
+}
+
+HOT bool wants_block(enum mode mode, size_t size) {
+  return mode == RECORDING || (mode == SAMPLING && is_chosen(size));
+}
+
+HOT bool may_know_block(enum mode mode, const void *block) {
+  return block && (mode == RECORDING || (mode == SAMPLING && *filter_cell((u64)block)));
+}
+
+HOT void set_busy(bool is_busy) {
+  COMPILER_BARRIER();
+  thread.is_busy = is_busy;
+  COMPILER_BARRIER();
+}
+
+// Call it after `set_busy(true)` and the real function.
+HOT void *after_allocation(struct frame caller, void *block, size_t size) {
+  if (LIKELY(block)) record_allocation(&caller, block, size);
+  set_busy(false);
+  return block;
+}
+
+// A free is recorded even inside the allocator: it must not be missed, and is harmless twice.
+HOT void before_free(enum mode mode, void *block) {
+  if (may_know_block(mode, block)) record_free(block);
+}
+
+struct resize {
+  struct block old;
+  bool is_wanted; // the new block
+};
+
+HOT struct resize before_resize(enum mode mode, void *block, bool is_wanted) {
+  set_busy(true);
+  return (struct resize){may_know_block(mode, block) ? begin_resize(block) : (struct block){0},
+                         is_wanted};
+}
+
+// A null result means failure, unless the call asked for 0 bytes and so freed the block.
+HOT void *after_resize(const struct resize *resize, struct frame caller, void *block, size_t size) {
+  bool is_recorded = block && resize->is_wanted;
+  if (!block && size)
+    cancel_resize(&resize->old);
+  else if (!resize->old.size && is_recorded)
+    record_allocation(&caller, block, size);
+  else if (resize->old.size)
+    finish_resize(&resize->old, is_recorded ? origin_of(&caller) : (struct origin){0, 0},
+                  is_recorded ? block : NULL, size);
+  set_busy(false);
+  return block;
+}

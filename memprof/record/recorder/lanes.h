@@ -1,0 +1,50 @@
+// A lane holds all that a thread needs to record a block without sharing memory with the others.
+//
+// A thread locks any free lane for one call, and mostly gets the one that it had last. So there
+// are about as many lanes as threads that run at once, and a thread's exit needs no clean-up.
+#pragma once
+#include "file.h"
+#include "memory.h"
+#include "process.h"
+#include "unwind.h"
+
+enum { MOST_LANES = 128, TALLY_GROUP_BITS = 9 };
+
+struct lane {
+  u32 lock, number;
+  // timeline.h
+  u64 now, interval_start;
+  long coarse_time;
+  u32 calls_until_clock;
+  struct rewritable history;
+  // peak.h
+  bool has_loan;
+  u32 calm_calls;
+  i64 allowance;
+  u64 peak_size;
+  // tallies.h
+  struct table tallies;
+  struct arena arena;
+  struct tally **tally_groups[1 << (CONTEXT_BITS - TALLY_GROUP_BITS)];
+
+  struct unwinder unwinder;
+};
+
+INTERNAL struct lane *lanes[MOST_LANES]; // the first ones; the rest are null
+
+void begin_lanes(void); // once the process has its file
+struct lane *find_free_lane(void);
+
+// Returns null if the recording has stopped, or if a signal handler has interrupted the recorder.
+HOT struct lane *enter_lane(void) {
+  struct lane *lane = lanes[thread.lane];
+  if (UNLIKELY(thread.has_lane || !lane || !try_lock(&lane->lock))) lane = find_free_lane();
+  if (LIKELY(lane)) thread.has_lane = true;
+  COMPILER_BARRIER();
+  return lane;
+}
+
+HOT void leave_lane(struct lane *lane) {
+  unlock(&lane->lock);
+  thread.has_lane = false;
+}

@@ -1,0 +1,22 @@
+// The recorder's private memory. Every mapping is listed in the file, and none is ever unmapped.
+// A function that finds no room stops the recording, and returns null.
+#pragma once
+#include "base.h"
+
+enum heritage { NOT_INHERITED, INHERITED }; // by a forked child
+
+void begin_memory(void); // once the process has its file
+
+void *map_memory(u64 size, enum heritage heritage); // zeroed
+
+// Lets the kernel take the pages back. They stay mapped, and read as zero.
+void clear_memory(void *start, u64 size);
+
+const struct range *own_mappings(size_t *count);
+
+// Hands out small pieces of larger mappings. Its user keeps other threads out.
+struct arena {
+  char *next, *end;
+  u64 last_size;
+};
+void *take_from_arena(struct arena *arena, u64 size, enum heritage heritage); // zeroed

@@ -1,0 +1,15 @@
+// The settings in MEMPROF_OPTIONS, which has the syntax of the sanitizers' options.
+#pragma once
+#include "text.h"
+
+enum { MOST_FRAMES = 255 };
+
+INTERNAL struct options {
+  u64 frames;      // malloc_context_size
+  u64 sample_size; // sample; 0 to record every block
+  struct path log_path;
+  struct path folder; // where `memprof run` collects the files; empty when recording by hand
+} options;
+
+void read_options(char **environment);
+void apply_options(const char *text); // later settings replace earlier ones

@@ -1,0 +1,77 @@
+#include "recording.h"
+
+#include "accesses.h"
+#include "blocks.h"
+#include "contexts.h"
+#include "lifetimes.h"
+#include "timeline.h"
+
+#include <sys/prctl.h>
+
+// What a forked child takes over.
+static struct {
+  enum mode mode;
+  u64 flags, token, pid;
+  char name[sizeof process.header->name];
+} parent = {.mode = PASSING};
+
+static void describe_process(struct header *header) {
+  if (!generation) SYSTEM(prctl, PR_GET_NAME, parent.name);
+  copy_bytes(header->name, parent.name, sizeof header->name);
+  header->flags = parent.flags | (generation ? IS_FORKED : 0);
+  header->parent_token = parent.token;
+  header->parent_pid = generation ? parent.pid : (u64)SYSTEM(getppid);
+  header->sample_size = options.sample_size;
+  header->block_map = (u64)&heap_blocks;
+  parent.token = header->token;
+  parent.pid = header->pid;
+}
+
+static void begin_process(void) {
+  process.pid = (u64)SYSTEM(getpid);
+  thread.random = 0;
+  if (parent.mode == PASSING || !open_file(process.pid, random_number())) return;
+  describe_process(process.header);
+  begin_memory();
+  begin_modules();
+  begin_contexts();
+  begin_lanes();
+  begin_block_map(&heap_blocks);
+  begin_lifetimes();
+  begin_timeline();
+  begin_accesses();
+  if (!process.has_stopped) STORE(process.mode, parent.mode);
+}
+
+void begin_recording(enum mode mode, u64 flags) {
+  parent.mode = mode;
+  parent.flags = flags;
+  begin_process();
+}
+
+// A sandboxed child is not recorded, as creating its file might kill it.
+enum mode begin_in_child(void) {
+  enum mode unstarted = UNSTARTED;
+  if (__atomic_compare_exchange_n(&process.mode, &unstarted, PASSING, false, __ATOMIC_ACQ_REL,
+                                  __ATOMIC_ACQUIRE)) {
+    generation++;
+    if (!os.is_sandboxed) begin_process();
+  }
+  return LOAD(process.mode);
+}
+
+bool has_own_recording(void) { return process.header && process.pid == (u64)SYSTEM(getpid); }
+
+void finish_recording(enum ending_kind kind, u64 number) {
+  if (!has_own_recording()) return;
+  struct header *header = process.header;
+  bool was_recording = __atomic_exchange_n(&process.mode, PASSING, __ATOMIC_ACQ_REL) != PASSING;
+  header->ending_number = number;
+  STORE(header->ending_kind, kind);
+  if (!was_recording) return;
+  u64 now = milliseconds();
+  mark_time(now, true);
+  // A signal handler may have interrupted this thread while it held a lock.
+  if (!thread.has_lane) write_live_lifetimes(&heap_blocks, now);
+  trim_file();
+}

@@ -1,0 +1,90 @@
+#include "start.h"
+
+#include "calls.h"
+#include "divert.h"
+#include "endings.h"
+#include "extensions.h"
+#include "sanitizers.h"
+
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct allocator next;
+struct range allocator_code, recorder_code;
+
+static bool has_started;
+
+// In the order of `struct allocator`.
+static struct diversion standard[] = {
+    {.name = "malloc"},   {.name = "calloc"},        {.name = "realloc"},        {.name = "free"},
+    {.name = "memalign"}, {.name = "aligned_alloc"}, {.name = "posix_memalign"}, {.name = "valloc"},
+    {.name = "pvalloc"},  {.name = "malloc_usable_size"},
+};
+
+static void find_allocator(void) {
+  for (size_t at = 0; !has_started && at < COUNT_OF(standard); at++)
+    ((void **)&next)[at] = next_definition(standard[at].name);
+}
+
+// A plug-in that is opened with RTLD_DEEPBIND looks in the allocator before it looks here.
+static void divert_allocator(void) {
+  const loaded_module *own = own_module();
+  const loaded_module *allocator = module_defining(own->l_next, "malloc");
+  for (size_t at = 0; at < COUNT_OF(standard); at++)
+    standard[at].wrapper = address_in(own, standard[at].name);
+  divert_lookups(allocator, standard, COUNT_OF(standard));
+  if (allocator == c_library()) return;
+  allocator_code = module_around(allocator->l_ld);
+  recorder_code = module_around(own->l_ld);
+  divert_extensions(allocator, next.free);
+}
+
+static void start(char **environment) {
+  find_allocator();
+  has_started = true;
+  STORE(process.mode, PASSING);
+  if (getauxval(AT_SECURE)) return; // the environment must not choose a setuid program's files
+  SYSTEM(madvise, &process, sizeof process, MADV_WIPEONFORK);
+  start_system();
+  start_images();
+  start_rules();
+  read_options(environment);
+  start_accesses();
+  if (install_sanitizer_hooks()) {
+    begin_recording(HOOKED, HAS_SANITIZER);
+    return;
+  }
+  bool is_bypassed = module_defining(first_module(), "malloc") != own_module();
+  divert_allocator();
+  begin_recording(options.sample_size ? SAMPLING : RECORDING, is_bypassed ? HAS_OWN_ALLOCATOR : 0);
+}
+
+enum mode start_recorder(void) {
+  if (has_started) return begin_in_child();
+  if (!environ) { // libc is not initialized yet
+    find_allocator();
+    return PASSING;
+  }
+  start(environ);
+  return process.mode;
+}
+
+// Before Linux 4.14, the kernel has not zeroed the page.
+static void after_fork_in_child(void) {
+  if (process.pid && process.pid != (u64)SYSTEM(getpid)) process = (struct process){0};
+  begin_in_child();
+}
+
+__attribute__((constructor)) static void construct(int count, char **words, char **environment) {
+  (void)count;
+  (void)words;
+  if (!has_started) start(environment);
+  // These may allocate, and sanitizers replace them, so libc's own are called.
+  int (*at_fork)(void (*)(void), void (*)(void), void (*)(void), void *) =
+      address_in(c_library(), "__register_atfork");
+  set_busy(true);
+  if (at_fork) at_fork(NULL, NULL, after_fork_in_child, NULL);
+  watch_endings();
+  set_busy(false);
+}
