@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeAlias
 
 from memprof.base.files.source import Buffer, Source
 from memprof.base.files.text import decode_text
 from memprof.errors import MemprofError
 from memprof.formats.advice import is_container, no_profile
 from memprof.formats.raw.reader import DumpReader
+from memprof.formats.recording.reader import Recording, is_recording, read_recording
 from memprof.model.heap import Heap
 from memprof.schemas.indexed import MAGIC_BYTES as INDEXED_MAGIC
 from memprof.schemas.raw import MAGIC_BYTES
+from memprof.schemas.recording import PLACEHOLDER as PLACEHOLDER_TEXT
 
 if TYPE_CHECKING:
     from memprof.formats.indexed.reader import IndexFile
 
-Contents: TypeAlias = "DumpReader | Heap | IndexFile"
+Contents: TypeAlias = "DumpReader | Recording | Heap | IndexFile"
 OnDamage = Callable[[MemprofError], None]  # gets each part that can be passed over
 
 # Comments and document marks may come first.
@@ -68,11 +70,23 @@ def _read_index_yaml(source: Source, _: OnDamage) -> "IndexFile":
     return IndexFile(source.name, read_yaml(source), None)
 
 
+def _refuse_placeholder(source: Source, _: OnDamage) -> NoReturn:
+    raise MemprofError(
+        "is a placeholder, and the profile is in the .probe file that was beside it",
+        path=source.name,
+        remedy="put that file beside it, or give that file",
+    )
+
+
 SNAPSHOT = Format("snapshot", _starts_with(b"PAR1"), _read_snapshot)
 INDEXED = Format("indexed", _starts_with(INDEXED_MAGIC), _read_index, is_index=True)
 INDEXED_YAML = Format("indexed YAML", _is_records_yaml, _read_index_yaml, is_index=True)
 RAW = Format("raw", _is_raw, DumpReader)
-FORMATS = (SNAPSHOT, INDEXED, INDEXED_YAML, RAW)  # raw is last, as it searches the whole file
+RECORDING = Format("recording", is_recording, lambda source, _: read_recording(source))
+PLACEHOLDER = Format("placeholder", _starts_with(PLACEHOLDER_TEXT.strip()), _refuse_placeholder)
+# Raw is last, as it searches the whole file.
+FORMATS = (SNAPSHOT, INDEXED, RECORDING, PLACEHOLDER, INDEXED_YAML, RAW)
+FROM_PROCESSES = (RAW, RECORDING, PLACEHOLDER)  # what is taken from a folder
 
 
 def format_of(data: Buffer) -> Format | None:

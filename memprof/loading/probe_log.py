@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 
 from memprof.base.arrays import exact_sum
 from memprof.base.units import share_of_bytes, some_of
+from memprof.formats.recording.reader import Recording
 from memprof.formats.side.reader import SideFile
 from memprof.model.dump import Dump
+from memprof.schemas.recording import Flag
 from memprof.schemas.side_file import MISSED_BLOCKS, REUSED_ADDRESSES
 
 _NOTEWORTHY_PART = 100  # of the peak
@@ -16,12 +18,19 @@ _FLAG_REMARKS = {
     REUSED_ADDRESSES: "something was loaded where an unloaded library had been, so frames in "
     "either may have the other's names; open libraries with RTLD_NODELETE",
 }
+_RECORDING_REMARKS = {
+    Flag.MISSED_BLOCKS: _FLAG_REMARKS[MISSED_BLOCKS],
+    Flag.RAN_OUT_OF_ROOM: "recording stopped early, as the recorder ran out of memory or disk "
+    "space, or met a limit on file size; the figures are those up to then",
+    Flag.WAS_STUCK: "recording stopped early, as a thread was interrupted inside the recorder and "
+    "never came back; the figures are those up to then",
+}
 
 
 @dataclass
 class ProbeLog:
     stale: list[str] = field(default_factory=list)  # side files of another raw file
-    flagged: list[tuple[int, str]] = field(default_factory=list)  # a flag, and a process
+    flagged: list[tuple[str, str]] = field(default_factory=list)  # a remark, and a process
     peak_size: int = 0
     stackless_peak_size: int = 0
     # For each process's token, a file of each of its dumps, by the dump's checksum.
@@ -29,11 +38,22 @@ class ProbeLog:
 
     def add(self, name: str, side: SideFile, dump: Dump) -> None:
         self.flagged += (
-            (flag, f"{side.name} (PID {side.pid})") for flag in _FLAG_REMARKS if side.flags & flag
+            (remark, f"{side.name} (PID {side.pid})")
+            for flag, remark in _FLAG_REMARKS.items()
+            if side.flags & flag
         )
         self.peak_size += side.peak_size
         self.stackless_peak_size += side.peak_size - exact_sum(dump.columns["peak_size"])
         self.dumps.setdefault(side.token, {})[side.raw_checksum] = name
+
+    def add_recording(self, name: str, recording: Recording) -> None:
+        self.flagged += (
+            (remark, f"{recording.name} (PID {recording.pid})")
+            for flag, remark in _RECORDING_REMARKS.items()
+            if flag in recording.flags
+        )
+        progress = int(recording.header["last_time"]) << 8 | recording.ending.number
+        self.dumps.setdefault(int(recording.header["token"]), {})[progress] = name
 
     def update(self, other: "ProbeLog") -> None:
         self.stale += other.stale
@@ -45,9 +65,8 @@ class ProbeLog:
 
     def remarks(self) -> list[str]:
         remarks = [
-            f"{some_of(names)}: {remark}"
-            for flag, remark in _FLAG_REMARKS.items()
-            if (names := [name for each, name in self.flagged if each == flag])
+            f"{some_of([name for each, name in self.flagged if each == remark])}: {remark}"
+            for remark in sorted({remark for remark, _ in self.flagged})
         ]
         if self.stale:
             remarks.append(

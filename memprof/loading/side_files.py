@@ -1,4 +1,4 @@
-"""Find the probe's side file beside a raw file."""
+"""Find the recorder's side file beside a raw file."""
 
 import os
 import re
@@ -6,24 +6,34 @@ from collections.abc import Callable, Iterator
 
 from memprof.base.files.source import Source
 from memprof.errors import MemprofError
+from memprof.formats.recording.reader import is_recording
 from memprof.formats.side.reader import is_side_file
 from memprof.loading.inputs import Input
 from memprof.schemas.side_file import SUFFIX
 
 Opener = Callable[[Input], Source]
 
-_PACKED = r"\.(?:gz|xz|bz2|zst)"
-_SIDE_NAME = re.compile(f"{re.escape(SUFFIX)}(?:{_PACKED})?$")
+_PACKINGS = (".gz", ".xz", ".bz2", ".zst")
+_PACKED = "|".join(map(re.escape, _PACKINGS))
+_SIDE_NAME = re.compile(f"{re.escape(SUFFIX)}({_PACKED})?$")
 _PACKED_NAME = re.compile(f"(?s)(.*)({_PACKED})")
 
 
 def is_side_input(item: Input, opener: Opener) -> bool:
-    """A folder or a shell's pattern gives side files too. Each is read with its raw file."""
-    if not _SIDE_NAME.search(item.name_and_tail[0]):
+    """Whether this is a side file that is read with its raw file, and so not by itself.
+
+    A folder or a shell's pattern gives both. A recording needs no raw file, and may come alone.
+    """
+    name = item.name_and_tail[0]
+    if not (suffix := _SIDE_NAME.search(name)):
         return False
     if item.folder and item.is_url:  # not worth a second download
         return True
     source = _open_if_there(item.name, opener)
+    if source is not None and is_recording(source.data) and not item.is_url:
+        raw = name[: suffix.start()]
+        packings = [suffix[1]] if suffix[1] else ["", *_PACKINGS]
+        return any(os.path.isfile(raw + packing) for packing in packings)
     return source is not None and is_side_file(source.data)
 
 

@@ -23,6 +23,7 @@ FREE_BYTES = 256 << 20  # past this size, a stream must have shown what it is ..
 MAX_EXPANSION = 500  # ... and be at most this many times its compressed size
 
 _MAP_FROM_BYTES = 1 << 20
+_HEAD_BYTES = 1 << 12
 _CHUNK_BYTES = 1 << 20
 _MAX_LAYERS = 3
 
@@ -47,16 +48,21 @@ def name_of(origin: Origin) -> str:
 
 
 def read_source(
-    origin: Origin, recognized: Callable[[Buffer], bool] | None = None, name: str = ""
+    origin: Origin,
+    recognized: Callable[[Buffer], bool] | None = None,
+    name: str = "",
+    used_size: Callable[[bytes], int | None] = lambda _: None,
 ) -> Source:
     """Read a path, "-" or an open binary file.
 
     `recognized` sees the first FREE_BYTES of a long stream, and can end an endless wrong one.
+    `used_size` sees the start of a file. If it returns a size, that much of the file is copied, so
+    that another process may go on writing to it.
     """
     name = name or name_of(origin)
     compression = ""
     try:
-        data = _read(origin, name, recognized)
+        data = _read(origin, name, recognized, used_size)
         for _ in range(_MAX_LAYERS):
             codec = _codec_of(data[:10])
             if not codec:
@@ -67,7 +73,12 @@ def read_source(
     return Source(name, data, compression)
 
 
-def _read(origin: Origin, name: str, recognized: Callable[[Buffer], bool] | None) -> Buffer:
+def _read(
+    origin: Origin,
+    name: str,
+    recognized: Callable[[Buffer], bool] | None,
+    used_size: Callable[[bytes], int | None],
+) -> Buffer:
     with ExitStack() as cleanup:
         if origin == "-":
             if sys.stdin is None or sys.stdin.isatty():
@@ -86,8 +97,12 @@ def _read(origin: Origin, name: str, recognized: Callable[[Buffer], bool] | None
             status = os.fstat(stream.fileno())
             if stat.S_ISREG(status.st_mode):
                 require_not_an_output(status)
+                head = stream.read(_HEAD_BYTES)
+                if (size := used_size(head)) is not None:
+                    size = min(size, os.fstat(stream.fileno()).st_size)
+                    return head + stream.read(max(size - len(head), 0))
                 is_large = status.st_size >= _MAP_FROM_BYTES
-                return map_file(stream, os.fspath(origin)) if is_large else stream.read()
+                return map_file(stream, os.fspath(origin)) if is_large else head + stream.read()
         elif isinstance(origin, io.TextIOBase) or getattr(origin, "closed", False):
             raise MemprofError(
                 "is closed or open as text", path=name, remedy="open it with mode 'rb'"

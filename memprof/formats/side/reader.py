@@ -12,6 +12,7 @@ from memprof.errors import MemprofError
 from memprof.model.processes import Ending, EndingKind
 from memprof.schemas import side_file as schema
 from memprof.schemas.dtypes import dtype_of
+from memprof.schemas.recording import VERSION as NEWEST_VERSION
 
 _WORD = schema.COUNT.sizeof()
 _HEAD, _CONTEXT, _SAMPLE, _CHANGE, _SEGMENT = map(
@@ -133,7 +134,7 @@ def _require_known_version(source: Source, cursor: _Cursor) -> None:
     version = schema.START.parse(source.data[: schema.START.sizeof()]).Version
     if version != schema.VERSION:
         raise MemprofError(
-            f"the probe's side file has version {version}, and this memprof reads {schema.VERSION}",
+            f"the side file has version {version}, and this memprof reads 1 to {NEWEST_VERSION}",
             path=source.name,
             offset=len(schema.MAGIC_BYTES),
             remedy="upgrade memprof, or delete it to read the raw file alone",

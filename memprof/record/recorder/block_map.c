@@ -1,9 +1,9 @@
 #include "block_map.h"
 
 // Steps are small, so a table is mostly full. 86 and 171 blocks of 48 and 24 bytes fill a page.
-static const u16 CAPACITIES[TABLE_GRADES] = {1,   2,   4,   6,   9,   13,  16,   22,   26,   32,  37,
-                                             43,  52,  64,  74,  86,  103, 128,  147,  171,  208, 256,
-                                             320, 384, 448, 512, 768, 1024, 1536, 2048, 3072, PAGE};
+static const u16 CAPACITIES[TABLE_GRADES] = {
+    1,   2,   4,   6,   9,   13,  16,  22,  26,  32,  37,  43,   52,   64,   74,   86,
+    103, 128, 147, 171, 208, 256, 320, 384, 448, 512, 768, 1024, 1536, 2048, 3072, PAGE};
 
 enum { WORDS_IN_PAGE = PAGE / sizeof(u64) };
 
@@ -34,7 +34,9 @@ bool wait_for_page(u64 *word) {
   return true;
 }
 
-static struct page_table **next_free(struct page_table *table) { return (struct page_table **)table; }
+static struct page_table **next_free(struct page_table *table) {
+  return (struct page_table **)table;
+}
 
 static void free_table(struct block_map *map, struct page_table *table) {
   struct page_table **list = &map->free_tables[table->grade];
@@ -48,8 +50,9 @@ static struct page_table *new_table(struct block_map *map, u8 grade) {
   if (table)
     map->free_tables[grade] = *next_free(table);
   else
-    table = take_from_arena(
-        &map->arena, sizeof *table + capacity * (sizeof(u16) + sizeof(struct block_entry)), INHERITED);
+    table = take_from_arena(&map->arena,
+                            sizeof *table + capacity * (sizeof(u16) + sizeof(struct block_entry)),
+                            INHERITED);
   if (table) *table = (struct page_table){.capacity = capacity, .grade = grade};
   return table;
 }
@@ -109,7 +112,8 @@ static void visit_leaf(struct directory_leaf *leaf, u64 start,
   }
 }
 
-void for_each_block(struct block_map *map, void (*visit)(const struct block *, void *), void *data) {
+void for_each_block(struct block_map *map, void (*visit)(const struct block *, void *),
+                    void *data) {
   for (u64 number = 0; number < COUNT_OF(map->leaves); number++) {
     if (!map->is_touched[number / WORDS_IN_PAGE])
       number += WORDS_IN_PAGE - 1;

@@ -79,11 +79,14 @@ HOT u64 lock_mark(void) { return (u64)(u8)(generation << 1 | 1) << LOCK_SHIFT; }
 HOT bool try_lock_page(u64 *word) { // NOLINT(readability-non-const-parameter): it is written
   u64 seen = LOAD(*word);
   return !(seen >> LOCK_SHIFT) &&
-         (is_single_threaded() || __atomic_compare_exchange_n(word, &seen, seen | lock_mark(), false,
-                                                              __ATOMIC_ACQUIRE, __ATOMIC_RELAXED));
+         (is_single_threaded() ||
+          __atomic_compare_exchange_n(word, &seen, seen | lock_mark(), false, __ATOMIC_ACQUIRE,
+                                      __ATOMIC_RELAXED));
 }
 
-HOT struct page_table *table_in(u64 word) { return (struct page_table *)(word % (1UL << LOCK_SHIFT)); }
+HOT struct page_table *table_in(u64 word) {
+  return (struct page_table *)(word % (1UL << LOCK_SHIFT));
+}
 
 HOT struct block_entry *entries_of(struct page_table *table) {
   return (struct block_entry *)(table->offsets + table->capacity);
@@ -113,7 +116,8 @@ HOT bool insert_block(struct block_map *map, const struct block *block, struct b
     *replaced = block_at(table, position, block->address);
   } else {
     position = count++;
-    if (UNLIKELY(!table || count > table->capacity)) table = grow_page_table(map, block->address, table);
+    if (UNLIKELY(!table || count > table->capacity))
+      table = grow_page_table(map, block->address, table);
     if (UNLIKELY(!table)) {
       STORE(*word, (u64)table_in(*word));
       return false;
@@ -124,9 +128,9 @@ HOT bool insert_block(struct block_map *map, const struct block *block, struct b
     table->large_size_low = (u32)block->size;
   }
   table->offsets[position] = offset;
-  entries_of(table)[position] = (struct block_entry){block->context | block->cpu << CONTEXT_BITS,
-                                                     block->birth,
-                                                     (u16)smaller(block->size, LARGE_BLOCK)};
+  entries_of(table)[position] =
+      (struct block_entry){block->context | block->cpu << CONTEXT_BITS, block->birth,
+                           (u16)smaller(block->size, LARGE_BLOCK)};
   table->count = (u16)count;
   STORE(*word, (u64)table);
   return true;

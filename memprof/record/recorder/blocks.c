@@ -17,7 +17,8 @@ HOT void prepare_change(struct lane *lane, struct tally *tally, u64 peak_size) {
     tally->peak_size = tally->live_size;
     STORE(tally->peak_seen, peak_size);
   }
-  if (UNLIKELY(tally->change_time < lane->interval_start) && tally->live_size != tally->history_size)
+  if (UNLIKELY(tally->change_time < lane->interval_start) &&
+      tally->live_size != tally->history_size)
     add_to_history(lane, tally);
   tally->change_time = lane->now;
 }

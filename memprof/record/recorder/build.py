@@ -1,42 +1,49 @@
-"""Build the probe with the machine's C compiler, once, and keep it in the user's cache folder."""
+"""Build the recorder with the machine's C compiler, once, and keep it in the user's cache folder."""
 
 import hashlib
 import os
 import platform
-import shutil
+import re
 import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from memprof.base.files.atomic import replacing
 from memprof.errors import MemprofError
 from memprof.record.compilers import c_compiler
 from memprof.symbols.cache import cache_home
 
 SOURCES = Path(__file__).parent
-LIBRARY_NAME = "libmemprof-probe.so"
+LIBRARY_NAME = "libmemprof.so"
 COMPILE_FLAGS = (
     "-std=gnu11",
+    "-D_GNU_SOURCE",
+    "-U_FORTIFY_SOURCE",
     "-O2",
     "-fPIC",
     "-fno-plt",
     "-fvisibility=hidden",
     "-fno-strict-aliasing",
-    "-fno-omit-frame-pointer",
+    "-fno-stack-protector",
+    "-fasynchronous-unwind-tables",  # exceptions pass through the wrappers of operator new
     "-fno-tree-slp-vectorize",  # one load of two counts that were just stored stalls the CPU
 )
-# `initfirst` lets it see what other libraries' constructors allocate. `now` keeps the loader,
-# which takes locks, out of its signal handlers.
-LINK_FLAGS = ("-shared", "-Wl,-z,initfirst,-z,now,--build-id", "-lgcc_s", "-ldl", "-pthread")
-
 _BUILD_SECONDS = 300
 
 
-def built_probe(spare_folder: str) -> Path:
-    """The library. It goes to `spare_folder` if the cache cannot hold it."""
+def link_flags() -> tuple[str, ...]:
+    """`now` keeps the loader, which takes locks, out of malloc. `initfirst` starts the recorder
+    before other libraries' constructors; before glibc 2.34, libpthread needs that place."""
+    release = tuple(map(int, re.findall(r"\d+", platform.libc_ver()[1])))
+    return ("-shared", "-Wl,-z,now,--build-id", *["-Wl,-z,initfirst"] * (release >= (2, 34)))
+
+
+def built_recorder(spare_folder: str) -> Path:
+    """Return the library's path. It goes to `spare_folder` if the cache cannot hold it."""
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        raise MemprofError("the probe is for x86-64 Linux only")
-    cached = cache_home().absolute() / "memprof" / "probe" / _digest() / LIBRARY_NAME
+        raise MemprofError("the recorder is for x86-64 Linux only")
+    cached = cache_home().absolute() / "memprof" / "recorder" / _digest() / LIBRARY_NAME
     if os.path.isfile(cached) and not _loading_fault(cached):
         return cached
     with tempfile.TemporaryDirectory(dir=spare_folder) as workshop:
@@ -47,14 +54,14 @@ def built_probe(spare_folder: str) -> Path:
         if not _loading_fault(cached):
             return cached
     if fault := _loading_fault(library):
-        raise MemprofError(f"the probe was built, but cannot be loaded ({fault})")
+        raise MemprofError(f"the recorder was built, but cannot be loaded ({fault})")
     return library
 
 
 def _digest() -> str:
-    """Machines with different C libraries may share a home folder."""
-    digest = hashlib.sha256(repr((COMPILE_FLAGS, LINK_FLAGS, platform.libc_ver())).encode())
-    for source in sorted(SOURCES.glob("*.[ch]")):
+    """Return a hash of the source, the flags and glibc's version: machines may share a cache."""
+    digest = hashlib.sha256(repr((COMPILE_FLAGS, link_flags(), platform.libc_ver())).encode())
+    for source in sorted([*SOURCES.glob("*.[ch]"), *SOURCES.glob("*.def")]):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -62,7 +69,7 @@ def _digest() -> str:
 def _compile(library: Path, workshop: str) -> None:
     compiler = c_compiler()
     sources = sorted(source.name for source in SOURCES.glob("*.c"))
-    command = [*compiler, *COMPILE_FLAGS, *sources, *LINK_FLAGS, "-o", os.path.abspath(library)]
+    command = [*compiler, *COMPILE_FLAGS, *sources, *link_flags(), "-o", os.path.abspath(library)]
     remedy = "set CC to a GCC or clang that has the headers of libc and Linux"
     try:
         done = subprocess.run(
@@ -76,28 +83,28 @@ def _compile(library: Path, workshop: str) -> None:
     except (OSError, subprocess.TimeoutExpired) as error:
         cause = error.strerror if isinstance(error, OSError) else "it did not end"
         raise MemprofError(
-            f"{compiler[0]} cannot build the probe ({cause})", remedy=remedy
+            f"{compiler[0]} cannot build the recorder ({cause})", remedy=remedy
         ) from error
     if done.returncode:
         lines = done.stderr.decode(errors="replace").splitlines()
         errors = [line for line in lines if "error" in line] or lines
         cause = errors[0] if errors else f"it exited with {done.returncode}"
-        raise MemprofError(f"{compiler[0]} cannot build the probe ({cause})", remedy=remedy)
+        raise MemprofError(f"{compiler[0]} cannot build the recorder ({cause})", remedy=remedy)
 
 
 def _install(library: Path, cached: Path) -> None:
-    """Other runs may be loading it, or installing it too."""
+    """Put the library in the cache, where other runs may be loading or installing it too."""
     cached.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cached.parent) as drafts:
-        os.replace(shutil.copy(library, drafts), cached)
+    with replacing(cached) as out:
+        out.write(library.read_bytes())
 
 
 def _loading_fault(library: Path) -> str:
-    """A damaged file, or one on a disk that forbids code, must not reach the user's program."""
+    """Return why the library cannot be preloaded, such as damage or a noexec mount, if so."""
     done = subprocess.run(
         ["/bin/sh", "-c", ":"],
         cwd=library.parent,  # LD_PRELOAD cannot hold every path
-        env={"LD_PRELOAD": f"./{library.name}"},
+        env={"LD_PRELOAD": f"./{library.name}", "MEMPROF_PROBE_FOLDER": os.devnull},
         stdin=subprocess.DEVNULL,
         capture_output=True,
     )

@@ -27,9 +27,13 @@ enum operation {
   GNU_ARGS_SIZE = 0x2e,
 };
 
-enum { OP_DEREF = 0x06, OP_BREG0 = 0x70 };                         // DW_OP_*
-enum { FORMAT_BITS = 7, FOUR_BYTES = 3, FOUR_FROM_TABLE = 0x3b };  // DW_EH_PE_*
-enum { BP_CONTENTS = 100, UNKNOWN_BASE = 101, MOST_REMEMBERED = 8 }; // the first two are no registers
+enum { OP_DEREF = 0x06, OP_BREG0 = 0x70 };                        // DW_OP_*
+enum { FORMAT_BITS = 7, FOUR_BYTES = 3, FOUR_FROM_TABLE = 0x3b }; // DW_EH_PE_*
+enum {
+  BP_CONTENTS = 100,
+  UNKNOWN_BASE = 101,
+  MOST_REMEMBERED = 8
+}; // the first two are no registers
 
 struct row {
   u64 base_register;
@@ -101,14 +105,21 @@ static bool execute(struct machine *machine) {
     machine->location += read_fixed(at, 1U << (operation - ADVANCE_LOC1)) * machine->code_unit;
     return true;
   case OFFSET:
-  case OFFSET_EXTENDED: set_depth(row, operand, -machine->data_unit * (i64)read_uleb(at)); return true;
-  case OFFSET_EXTENDED_SF: set_depth(row, operand, -machine->data_unit * read_sleb(at)); return true;
+  case OFFSET_EXTENDED:
+    set_depth(row, operand, -machine->data_unit * (i64)read_uleb(at));
+    return true;
+  case OFFSET_EXTENDED_SF:
+    set_depth(row, operand, -machine->data_unit * read_sleb(at));
+    return true;
   case RESTORE:
   case RESTORE_EXTENDED: set_depth(row, operand, operand == RETURN_ADDRESS ? 8 : 0); return true;
   case UNDEFINED:
   case SAME_VALUE: set_depth(row, operand, 0); return true;
   case REGISTER: read_uleb(at); return operand != FRAME_POINTER && operand != RETURN_ADDRESS;
-  case EXPRESSION: operand = read_uleb(at); *at += operand; return true;
+  case EXPRESSION:
+    operand = read_uleb(at);
+    *at += operand;
+    return true;
   case DEF_CFA:
     row->base_register = read_uleb(at);
     row->offset = (i64)read_uleb(at);
@@ -137,7 +148,9 @@ static bool run(struct machine *machine, const u8 *start, const u8 *entry) {
   return true;
 }
 
-static size_t size_of_pointer(u8 encoding) { return (encoding & FORMAT_BITS) == FOUR_BYTES ? 4 : 8; }
+static size_t size_of_pointer(u8 encoding) {
+  return (encoding & FORMAT_BITS) == FOUR_BYTES ? 4 : 8;
+}
 
 struct common { // what a CIE says
   const u8 *instructions;

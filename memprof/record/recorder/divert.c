@@ -50,7 +50,8 @@ static void rebind(const loaded_module *user, const Elf64_Rela *first, const Elf
   const char *names = dynamic_table(user, DT_STRTAB);
   for (const Elf64_Rela *relocation = first; relocation < end; relocation++) {
     void **slot = (void **)(user->l_addr + relocation->r_offset);
-    if (!is_address_relocation(ELF64_R_TYPE(relocation->r_info)) || !is_in_range(target, (u64)*slot))
+    if (!is_address_relocation(ELF64_R_TYPE(relocation->r_info)) ||
+        !is_in_range(target, (u64)*slot))
       continue;
     const char *name = names + symbols[ELF64_R_SYM(relocation->r_info)].st_name;
     for (const struct diversion *each = list; each < list + count; each++)

@@ -35,7 +35,7 @@ static struct diversion diversions[EXTENSION_COUNT];
 static void *plain_free;
 
 HOT u64 call(void *function, const u64 *a) {
-  return ((u64(*)(u64, u64, u64, u64, u64, u64))function)(a[0], a[1], a[2], a[3], a[4], a[5]);
+  return ((u64 (*)(u64, u64, u64, u64, u64, u64))function)(a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
 // Returns the size that the program asked for, and adds the padding to the arguments.
@@ -104,8 +104,8 @@ COLD static u64 wrap(struct signature signature, void *function, u64 *arguments,
 
 #define X(name, ...)                                                                               \
   static u64 wrap_##name(u64 a, u64 b, u64 c, u64 d, u64 e, u64 f) {                               \
-    return wrap((struct signature){__VA_ARGS__}, diversions[NUMBER_OF_##name].original,        \
-                    (u64[]){a, b, c, d, e, f}, __builtin_frame_address(0));                        \
+    return wrap((struct signature){__VA_ARGS__}, diversions[NUMBER_OF_##name].original,            \
+                (u64[]){a, b, c, d, e, f}, __builtin_frame_address(0));                            \
   }
 #include "extensions.def"
 #undef X

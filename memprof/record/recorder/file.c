@@ -38,7 +38,8 @@ static u64 longest_allowed(void) {
 
 static bool set_length(u64 length) {
   struct stat status = {0};
-  if (os.is_sandboxed || SYSTEM(newfstatat, AT_FDCWD, recording_path.text, &status, 0)) return false;
+  if (os.is_sandboxed || SYSTEM(newfstatat, AT_FDCWD, recording_path.text, &status, 0))
+    return false;
   if (status.st_ino != file.inode || SYSTEM(truncate, recording_path.text, length)) return false;
   file.length = length;
   return true;

@@ -83,6 +83,7 @@ static long create_by_hand(u64 pid) {
 long create_recording_file(u64 pid, u64 token) {
   const char *prefix = options.log_path.text;
   if (options.folder.text[0]) return create_in_folder(pid, token);
-  if (!is_same_text(prefix, "stdout") && !is_same_text(prefix, "stderr")) return create_by_hand(pid);
+  if (!is_same_text(prefix, "stdout") && !is_same_text(prefix, "stderr"))
+    return create_by_hand(pid);
   return SYSTEM(memfd_create, "memprof", MFD_CLOEXEC);
 }

@@ -26,8 +26,13 @@ static void gather(const struct block *block, void *data) {
 }
 
 void write_live_lifetimes(struct block_map *map, u64 now) {
-  struct gathering all = {(u32)process.header->first_context, context_limit(), (u32)now,
-                          current_cpu() & CPU_MASK, 0, NULL, NULL};
+  struct gathering all = {(u32)process.header->first_context,
+                          context_limit(),
+                          (u32)now,
+                          current_cpu() & CPU_MASK,
+                          0,
+                          NULL,
+                          NULL};
   u64 contexts = all.limit - all.first_context;
   u64 size = round_up(1 + contexts * (sizeof *all.rows + sizeof *all.positions), PAGE);
   all.rows = map_memory(size, NOT_INHERITED);

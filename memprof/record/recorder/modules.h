@@ -17,5 +17,5 @@ struct module {
 
 INTERNAL u32 unload_count; // what was cached by address is stale once this has changed
 
-void begin_modules(void); // once the process has its file
+void begin_modules(void);                                  // once the process has its file
 const struct module *module_of(const struct image *image); // null if the recording has stopped

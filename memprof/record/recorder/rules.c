@@ -26,8 +26,9 @@ void start_rules(void) {
   own_code = module_around(&own_code);
   for (const loaded_module *module = first_module(); module; module = module->l_next) {
     bool is_sanitizer = find_symbol(module, "__sanitizer_install_malloc_and_free_hooks");
-    bool is_cxx_library = module != first_module() && (find_symbol(module, "__cxa_throw") ||
-                                                       find_symbol(module, "_ZSt17__throw_bad_allocv"));
+    bool is_cxx_library =
+        module != first_module() &&
+        (find_symbol(module, "__cxa_throw") || find_symbol(module, "_ZSt17__throw_bad_allocv"));
     for (size_t at = 0; (is_sanitizer || is_cxx_library) && at < COUNT_OF(operators); at++) {
       note_allocator(module, "_Znw", operators[at]);
       note_allocator(module, "_Zna", operators[at]);

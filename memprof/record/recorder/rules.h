@@ -5,9 +5,9 @@
 
 enum role {
   ORDINARY,
-  GENERATED,   // in no module, as a JIT's code is
-  RECORDER,    // one of our wrappers, which no stack shows
-  ALLOCATOR,   // operator new of the C++ library, or an entry point of a sanitizer's allocator
+  GENERATED, // in no module, as a JIT's code is
+  RECORDER,  // one of our wrappers, which no stack shows
+  ALLOCATOR, // operator new of the C++ library, or an entry point of a sanitizer's allocator
 };
 
 struct rule {

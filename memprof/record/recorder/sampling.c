@@ -16,5 +16,6 @@ void count_in_filter(u64 address, int change) {
 // The fraction is rounded up or down at random, but the same way at the block's birth and end.
 u64 sampled_weight(const struct block *block) {
   u64 draw = mix(mix(process.header->token, block->address), block->birth) >> 16;
-  return options.sample_size / block->size + (draw % block->size < options.sample_size % block->size);
+  return options.sample_size / block->size +
+         (draw % block->size < options.sample_size % block->size);
 }

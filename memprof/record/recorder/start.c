@@ -17,9 +17,11 @@ static bool has_started;
 
 // In the order of `struct allocator`.
 static struct diversion standard[] = {
-    {.name = "malloc"},   {.name = "calloc"},        {.name = "realloc"},        {.name = "free"},
-    {.name = "memalign"}, {.name = "aligned_alloc"}, {.name = "posix_memalign"}, {.name = "valloc"},
-    {.name = "pvalloc"},  {.name = "malloc_usable_size"},
+    {.name = "malloc"},         {.name = "calloc"},
+    {.name = "realloc"},        {.name = "free"},
+    {.name = "memalign"},       {.name = "aligned_alloc"},
+    {.name = "posix_memalign"}, {.name = "valloc"},
+    {.name = "pvalloc"},        {.name = "malloc_usable_size"},
 };
 
 static void find_allocator(void) {

@@ -11,7 +11,7 @@ loaded_module *first_module(void); // the program
 loaded_module *own_module(void);
 loaded_module *c_library(void);
 
-u64 dynamic_value(const loaded_module *module, i64 tag);    // 0 if it has no such entry
+u64 dynamic_value(const loaded_module *module, i64 tag);   // 0 if it has no such entry
 void *dynamic_table(const loaded_module *module, i64 tag); // for entries that hold an address
 
 // The default version of a symbol that the module defines, or null.

@@ -13,7 +13,7 @@ INTERNAL struct system {
   int (*read_clock)(clockid_t, struct timespec *); // the vDSO's, which nothing can replace
   const char *is_single_threaded;
   u64 main_thread; // its thread pointer
-  i64 cpu_offset; // of the kernel's rseq `cpu_id` from the thread pointer; 0 if there is none
+  i64 cpu_offset;  // of the kernel's rseq `cpu_id` from the thread pointer; 0 if there is none
   // The program may have a seccomp filter, which can kill it for a call that an allocator does
   // not make. Optional calls are then left out.
   bool is_sandboxed;

@@ -25,7 +25,8 @@ void mark_time(u64 now, bool is_end) {
   STORE(header->last_time, now);
   for (; header->rss_interval < interval_at(now); header->rss_interval *= 2)
     for (size_t at = 1; at < RSS_SAMPLES; at++)
-      header->rss[at] = 2 * at < RSS_SAMPLES ? larger(header->rss[2 * at - 1], header->rss[2 * at]) : 0;
+      header->rss[at] =
+          2 * at < RSS_SAMPLES ? larger(header->rss[2 * at - 1], header->rss[2 * at]) : 0;
   u64 *sample = &header->rss[now / header->rss_interval + is_end];
   if (!*sample) *sample = resident_bytes();
   unlock(&rss_lock);

@@ -34,7 +34,8 @@ HOT bool load(struct walk *walk, u64 address, u64 *value) {
   if (UNLIKELY(address < walk->frame.sp || address % 8)) return false;
   if (UNLIKELY(address >= walk->readable_end)) {
     if (!is_readable(address)) return false;
-    if (address / PAGE == walk->readable_end / PAGE) walk->readable_end = round_up(address + 1, PAGE);
+    if (address / PAGE == walk->readable_end / PAGE)
+      walk->readable_end = round_up(address + 1, PAGE);
   }
   *value = *(const u64 *)address;
   return true;
@@ -121,7 +122,8 @@ COLD static struct origin walk_stack(struct unwinder *unwinder, const struct fra
                                      u32 *set, u32 tag) {
   u64 end = readable_end(caller->sp);
   struct walk walk = {*caller, caller->sp, end, .is_repeatable = true};
-  u64 limit = process.mode == HOOKED ? larger(options.frames, SANITIZER_FRAMES + 1) : options.frames;
+  u64 limit =
+      process.mode == HOOKED ? larger(options.frames, SANITIZER_FRAMES + 1) : options.frames;
   const struct rule *rule = NULL;
   for (u32 steps = 0; steps < MOST_STEPS; steps++) {
     rule = rule_for(&unwinder->rules, walk.frame.pc);
@@ -169,7 +171,8 @@ HOT u64 key_of(struct unwinder *unwinder, const struct frame *caller) {
     if (rule->kind > FROM_BP) break;
     frame.sp = (rule->kind == FROM_SP ? frame.sp : frame.bp) + (u64)(i64)rule->offset;
     u64 bp_source = frame.sp - (u64)(i64)rule->bp_depth;
-    if (frame.sp % 8 || !is_in_range(readable, frame.sp - 8) || !is_in_range(readable, bp_source)) break;
+    if (frame.sp % 8 || !is_in_range(readable, frame.sp - 8) || !is_in_range(readable, bp_source))
+      break;
     frame.bp = rule->bp_depth ? *(const u64 *)bp_source : frame.bp;
     frame.pc = *(const u64 *)(frame.sp - 8);
     if (frame.pc - PAGE >= (1UL << ADDRESS_BITS) - PAGE) break;

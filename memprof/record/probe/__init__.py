@@ -1,0 +1,1 @@
+"""The probe: its C source, and how that is built."""
