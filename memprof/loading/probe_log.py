@@ -46,14 +46,12 @@ class ProbeLog:
         self.stackless_peak_size += side.peak_size - exact_sum(dump.columns["peak_size"])
         self.dumps.setdefault(side.token, {})[side.raw_checksum] = name
 
-    def add_recording(self, name: str, recording: Recording) -> None:
+    def add_recording(self, recording: Recording) -> None:
         self.flagged += (
             (remark, f"{recording.name} (PID {recording.pid})")
             for flag, remark in _RECORDING_REMARKS.items()
             if flag in recording.flags
         )
-        progress = int(recording.header["last_time"]) << 8 | recording.ending.number
-        self.dumps.setdefault(int(recording.header["token"]), {})[progress] = name
 
     def update(self, other: "ProbeLog") -> None:
         self.stale += other.stale

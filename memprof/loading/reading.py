@@ -9,13 +9,24 @@ from memprof.base.notices import Notice
 from memprof.base.progress import progress
 from memprof.errors import MemprofError, without_secrets
 from memprof.formats.raw.reader import DumpReader
-from memprof.formats.readers import RAW, Format, format_of, is_profile, require_format
+from memprof.formats.readers import (
+    FROM_PROCESSES,
+    PLACEHOLDER,
+    RAW,
+    RECORDING,
+    Format,
+    format_of,
+    is_profile,
+    require_format,
+)
+from memprof.formats.recording.as_dump import dump_of
+from memprof.formats.recording.reader import Recording, is_recording, read_recording, used_size
 from memprof.formats.side.joining import joined
 from memprof.formats.side.reader import SideFile, read_side_file
 from memprof.loading.inputs import Input, describe, expand_folders
 from memprof.loading.reading_log import ReadingLog
 from memprof.loading.sampling import sampling_notices
-from memprof.loading.side_files import Opener, is_side_input, open_side_file
+from memprof.loading.side_files import Opener, is_of_one_process, is_side_input, open_side_file
 from memprof.model.dump import Dump
 from memprof.model.heap import Heap
 
@@ -41,7 +52,7 @@ def open_local(item: Input) -> Source:
             path=item.name,
             remedy="download it first, or use `memprof merge --scheduler local`",
         )
-    return read_source(item.origin, is_profile)
+    return read_source(item.origin, is_profile, used_size=used_size)
 
 
 class Reading:
@@ -107,13 +118,13 @@ class Reading:
             return None
         source, fault = self._try_to_open(item)
         if item.folder:
-            if source and format_of(source.data) is not RAW:
+            if source and format_of(source.data) not in FROM_PROCESSES:
                 log.passed_over.append((item.folder, item.name))
                 return None
             log.folder_kinds.setdefault(item.folder, set())
         if fault:
             self._fault(item.name, fault)
-            if not source or format_of(source.data) is not RAW:
+            if not source or format_of(source.data) not in FROM_PROCESSES:
                 log.skipped += 1
                 return None
         return source
@@ -121,16 +132,28 @@ class Reading:
     def decode(self, item: Input, source: Source) -> ProfileFile | None:
         try:
             form = require_format(source)
+            side = self._side_file(item, source, form)
+            if isinstance(side, Recording):
+                return self._recorded(item, source, side)
             contents = form.read(source, lambda error: self._fault(source.name, error))
+            if isinstance(contents, Recording):
+                return self._recorded(item, source, contents)
         except MemprofError as error:
             self._fault(source.name, error)
             self.log.skipped += 1
             return None
         if isinstance(contents, DumpReader):
-            dumps = self._logged(contents, source.name, self._side_file(item, source))
+            dumps = self._logged(contents, source.name, side)
             return ProfileFile(item, form, source.compression, dumps)
         self.log.files += 1
         return ProfileFile(item, form, source.compression, contents)
+
+    def _recorded(self, item: Input, source: Source, recording: Recording) -> ProfileFile:
+        dump = dump_of(recording)
+        self.log.probe.add_recording(recording)
+        self.log.files += 1
+        self.log.dumps += 1
+        return ProfileFile(item, RECORDING, source.compression, [dump])
 
     def _is_side_input(self, item: Input) -> bool:
         try:
@@ -138,19 +161,24 @@ class Reading:
         except MemprofError:
             return False  # it is said when it is opened as a profile
 
-    def _side_file(self, item: Input, raw: Source) -> SideFile | None:
+    def _side_file(self, item: Input, raw: Source, form: Format) -> SideFile | Recording | None:
+        """Return what the recorder wrote beside this file. A recording takes the file's place."""
+        if form is not PLACEHOLDER and (form is not RAW or self.log.is_llvm_view):
+            return None
         try:
-            source = None if self.log.is_llvm_view else open_side_file(item, self._opener)
-            if source is None:
+            if (source := open_side_file(item, self._opener)) is None:
                 return None
-            side = read_side_file(source)
+            side = read_recording(source) if is_recording(source.data) else read_side_file(source)
+            if isinstance(side, Recording):
+                belongs = form is PLACEHOLDER or is_of_one_process(raw, side)
+            else:
+                belongs = side.belongs_to(raw.data)
         except MemprofError as error:
             self._fault(error.path or item.name, error)
             return None
-        if not side.belongs_to(raw.data):
+        if not belongs:
             self.log.probe.stale.append(source.name)
-            return None
-        return side
+        return side if belongs else None
 
     def _logged(self, reader: DumpReader, name: str, side: SideFile | None) -> Iterator[Dump]:
         log, before = self.log, self.log.dumps

@@ -6,7 +6,7 @@ from memprof.base.files.overwriting import about_to_replace
 from memprof.base.files.source import Source, read_source
 from memprof.errors import MemprofError
 from memprof.formats.raw.reader import DumpReader
-from memprof.formats.readers import RAW, format_of
+from memprof.formats.readers import FROM_PROCESSES, RAW, format_of
 
 # For each output format, the input formats whose whole content it can hold.
 _HOLDS = {
@@ -31,8 +31,12 @@ def is_raw_profile(path: str) -> bool:
 
 
 def is_recorded_run(path: str) -> bool:
-    """Whether the file is a raw profile that a program wrote, and not the output of a merge."""
-    return is_raw_profile(path) and not all(dump.note for dump in DumpReader(_old_output(path)))
+    """Whether the file is a profile that a program wrote, and not the output of a merge."""
+    source = _old_output(path)
+    form = format_of(source.data)
+    if form is RAW:
+        return not all(dump.note for dump in DumpReader(source))
+    return form in FROM_PROCESSES
 
 
 def _old_output(path: str) -> Source:

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 
 from memprof.base.files.source import Source
 from memprof.errors import MemprofError
-from memprof.formats.recording.reader import is_recording
+from memprof.formats.raw.reader import DumpReader
+from memprof.formats.recording.reader import Recording, is_recording
 from memprof.formats.side.reader import is_side_file
 from memprof.loading.inputs import Input
+from memprof.model.modules import PAGE
 from memprof.schemas.side_file import SUFFIX
 
 Opener = Callable[[Input], Source]
@@ -42,6 +44,18 @@ def open_side_file(raw: Input, opener: Opener) -> Source | None:
         return None
     name, tail = raw.name_and_tail
     return next(filter(None, (_open_if_there(side + tail, opener) for side in _names(name))), None)
+
+
+def is_of_one_process(raw: Source, recording: Recording) -> bool:
+    """Whether both files have the program at one address. A PID alone can be used again."""
+    dump = next(iter(DumpReader(raw, lambda _: None)), None)
+    if dump is None or not dump.segments:  # the recording is all there is
+        return True
+    first = dump.segments[0]
+    return any(
+        segment.start // PAGE == first.start // PAGE and first.build_id in (b"", segment.build_id)
+        for segment, _ in recording.modules()
+    )
 
 
 def _names(raw: str) -> Iterator[str]:

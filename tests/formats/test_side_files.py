@@ -101,7 +101,7 @@ def test_two_dumps_of_one_process_are_said(save, tmp_path):
         (b"", "wrong magic"),
         (SIDE.read_bytes()[:3000], "ends within its samples"),
         (SIDE.read_bytes()[:-9] + b"x" + SIDE.read_bytes()[-8:], "checksum"),
-        (edited(Version=2), "upgrade memprof"),
+        (edited(Version=3), "upgrade memprof"),
         (edited(SampleAfterPeak=999), "not among the samples"),
     ],
     ids=range(5),

@@ -40,6 +40,7 @@ def dump_of(recording: Recording) -> Dump:
         histograms=Ragged.blank(len(rows), np.uint64),
         processes=(_process(recording, rows, tallies, columns["peak_size"], end_time),),
         is_probed=True,
+        token=int(header["token"]),
         unmeasured=ACCESS_COLUMNS,
         missing=missing,
         sampled=int(header["sample_size"]) or None,

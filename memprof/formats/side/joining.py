@@ -6,6 +6,7 @@ import numpy as np
 
 from memprof.base.arrays import Array, Index, Mask
 from memprof.base.arrays.ragged import Ragged
+from memprof.formats.peak_sample import Samples, with_peak
 from memprof.formats.side.reader import ModuleSegment, SideFile
 from memprof.model.dump import Dump, Segment
 from memprof.model.measures import ACCESS_COLUMNS
@@ -97,41 +98,18 @@ def _process(side: SideFile, ids: Array, peak_sizes: Array) -> RecordedProcess:
     changes = LiveChanges(
         contexts[contexts >= 0], known["Sample"].astype(np.int64), known["Delta"].copy()
     )
-    samples, changes = _with_peak(side, changes, peak_sizes)
+    at = side.sample_after_peak
+    samples = Samples(*(side.samples[name] for name in ("Time", "LiveSize", "Rss")))
+    samples, changes = with_peak(samples, changes, at, side.peak_time, side.peak_size, peak_sizes)
     return RecordedProcess(
         pid=side.pid,
         name=side.name,
         ending=side.ending,
-        peak_time=int(samples["Time"][side.sample_after_peak]),
+        peak_time=int(samples.times[at]),
         peak_size=side.peak_size,
-        times=samples["Time"].copy(),
-        live_sizes=samples["LiveSize"].copy(),
-        rss=samples["Rss"].copy(),
+        times=samples.times,
+        live_sizes=samples.live_sizes,
+        rss=samples.rss,
         changes=changes,
         module_paths=tuple(dict.fromkeys(each.path for each in side.segments if "/" in each.path)),
     )
-
-
-def _with_peak(side: SideFile, changes: LiveChanges, sizes: Array) -> tuple[Array, LiveChanges]:
-    """Samples miss a brief peak, so it goes in before the one that follows it."""
-    at, samples = side.sample_after_peak, side.samples
-    time = min(max(side.peak_time, int(samples["Time"][at - 1]) + 1), int(samples["Time"][at]))
-    samples = np.insert(samples, at, (time, side.peak_size, samples["Rss"][at - 1 : at + 1].max()))
-    numbers = changes.samples + (changes.samples >= at)
-    if samples["Time"][at + 1] == time:
-        if at + 2 == len(samples):
-            samples["Time"][-1] += 1
-        else:  # no room for both in one millisecond
-            samples = np.delete(samples, at + 1)
-            numbers -= numbers > at + 1
-
-    rises = sizes.astype(np.int64)
-    np.subtract.at(rises, changes.contexts[numbers < at], changes.deltas[numbers < at])
-    falls = -rises
-    is_next = numbers == at + 1
-    np.add.at(falls, changes.contexts[is_next], changes.deltas[is_next])
-    parts = [LiveChanges(changes.contexts[~is_next], numbers[~is_next], changes.deltas[~is_next])]
-    for number, deltas in ((at, rises), (at + 1, falls)):
-        contexts = np.flatnonzero(deltas)
-        parts.append(LiveChanges(contexts, np.full(len(contexts), number), deltas[contexts]))
-    return samples, LiveChanges(*map(np.concatenate, zip(*parts, strict=True)))

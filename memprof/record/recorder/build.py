@@ -1,4 +1,4 @@
-"""Build the recorder with the machine's C compiler, once, and keep it in the user's cache folder."""
+"""Build the recorder with the machine's C compiler, and keep it in the user's cache."""
 
 import hashlib
 import os
