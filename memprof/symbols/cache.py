@@ -39,16 +39,6 @@ class Cache:
         self._is_on = is_on and os.environ.get(OFF_VARIABLE, "0") in ("", "0")
         self._folder = cache_home() / "memprof" / "symbols"
 
-    def remember(self, elf: ElfFile, topic: str, compute: Callable[[], Value]) -> Value:
-        """Returns the cached value for the file, or else computes and stores it."""
-        known: Value | None = self.read(elf, topic)
-        if known is not None:
-            return known
-        value, is_complete = completely(compute)
-        if is_complete:
-            self.write(elf, topic, value)
-        return value
-
     def serves(self, elf: ElfFile) -> bool:
         return self._is_on and bool(elf.build_id)
 

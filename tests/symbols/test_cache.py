@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import memprof as api
-from memprof.base.notices import warn
 from memprof.symbols import cache, cached_chains, dwarf
 from memprof.symbols.binaries import Binaries, Match
 from memprof.symbols.cache import Cache
@@ -132,15 +131,6 @@ def test_a_missing_dwo_file_is_not_remembered(tmp_path):
     for name in ("dwo-main.dwo", "dwo-store.dwo"):
         place(FIXTURES / name, tmp_path / name)
     assert chains_of(app, addresses) == theirs
-
-
-def test_any_fact_is_remembered_unless_it_came_with_a_warning():
-    elf = ElfFile(FIXTURES / "gmlt")
-    with pytest.warns(api.MemprofWarning):
-        assert Cache().remember(elf, "fact-1", lambda: warn("incomplete") or [1]) == [1]
-    assert Cache().remember(elf, "fact-1", lambda: [2]) == [2]
-    assert Cache().remember(elf, "fact-1", lambda: [3]) == [2]
-    assert Cache().remember(elf, "fact-2", lambda: [4]) == [4]
 
 
 @pytest.mark.parametrize("limit", [("MAX_BYTES", 5500), ("MAX_ENTRIES", 5)])

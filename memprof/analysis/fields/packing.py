@@ -63,6 +63,8 @@ class Struct(NamedTuple):
                 if (offset, bit_offset) != (field.offset, field.bit_offset):
                     field = field._replace(offset=offset, bit_offset=bit_offset, size=size)
                 bit += field.bit_size or 8 * (member.least if is_tight else member.most)
+            elif not is_tight:
+                bit = rounded_up(bit, 8)  # in clang, it ends a run of bit fields
             placed.append(member._replace(field=field))
             end, alignment = max(end, field.offset + field.size), max(alignment, field.alignment)
         return Arrangement(placed, rounded_up(end, alignment))

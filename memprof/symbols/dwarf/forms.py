@@ -160,7 +160,7 @@ def number_width(form: int, encoding: Encoding) -> int | None:
 class EntryLayout:
     """A list of attributes, as runs of fixed-size values that each end in one of varying size."""
 
-    __slots__ = ("_constants", "_runs", "_tail", "fixed_size", "slots", "strides", "tail_size")
+    __slots__ = ("_constants", "_runs", "_tail", "slots", "strides", "tail_size")
 
     def __init__(self, specs: Sequence[Spec], encoding: Encoding) -> None:
         stored = [spec for spec in specs if spec.form not in _IMPLIED]
@@ -182,7 +182,6 @@ class EntryLayout:
         tail = struct.Struct(codes)
         self._tail, self.tail_size = tail.unpack_from, tail.size
         self.strides = tuple((size, reader) for _, size, reader in self._runs)
-        self.fixed_size = None if self._runs else tail.size
 
     def read(self, data: Data, at: int) -> tuple[tuple[Any, ...], int]:
         values: tuple[Any, ...] = ()
