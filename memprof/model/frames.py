@@ -1,19 +1,23 @@
 """What a symbolizer knows about one address."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
 
 class SourcePath(str):
-    """A full path that remembers how much of it the line table's own entry holds. That differs
-    between compilers, and llvm-profdata 15 and 16 look for the runtime's files in it alone."""
+    """The full path of a source file, with what else DWARF's line table says about the file."""
 
+    # The part of the path that the table's own entry holds. It differs between compilers, and
+    # llvm-profdata 15 and 16 look only at it to recognize the runtime's files.
     entry: str
+    # The file's MD5 in hex: none before DWARF 5 or from GCC, and several if builds disagree.
+    checksums: tuple[str, ...]
 
     @classmethod
-    def of(cls, path: str, entry: str) -> "SourcePath":
+    def of(cls, path: str, entry: str, checksums: Iterable[str] = ()) -> "SourcePath":
         made = cls(path)
-        made.entry = entry
+        made.entry, made.checksums = entry, tuple(checksums)
         return made
 
 
@@ -43,3 +47,12 @@ class Frame(NamedTuple):
 
 # The frames of one address, innermost first. All but the last were inlined. Empty: no name.
 InlineChain = tuple[Frame, ...]
+
+
+def source_checksums(chains: Iterable[InlineChain]) -> dict[str, list[str]]:
+    """Return the sorted checksums of each source file of these frames that has any."""
+    found: dict[str, set[str]] = {}
+    for path in (frame.file for chain in chains for frame in chain):
+        if isinstance(path, SourcePath) and path.checksums:
+            found.setdefault(path, set()).update(path.checksums)
+    return {path: sorted(found[path]) for path in sorted(found)}

@@ -12,7 +12,7 @@ from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.tables.columns import is_recorded
 from memprof.base.arrays import Array, Index, first_positions
 from memprof.base.arrays.ragged import Ragged
-from memprof.report.sources import SourceLine
+from memprof.report.sources import Checksums, SourceLine, checksums_of
 from memprof.report.stacks import DIRECT, OTHER, StackTable, hidden_frames, stacks_of_modes
 
 SIDES = ("base", "new")
@@ -25,6 +25,7 @@ class Changes(NamedTuple):
     measures: list[str]  # that both sides have
     stacks: StackTable  # of functions, with each side's sums over its runs
     lines: dict[str, dict[int, SourceLine]]  # where each side has the line of a `MODE.line` trait
+    base_checksums: Checksums  # of the baseline's source files
 
 
 def changes_of(pairs: dict[str, Pair]) -> Changes:
@@ -75,7 +76,7 @@ def changes_of(pairs: dict[str, Pair]) -> Changes:
     )
     is_counted = all(side.heap.origin.run_count is not None for side in sides)
     runs = (base.heap.runs, new.heap.runs) if is_counted else None
-    return Changes(total, runs, measures, table.joined(), lines)
+    return Changes(total, runs, measures, table.joined(), lines, checksums_of(base.heap))
 
 
 def _by_side(name: str, base: Array, new: Array) -> dict[str, Array]:

@@ -22,7 +22,8 @@ def quoted_sources(report: Report, folders: Sequence[str]) -> dict[str, Excerpts
         [(file, line) for file, line in dict.fromkeys(some) if line]
         for some in (lines, baseline_lines)
     )
-    new, base = sources.excerpts(next(placed), next(placed), folders)
+    checksums = sources.checksums_of(report.heap), changes.base_checksums if changes else {}
+    new, base = sources.excerpts(next(placed), next(placed), folders, checksums)
     return {"new": new, "base": base}
 
 

@@ -7,7 +7,7 @@ from memprof.model.frames import Frame, InlineChain, SourcePath
 from memprof.symbols.cache import Cache, completely
 from memprof.symbols.elf.file import ElfFile
 
-FORMAT = 2  # raise it when the encoding changes, or the answer for any address
+FORMAT = 3  # raise it when the encoding changes, or the answer for any address
 MAX_ADDRESSES = 50_000  # past this, an entry forgets those that the present command does not ask
 
 Chains = dict[int, InlineChain]
@@ -38,11 +38,12 @@ def cached_chains(
 
 def _encode(chains: Chains) -> dict[str, Any]:
     names: dict[str, int] = {}
-    paths: dict[tuple[str, str | None], int] = {}
+    paths: dict[tuple[str, str, tuple[str, ...]], int] = {}
     frames: dict[tuple[Any, ...], int] = {}
 
     def path(text: str) -> int:
-        return paths.setdefault((text, getattr(text, "entry", None)), len(paths))
+        known = text if isinstance(text, SourcePath) else SourcePath.of(text, text)
+        return paths.setdefault((text, known.entry, known.checksums), len(paths))
 
     def frame(f: Frame) -> int:
         name = names.setdefault(f.function, len(names))
@@ -55,7 +56,7 @@ def _encode(chains: Chains) -> dict[str, Any]:
 
 def _decode(entry: dict[str, Any]) -> Chains:
     names = entry["names"]
-    paths = [text if own is None else SourcePath.of(text, own) for text, own in entry["paths"]]
+    paths = [SourcePath.of(*row) for row in entry["paths"]]
     frames = [
         Frame(names[name], paths[file], line, column, paths[home], first, True, 0, tuple(folded))
         for name, file, line, column, home, first, folded in entry["frames"]

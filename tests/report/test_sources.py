@@ -1,13 +1,17 @@
 """Finding a site's source, and the true reason where there is none."""
 
+import hashlib
 import os
 
 import pytest
 
+from memprof.loading.loader import merge_inputs
+from memprof.loading.reading import Reading
 from memprof.report import sources
 from memprof.report.sources import excerpts
 from tests.report.profiles import SHOP, UNNAMED
 from tests.report.reading import PANEL, VIEW
+from tests.support.cli import memprof
 from tests.support.toolchain import INPUTS
 
 
@@ -48,6 +52,33 @@ def test_the_new_builds_file_is_not_quoted_for_the_baseline(tmp_path):
     edited, gone = (str(write(tmp_path / name, "one\ntwo\n")) for name in ("edited.c", "gone.c"))
     _, base = excerpts([(edited, 2)], [(edited, 1), (gone, 1)], [])
     assert "new build's" in base[f"{edited}:1"]["missing"] and base[f"{gone}:1"]["lines"]
+
+
+def md5s(text):
+    return {hashlib.md5(text.encode()).hexdigest()}
+
+
+def test_only_the_revision_that_was_built_is_quoted(tmp_path):
+    file = str(write(tmp_path / "src/a.c", "edited\n"))
+    write(tmp_path / "old/a.c", "built\r\n")
+
+    def lines(new, base, *folders):
+        sides = excerpts([(file, 1)], [(file, 1)], folders, ({file: new}, {file: base}))
+        return [each.get("lines") or each["missing"] for side in sides for each in side.values()]
+
+    built, edited = md5s("built\n"), md5s("edited\n")
+    assert all("has changed since" in reason for reason in lines(built, built))
+    assert lines(edited, built, str(tmp_path / "old")) == [["edited"], ["built"]]
+    assert lines(edited, edited) == [["edited"], ["edited"]]
+    assert "several revisions" in lines(built | edited, edited)[0]
+
+
+def test_a_snapshot_keeps_the_checksums_also_from_the_symbol_cache(tmp_path):
+    for name in ("fresh.parquet", "cached.parquet"):
+        memprof("merge", INPUTS / "shop/runs", "-b", INPUTS / "shop", "-o", tmp_path / name)
+        checksums = sources.checksums_of(merge_inputs(Reading.of([str(tmp_path / name)])))
+        (found,) = (values for path, values in checksums.items() if path.endswith("shop.cpp"))
+        assert found == md5s((INPUTS / "src/shop.cpp").read_text())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -11,7 +11,7 @@ from memprof.formats.stored_identities import decode_identities
 from memprof.formats.stored_processes import decode_commands, encode_commands, encode_processes
 from memprof.formats.stored_sampling import decode_sampling, encode_sampling
 from memprof.formats.stored_shares import encode_shares
-from memprof.model.frames import BlockUse, Frame
+from memprof.model.frames import BlockUse, Frame, SourcePath, source_checksums
 from memprof.model.heap import Heap, Locations
 from memprof.model.holders import HolderTree
 from memprof.model.modules import Module
@@ -82,6 +82,7 @@ def encode_tables(heap: Heap) -> bytes:
             "frames": [list(map(frame, chain)) for chain in heap.locations.chains],
         },
         "strings": list(strings),
+        "source_checksums": source_checksums(heap.locations.chains),
     }
     return json.dumps(document, separators=(",", ":")).encode()
 
@@ -91,7 +92,7 @@ def decode_tables(encoded: bytes) -> SnapshotTables:
     try:
         document = _DEFAULTS | json.loads(encoded)
         modules = tuple(map(_module, document["modules"]))
-        strings = [typed(text, str) for text in document["strings"]]
+        strings = _strings(document)
         table = document["locations"]
         rows = list(zip(table["module"], table["address"], table["frames"], strict=True))
         locations = Locations(
@@ -116,6 +117,16 @@ def decode_tables(encoded: bytes) -> SnapshotTables:
         )
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"its tables are malformed ({error!r})") from error
+
+
+def _strings(document: dict[str, Any]) -> list[str]:
+    checksums = typed(document.get("source_checksums", {}), dict)
+    return [
+        SourcePath.of(text, text, (typed(each, str) for each in checksums[text]))
+        if typed(text, str) in checksums
+        else text
+        for text in document["strings"]
+    ]
 
 
 def _module(entry: dict[str, Any]) -> Module:

@@ -81,8 +81,8 @@ class LineHeader:
         """The MD5 of each file by its full path, where the table has them."""
         return {
             path: checksum
-            for index, checksum in enumerate(self._files.checksums())
-            if (path := self.path(index))
+            for index in range(len(self._files))
+            if (checksum := self._files.checksum(index)) and (path := self.path(index))
         }
 
     def _full_path(self, index: int) -> str | None:
@@ -91,15 +91,16 @@ class LineHeader:
             return None
         form, value, folder_index = self._files[index - first]
         name = self._string(form, value)
+        checksums = [md5.hex()] if (md5 := self._files.checksum(index - first)) else []
         if _ABSOLUTE.match(name):
-            return name
+            return SourcePath.of(name, name, checksums)
         folder = ""
         if 0 <= folder_index - first < len(self._folders):
             folder = self._string(*self._folders[folder_index - first][:2])
         is_build_folder = first == 0 and folder_index == 0
         if not is_build_folder and not _ABSOLUTE.match(folder):
             folder = _join(self._build_folder, folder)
-        return SourcePath.of(_join(folder, name), entry=name)
+        return SourcePath.of(_join(folder, name), name, checksums)
 
 
 def _read_format(header: bytes, at: int) -> tuple[list[Spec], int]:
@@ -123,10 +124,13 @@ class _Rows:
     def __len__(self) -> int:
         return len(self._starts)
 
-    def checksums(self) -> list[bytes]:
+    def checksum(self, index: int) -> bytes:
+        """Return a file's MD5, or nothing. Assemblers write zeros for one that they lack."""
         place, form = self._layout.slots.get(dw.LNCT_MD5, (0, 0))
-        starts = self._starts if form == dw.FORM_data16 else []
-        return [self._layout.read(self._header, start)[0][place] for start in starts]
+        if form != dw.FORM_data16:
+            return b""
+        md5 = bytes(self._layout.read(self._header, self._starts[index])[0][place])
+        return md5 if any(md5) else b""
 
     def __getitem__(self, index: int) -> _Row:
         slots = self._layout.slots
