@@ -17,6 +17,7 @@ from memprof.analysis.findings.findings import Criteria
 from memprof.analysis.findings.timeline import timeline_table
 from memprof.analysis.holders import changes as holder_diffs
 from memprof.analysis.holders import rows as holder_rows
+from memprof.analysis.resident.breakdown import NOT_MEASURED, breakdown, rss_table
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.options import DEFAULT_SITES, Patterns, SiteOptions
 from memprof.analysis.table import Table
@@ -24,6 +25,7 @@ from memprof.analysis.tables import columns
 from memprof.analysis.tables.hotness import CLANG_THRESHOLDS, Thresholds
 from memprof.analysis.top import Query, top, top_offsets
 from memprof.api.opening import open_profiles
+from memprof.base.notices import warn
 from memprof.loading.inputs import Input, expand_folders
 from memprof.loading.loader import attach_types
 from memprof.loading.repeat import Repeatable
@@ -37,7 +39,7 @@ if TYPE_CHECKING:
 
 Path = str | os.PathLike[str]
 PathOrFile = Path | IO[bytes]
-By = Literal["context", "function", "line", "file", "module", "type"]
+By = Literal["context", "function", "line", "file", "module", "type", "process"]
 Moment = Literal["peak", "end"]
 Only = Literal[
     "cold", "untouched", "churn", "peak", "live", "growing", "mapped", "pinned", "leaked"
@@ -125,6 +127,13 @@ class Profile:
         sites = SiteOptions.of(hide, focus, through_wrappers)
         return _frame(timeline_table(self._attributed(by), by, sites))
 
+    def rss(self, at: Moment = "peak") -> "pd.DataFrame":
+        """A row for each process: its resident bytes, and the parts that they consist of."""
+        result = breakdown(self._heap, at)
+        if result is None:
+            warn(NOT_MEASURED)
+        return _frame(rss_table(result))
+
     def holders(
         self,
         at: Moment = "peak",
@@ -204,6 +213,7 @@ def load(
     binaries: Path | Iterable[Path] | None = None,
     *,
     keep_going: bool = False,
+    process: str | Iterable[str] = (),
     site_types: Mapping[str, str] | None = None,
     prefixes: Mapping[str, int] | None = None,
 ) -> Profile:
@@ -211,7 +221,8 @@ def load(
 
     `binaries` are the program and its libraries, or folders of them, and give the names. With
     `keep_going`, what cannot be read is skipped with a warning. Bad input raises `MemprofError`,
-    and whatever is dropped, guessed or in doubt is a `MemprofWarning`.
+    and whatever is dropped, guessed or in doubt is a `MemprofWarning`. `process` keeps only the
+    processes of that name; it may be a shell pattern, or a list.
 
     `site_types` states the type that a function or a `file:line` allocates, and `prefixes` the
     bytes that an allocator puts before each object.
@@ -219,7 +230,8 @@ def load(
     paths = [binaries] if isinstance(binaries, str | os.PathLike) else list(binaries or ())
     found, lasting = Binaries(paths), [os.path.abspath(path) for path in paths]
     inputs = Repeatable(expand_folders(_inputs(profiles)), keep_going, lasting)
-    (profile,) = open_profiles(inputs.reading(), binaries=found).profiles
+    names = [process] if isinstance(process, str) else list(process)
+    (profile,) = open_profiles(inputs.reading(), binaries=found, processes=names).profiles
     statements = Statements(tuple((site_types or {}).items()), tuple((prefixes or {}).items()))
     return Profile(profile, lasting, statements, inputs)
 

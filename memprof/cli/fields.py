@@ -16,6 +16,7 @@ _LARGEST_PREFIX = 1 << 20
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_profiles(parser)
     options.add_reading(parser)
+    options.add_processes(parser)
     parser.add_argument("--type", metavar="REGEX", help="only the types whose name matches")
     parser.add_argument(
         "-n", type=options.not_negative(int), default=10, help="types to list (default: 10; 0: all)"

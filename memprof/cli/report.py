@@ -11,6 +11,7 @@ from memprof.errors import MemprofError, without_secrets
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_profiles(parser)
     options.add_reading(parser)
+    options.add_processes(parser)
     parser.add_argument(
         "--baseline", metavar="BASE", help="also show what changed since this profile or snapshot"
     )

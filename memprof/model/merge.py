@@ -22,6 +22,7 @@ from memprof.model.origin import HeapOrigin
 from memprof.model.pc_stacks import PcStacks
 from memprof.model.processes import RecordedProcess
 from memprof.model.run_extremes import with_run_extremes
+from memprof.model.share_merge import ShareSums, sole_name
 from memprof.model.type_merge import BestTypes
 
 FEWEST_TO_RECOGNIZE = 1000  # stacks of a dump; for fewer, the set-up costs more than it saves
@@ -43,6 +44,7 @@ class Merger:
         self._known = KnownStacks()
         self._context_hashes = np.zeros(0, np.uint64)
         self._sums = MibSums()
+        self._shares = ShareSums(self._sums)
         self._types = BestTypes()
         self._holders: dict[str, HolderTree] = {}
         self._processes: list[RecordedProcess] = []
@@ -69,7 +71,10 @@ class Merger:
             commands=dump.commands,
         )
         self._origin = self._origin.joined(origin)
-        self._sums.add(rows, with_run_extremes(Mibs.of_dump(dump)), weight)
+        mibs = with_run_extremes(Mibs.of_dump(dump))
+        name = sole_name(dump.processes, origin.lacks_probe)
+        self._shares.add(rows, mibs, weight, dump.shares, name)
+        self._sums.add(rows, mibs, weight)
         self._add_processes(dump.processes, rows)
         return self._context_hashes[rows]
 
@@ -83,7 +88,10 @@ class Merger:
                 self._chains[number] = better_chain(frames, self._chains.get(number, ()))
         self._origin = self._origin.joined(heap.origin, weight)
         rows = self._number_contexts(heap.stacks.lookup(locations))
-        self._sums.add(rows, with_run_extremes(heap.mibs), weight)
+        mibs = with_run_extremes(heap.mibs)
+        name = sole_name(heap.processes, heap.origin.lacks_probe)
+        self._shares.add(rows, mibs, weight, heap.shares, name)
+        self._sums.add(rows, mibs, weight)
         self._add_processes(heap.processes, rows)
         self._holders = joined_trees(self._holders, heap.holders, weight)
         if heap.types:
@@ -103,7 +111,9 @@ class Merger:
         processes = tuple(process.renumbered(ranks) for process in ranked)
         types = self._types.result(order)
         return Heap(
-            self._origin, modules, locations, ids, stacks, mibs, processes, types, self._holders
+            *(self._origin, modules, locations, ids, stacks, mibs, processes, types),
+            holders=self._holders,
+            shares=self._shares.result(order),
         )
 
     def add_runs(self, runs: int) -> None:

@@ -18,6 +18,7 @@ from memprof.formats.stored_processes import (
     encode_processes,
 )
 from memprof.formats.stored_sampling import decode_sampling, encode_sampling
+from memprof.formats.stored_shares import decode_shares, encode_shares
 from memprof.model.dump import Dump, MergeNote
 from memprof.model.heap import Heap
 from memprof.model.measures import ACCESS_COLUMNS, MEASURES, OPTIONAL_MEASURES
@@ -69,6 +70,7 @@ def _encode_probe_part(heap: Heap) -> bytes:
         "unmeasured": [column for column in ACCESS_COLUMNS if column not in everywhere + partly],
         "partly_known": partly,
         **encode_sampling(heap.origin),
+        "shares": encode_shares(heap.shares),
         "processes": encode_processes(heap.processes),
         "commands": encode_commands(heap.origin.commands),
     }
@@ -108,6 +110,7 @@ def _with_probe_part(dump: Dump, data: memoryview) -> Dump:
         columns=dump.columns | dict(zip(measures, values, strict=True)),
         processes=decode_processes(document["processes"], samples, changes),
         commands=decode_commands(document.get("commands", [])),
+        shares=decode_shares(document.get("shares"), len(dump.stack_of_mib)),
         is_probed=not typed(document["lacks_probe"], bool),
         unmeasured=tuple(unmeasured),
         missing={c: rows for c, rows in missing.items() if c in measures or c in dump.columns},
