@@ -79,6 +79,10 @@ SYMBOL = Struct(
     "st_size" / Int64ul,
 )
 
+RELOCATION = Struct(
+    "r_offset" / Int64ul, "r_type" / Int32ul, "r_sym" / Int32ul, "r_addend" / Int64sl
+)
+
 DYNAMIC_ENTRY = Struct("d_tag" / Int64sl, "d_val" / Int64ul)
 
 NOTE_HEADER = Struct("n_namesz" / Int32ul, "n_descsz" / Int32ul, "n_type" / Int32ul)

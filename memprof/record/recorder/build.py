@@ -11,7 +11,7 @@ from pathlib import Path
 
 from memprof.base.files.atomic import replacing
 from memprof.errors import MemprofError
-from memprof.record.compilers import c_compiler
+from memprof.record.compiling import run_compiler
 from memprof.symbols.cache import cache_home
 
 SOURCES = Path(__file__).parent
@@ -29,7 +29,6 @@ COMPILE_FLAGS = (
     "-fasynchronous-unwind-tables",  # exceptions pass through the wrappers of operator new
     "-fno-tree-slp-vectorize",  # one load of two counts that were just stored stalls the CPU
 )
-_BUILD_SECONDS = 300
 
 
 def link_flags() -> tuple[str, ...]:
@@ -67,29 +66,10 @@ def _digest() -> str:
 
 
 def _compile(library: Path, workshop: str) -> None:
-    compiler = c_compiler()
     sources = sorted(source.name for source in SOURCES.glob("*.c"))
-    command = [*compiler, *COMPILE_FLAGS, *sources, *link_flags(), "-o", os.path.abspath(library)]
+    arguments = [*COMPILE_FLAGS, *sources, *link_flags(), "-o", os.path.abspath(library)]
     remedy = "set CC to a GCC or clang that has the headers of libc and Linux"
-    try:
-        done = subprocess.run(
-            command,
-            cwd=SOURCES,
-            env={**os.environ, "TMPDIR": workshop},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_BUILD_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it did not end"
-        raise MemprofError(
-            f"{compiler[0]} cannot build the recorder ({cause})", remedy=remedy
-        ) from error
-    if done.returncode:
-        lines = done.stderr.decode(errors="replace").splitlines()
-        errors = [line for line in lines if "error" in line] or lines
-        cause = errors[0] if errors else f"it exited with {done.returncode}"
-        raise MemprofError(f"{compiler[0]} cannot build the recorder ({cause})", remedy=remedy)
+    run_compiler(arguments, SOURCES, workshop, "the recorder", remedy)
 
 
 def _install(library: Path, cached: Path) -> None:

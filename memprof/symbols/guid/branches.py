@@ -54,6 +54,10 @@ class FunctionExtents:
         nearest = np.searchsorted(self._starts, addresses, side="right") - 1
         return np.where(addresses < self._ends[nearest], nearest, -1)
 
+    def extent(self, function: int) -> tuple[int, int]:
+        """Return the start and the end of a function that `covering` found."""
+        return int(self._starts[function]), int(self._ends[function])
+
     def are_in(self, addresses: Index, guids: Iterable[int]) -> Mask:
         is_wanted = np.zeros(len(self._starts), bool)
         is_wanted[[number for guid in guids for number in self.by_guid.get(guid, ())]] = True

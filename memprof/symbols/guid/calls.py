@@ -1,6 +1,6 @@
 """The calls in a binary, with their source positions: all that an index's frames can refer to."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -105,12 +105,13 @@ def _cannot_tell(binaries: Binaries, match: Match, why: str) -> None:
         warn(f"{match.binary.path}: not used for the index, as it {why}")
 
 
-def _named(
-    binaries: Binaries, match: Match, dwarf: ElfFile, sources: Index, targets: Index
-) -> set[BinaryCall]:
+def chains_of_calls(
+    binaries: Binaries, match: Match, dwarf: ElfFile, wanted: Iterable[int]
+) -> dict[int, InlineChain]:
+    """Returns the frames at each of these addresses of instructions."""
     from memprof.symbols.dwarf import symbolize
 
-    addresses, folders = sorted({*sources.tolist(), *targets.tolist()}), binaries.folders_for(match)
+    addresses, folders = sorted(set(wanted)), binaries.folders_for(match)
     found = cached_chains(
         binaries.cache,
         dwarf,
@@ -118,7 +119,13 @@ def _named(
         addresses,
         lambda new: symbolize(dwarf, new, folders=folders, skip_dead=True),
     )
-    chains = dict(zip(addresses, found, strict=True))
+    return dict(zip(addresses, found, strict=True))
+
+
+def _named(
+    binaries: Binaries, match: Match, dwarf: ElfFile, sources: Index, targets: Index
+) -> set[BinaryCall]:
+    chains = chains_of_calls(binaries, match, dwarf, [*sources.tolist(), *targets.tolist()])
     return {
         BinaryCall(chains[source], chains[target][-1] if chains[target] else None)
         for source, target in zip(sources.tolist(), targets.tolist(), strict=True)
