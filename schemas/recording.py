@@ -18,7 +18,7 @@ PLACEHOLDER = b"memprof: the profile is in the .probe file beside this one\n"
 MOST_FRAMES = 255
 RSS_SAMPLES = 256
 CONTEXT_BITS = 24
-ENDING_KINDS = ("running", "exit", "signal", "crash")
+ENDING_KINDS = ("running", "exit", "signal", "crash", "exec")
 
 
 class Flag(IntFlag):

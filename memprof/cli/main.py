@@ -105,7 +105,11 @@ def main(argv: "Sequence[str] | None" = None) -> int:
         status = run_guarded(lambda: _run(words, printer), printer)
     if argv is None:
         gc.freeze()  # or the interpreter's exit would look through all objects once more
-    return status
+    if status < 0 and argv is None:  # `run` ends as its program did
+        from memprof.record.signals import raise_by_default
+
+        raise_by_default(-status)
+    return status if status >= 0 else 128 - status
 
 
 def _run(words: list[str], printer: "NoticePrinter") -> int:

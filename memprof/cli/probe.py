@@ -1,6 +1,6 @@
-"""Write the probe, the library that `memprof run` preloads, for recording by hand or on a fleet:
-`LD_PRELOAD=/path/to/FILE ./program`. Each process then writes a side file beside its raw file,
-which every command picks up. It is built with the machine's C compiler, or that of CC."""
+"""Write the recorder, the library that `memprof run` preloads, for recording by hand or on a fleet:
+`LD_PRELOAD=/path/to/FILE ./program`. It takes its settings from MEMPROF_OPTIONS, and keeps a file
+for each process that every command reads. It is built with the machine's C compiler, or CC."""
 
 import argparse
 
@@ -15,10 +15,10 @@ def run(args: argparse.Namespace) -> int:
     import tempfile
 
     from memprof.base.files.atomic import open_output
-    from memprof.record.probe.build import built_probe
+    from memprof.record.recorder.build import built_recorder
 
     with tempfile.TemporaryDirectory(prefix="memprof-") as folder:
-        library = built_probe(folder).read_bytes()
+        library = built_recorder(folder).read_bytes()
     with open_output(args.output) as out:
         out.write(library)
     return 0

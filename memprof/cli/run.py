@@ -1,20 +1,31 @@
 """Run a program, save the heap profile of all its processes as a snapshot, and list the top sites
-on stderr. The program keeps its input, its output and its exit status. Ctrl-C ends it and keeps
-the profile; SIGUSR1, sent to this command, saves the profile so far and lets the program go on."""
+on stderr. Any dynamically linked program will do. It keeps its input, output, signals and exit
+status. SIGUSR1, sent to this command, saves the profile so far and lets the program go on."""
 
 import argparse
-import os
+import re
+import signal
 import sys
+from typing import TYPE_CHECKING
 
 from memprof.cli import options
 from memprof.cli.session import say
 from memprof.errors import MemprofError
 
+if TYPE_CHECKING:
+    from memprof.model.heap import Heap
+    from memprof.record.signals import SignalInbox
+
+_LARGEST_SAMPLE = 1 << 30
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [OPTIONS] -- PROGRAM [ARGUMENT ...]"
     parser.add_argument(
-        "-o", "--output", metavar="FILE", help="the snapshot (default: PROGRAM.memprof.parquet)"
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="the snapshot (default: PROGRAM.memprof.parquet; an earlier one gets a number)",
     )
     parser.add_argument(
         "-n", type=options.not_negative(int), default=10, help="rows to list (default: 10; 0: all)"
@@ -23,23 +34,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--duration",
         type=options.not_negative(float),
         metavar="SECONDS",
-        help="record that long, then end the program as SIGTERM would, and exit with 0",
+        help="record that long, then send SIGTERM, and exit with 0 unless the program fails",
     )
     parser.add_argument(
-        "--fast",
-        action="store_true",
-        help="keep the runtime's quick unwinding: 30 frames, and none beyond a system library",
+        "--sample",
+        type=_sample_size,
+        metavar="SIZE",
+        help="record one block per SIZE bytes on average, such as 512KiB, and estimate the rest",
     )
+    parser.add_argument("--fast", action="store_true", help="keep 30 frames of each stack, not 255")
     method = parser.add_mutually_exclusive_group()
     method.add_argument(
         "--preload",
         action="store_true",
-        help="record a program that was not instrumented; there are then no access figures",
+        help="count every process; by default, if some are instrumented, only those count",
     )
     method.add_argument(
         "--plain",
         action="store_true",
-        help="record without the probe: no peak, no large live blocks, and inflated access counts",
+        help="preload nothing, and collect the files that instrumented programs write themselves",
     )
     options.add_sites(parser)
     parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -54,36 +67,65 @@ def run(args: argparse.Namespace) -> int:
     if sys.platform != "linux":
         raise MemprofError("MemProf records on Linux only", remedy="record there, and read it here")
 
-    from memprof.analysis.findings.health import warn_of_blind_spots
-    from memprof.analysis.overview import overview
-    from memprof.analysis.sites.attribution import attribute
-    from memprof.analysis.top import Query
+    from memprof.record.signals import SignalInbox
+
+    with SignalInbox() as inbox:  # before numpy, which may start threads
+        status = _record(command, args, inbox)
+    if inbox.was_interrupted or status == -signal.SIGINT:
+        return -signal.SIGINT  # a shell leaves its loop only if the command dies of Ctrl-C
+    return status if status >= 0 else 128 - status
+
+
+def _record(command: list[str], args: argparse.Namespace, inbox: "SignalInbox") -> int:
+    """Return the program's status, which is negative for a signal."""
     from memprof.base.files.atomic import require_writable
     from memprof.base.units import shell_word
-    from memprof.output.terminal.layout import Style
-    from memprof.output.terminal.summary import summary
     from memprof.record.environment import Settings
-    from memprof.record.run import run_and_save
+    from memprof.record.output import Output
+    from memprof.record.run import Recorder
 
-    output = args.output or f"{os.path.basename(command[0])}.memprof.parquet"
-    if output == "-":
+    output = Output(args.output, command[0])
+    if output.path == "-":
         raise MemprofError(
             "is the program's own",
             path="standard output",
             remedy="give the snapshot a name with -o",
         )
-    require_writable(output)
-    query = Query(limit=args.n, options=options.sites_of(args))
+    require_writable(output.path)
+    if args.hide or args.focus:
+        options.sites_of(args)  # refuses a bad pattern before the program runs
 
-    settings = Settings(args.fast, args.plain, args.preload, args.duration)
-    status, heap, problem = run_and_save(
-        command, output, settings, lambda: say(f"saved {output} so far; the program goes on")
-    )
-    if heap is None:
-        say(f"error: {problem}")
-        return status or 2
-    attribution = attribute(heap)
+    def on_snapshot() -> None:
+        say(f"saved {output.path} so far; the program goes on")
+
+    settings = Settings(args.fast, args.plain, args.preload, args.duration, args.sample)
+    status, heap = Recorder(command, output, settings, on_snapshot).run(inbox)
+    _print_summary(heap, args)
+    earlier = f" (the earlier one is now {output.earlier})" if output.earlier else ""
+    say(f"saved {output.path}{earlier}; see more with `memprof top {shell_word(output.path)}`")
+    return status
+
+
+def _print_summary(heap: "Heap", args: argparse.Namespace) -> None:
+    from memprof.analysis.findings.health import warn_of_blind_spots
+    from memprof.analysis.overview import overview
+    from memprof.analysis.sites.attribution import attribute
+    from memprof.analysis.top import Query
+    from memprof.output.terminal.layout import Style
+    from memprof.output.terminal.summary import summary
+
+    attribution, query = attribute(heap), Query(limit=args.n, options=options.sites_of(args))
     warn_of_blind_spots(attribution)
     sys.stderr.write(f"\n{summary(overview(attribution, query), Style.of(sys.stderr))}\n")
-    say(f"saved {output}; see more with `memprof top {shell_word(output)}`")
-    return status
+
+
+def _sample_size(text: str) -> int:
+    from memprof.check.budget_file import parse_amount
+
+    try:
+        size = parse_amount(re.sub(r"(?i)([kmg])$", r"\1iB", text), is_size=True)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    if not 0 < size <= _LARGEST_SAMPLE:
+        raise argparse.ArgumentTypeError(f"{text} is not between 1 B and 1 GiB; try 512KiB")
+    return size

@@ -11,7 +11,8 @@ Coverage = Literal[
     "static",  # statically linked or setuid, so that nothing can be preloaded
     "own allocator",  # its malloc is linked into the program
     "environment",  # it was started without LD_PRELOAD or the other variables of `run`
-    "no room",  # its file could not be created or enlarged
+    "no room",  # its file could not be created
+    "stopped early",  # its file could not be enlarged, or the recorder gave up on a lock
     "unreadable",  # its file is damaged
     "unknown",  # it left no file
 ]

@@ -1,102 +1,134 @@
-"""What the processes have left in the folder of a recording.
+"""What the processes have left in the directory of a recording.
 
-The probe names its files `PID-TOKEN.KIND`: `raw`, `raw.probe`, or a note. A process without the
-probe leaves the runtime's own file, which holds a profile or a message.
+The recorder writes `PID-TOKEN.rec` for each program, and notes. An instrumented program that runs
+without it writes `process.PID`, which holds a raw profile or a message of its runtime.
 """
 
 import os
 import re
-import time
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from memprof.base.files.source import read_source
+import numpy as np
+
 from memprof.formats.readers import is_profile
-from memprof.record.environment import RUNTIME_PREFIX
+from memprof.formats.recording.reader import is_recording
+from memprof.model.commands import Coverage
+from memprof.model.processes import Ending, EndingKind
+from memprof.record.environment import RAW_PREFIX
+from memprof.record.notes import Launch, ShellWait, Wait, read_notes
+from memprof.schemas import recording as schema
+from memprof.schemas.dtypes import dtype_of
 from memprof.schemas.raw import HEADER, MAGIC_BYTES
+from memprof.schemas.recording import Flag
 
-# Why a process has no profile, or only an earlier one. The first that applies is the cause.
-FULL, UNWRITABLE, STUCK, SILENT, BEGAN = LOSSES = ("full", "unwritable", "stuck", "silent", "began")
+_RECORDING = re.compile(r"([0-9]+)-[0-9]+\.rec")
+_RAW_FILE = re.compile(rf"{RAW_PREFIX}\.(?:.*?\.)??([0-9]+)(\.[0-9]+)?")
+_HEADER = dtype_of(schema.HEADER)
+_TELLING_BYTES = 1 << 20
 
-_PROBE_FILE = re.compile(r"((\d+)-\d+)\.(.+)")
-_LONGEST_DUMP_SECONDS = 600  # the probe gives up then
 
+class Image(NamedTuple):
+    """One recorded program in one process."""
 
-class LostProcess(NamedTuple):
+    path: str
+    time: int  # of its start: CLOCK_MONOTONIC, in ns
     pid: int
+    parent: int
     name: str
-    cause: str  # one of LOSSES
+    ending: Ending  # as far as the process knew it
+    is_instrumented: bool
+    coverage: Coverage
 
 
 class Harvest(NamedTuple):
-    profiles: list[str]
-    lost: list[LostProcess]
-    refusals: list[str]  # why the probe stood down
-    reports: str  # what the runtime wrote instead of a profile, as after a fatal error
+    images: list[Image]
+    notes: list[Launch | Wait | ShellWait]
+    raw_files: dict[int, list[str]]  # by PID
+    failures: dict[int, Coverage]  # PIDs whose file is of no use, and why
+    unreadable: list[str]
+    is_full: bool  # the disk is
+    reports: str  # what LLVM's runtime wrote instead of a profile, as after a fatal error
 
 
 def harvest(folder: str) -> Harvest:
-    profiles, lost, refusals, reports = [], [], [], ""
-    processes: dict[tuple[str, int], dict[str, Path]] = {}
-    for path, stem, pid, kind in _probe_files(folder):
-        processes.setdefault((stem, pid), {})[kind] = path
-    for (_, pid), files in processes.items():
-        if "raw" in files:
-            profiles.append(str(files["raw"]))
-        if "refused" in files:
-            refusals.append(_text(files["refused"]))
-        causes = (FULL, UNWRITABLE) if "raw" in files else LOSSES
-        if cause := next((cause for cause in causes if cause in files), None):
-            lost.append(LostProcess(pid, _text(files[cause]), cause))
-    for path in sorted(Path(folder).glob(f"{RUNTIME_PREFIX}.*")):
-        data = read_source(path).data
-        if _is_cut(data[: HEADER.sizeof()], len(data)):
-            lost.append(LostProcess(int(re.findall(r"\d+", path.name)[-1]), "", FULL))
-        elif is_profile(data):
-            profiles.append(str(path))
-        else:
-            reports += data[:].decode(errors="replace")
-    return Harvest(profiles, lost, sorted(set(refusals)), reports)
+    """Read only the start of each file. The processes may still be running."""
+    # The notes come first, so that a program has had time to create its file after its note.
+    found = Harvest([], list(read_notes(folder)), {}, {}, [], _is_full(folder), "")
+    paths = sorted(Path(folder).iterdir())
+    for path in paths:
+        if match := _RECORDING.fullmatch(path.name):
+            _add_recording(found, path, int(match[1]))
+    recorded = {image.pid for image in found.images if image.is_instrumented}
+    reports = [
+        _add_raw_file(found, path, int(match[1]), recorded)
+        for path in paths
+        if (match := _RAW_FILE.fullmatch(path.name))
+    ]
+    return found._replace(reports="".join(reports))
 
 
-def side_file_stamps(folder: str) -> set[tuple[int, tuple[int, int]]]:
-    """A PID, and what changes with each snapshot of it."""
-    stamps = set()
-    for path, _, pid, kind in _probe_files(folder):
-        if kind == "raw.probe":
-            status = path.stat()
-            stamps.add((pid, (status.st_ino, status.st_mtime_ns)))
-    return stamps
+def _add_recording(found: Harvest, path: Path, pid: int) -> None:
+    head = _head(path, _HEADER.itemsize)
+    if head == b"":
+        found.failures[pid] = "no room"
+    elif head and len(head) == _HEADER.itemsize and is_recording(head):
+        found.images.append(_image(str(path), np.frombuffer(head, _HEADER)[0]))
+    elif head is None or any(head[: len(schema.MAGIC_BYTES)]):  # else it had only just begun
+        found.failures[pid] = "unreadable"
+        found.unreadable.append(str(path))
 
 
-def is_being_written(folder: str, running: set[int]) -> bool:
-    for path, _, pid, kind in _probe_files(folder):
-        with suppress(FileNotFoundError):
-            is_draft = kind.endswith(".draft") and pid in running
-            if is_draft and time.time() - path.stat().st_mtime < _LONGEST_DUMP_SECONDS:
-                return True
-    return False
+def _image(path: str, header: np.void) -> Image:
+    flags = Flag(int(header["flags"]))
+    coverage: Coverage = "own allocator" if Flag.HAS_OWN_ALLOCATOR in flags else "recorded"
+    if flags & (Flag.RAN_OUT_OF_ROOM | Flag.WAS_STUCK):
+        coverage = "stopped early"
+    kind = dict(enumerate(schema.ENDING_KINDS)).get(int(header["ending_kind"]), "running")
+    ending = Ending(cast(EndingKind, kind), int(header["ending_number"]))
+    return Image(
+        path,
+        int(header["start_time"]),
+        int(header["pid"]),
+        int(header["parent_pid"]),
+        os.fsdecode(header["name"].tobytes().partition(b"\0")[0]),
+        Ending("unknown") if kind == "running" else ending,
+        bool(flags & (Flag.IS_INSTRUMENTED | Flag.HAS_SANITIZER)),
+        coverage,
+    )
 
 
-def has_no_room(folder: str) -> bool:
-    disk = os.statvfs(folder)
-    return bool((disk.f_blocks and not disk.f_bavail) or (disk.f_files and not disk.f_favail))
+def _add_raw_file(found: Harvest, path: Path, pid: int, recorded: set[int]) -> str:
+    """Return the file's text if it holds a message."""
+    head = _head(path, _TELLING_BYTES)
+    is_cut = head is not None and _is_cut(head, path.stat().st_size)
+    if head is not None and not is_cut and not is_profile(head):
+        return head.decode(errors="replace")
+    if pid in recorded:
+        return ""
+    if is_cut:
+        found.failures[pid] = "no room"
+        found.unreadable.extend([str(path)] if head else [])
+    else:
+        found.raw_files.setdefault(pid, []).append(str(path))
+    return ""
 
 
-def _probe_files(folder: str) -> Iterator[tuple[Path, str, int, str]]:
-    for name in sorted(os.listdir(folder)):
-        if match := _PROBE_FILE.fullmatch(name):
-            yield Path(folder, name), match[1], int(match[2]), match[3]
-
-
-def _text(note: Path) -> str:
-    return note.read_text(errors="replace")
+def _head(path: Path, size: int) -> bytes | None:
+    try:
+        with path.open("rb", buffering=0) as file:
+            return file.read(size)
+    except OSError:
+        return None
 
 
 def _is_cut(head: bytes, size: int) -> bool:
-    """The runtime does not notice that the disk is full."""
+    """LLVM's runtime does not notice that the disk is full."""
     if len(head) < HEADER.sizeof():
         return bool(MAGIC_BYTES.startswith(head[: len(MAGIC_BYTES)]))
     return head.startswith(MAGIC_BYTES) and int(HEADER.parse(head).TotalSize) > size
+
+
+def _is_full(folder: str) -> bool:
+    disk = os.statvfs(folder)
+    return bool((disk.f_blocks and not disk.f_bavail) or (disk.f_files and not disk.f_favail))

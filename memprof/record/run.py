@@ -1,113 +1,106 @@
 """Record a command, and save the heap of all its processes as one snapshot."""
 
-import shutil
-import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from contextlib import suppress
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
 
-from memprof.base.files.atomic import open_output
-from memprof.base.notices import announce, muted, warn
+from memprof.base.notices import warn
+from memprof.base.units import some_of
 from memprof.errors import MemprofError
-from memprof.loading.loader import attach_binaries, attach_types, merge_inputs
-from memprof.loading.reading import Reading
-from memprof.loading.reading_log import BUILDS, PROBE
-from memprof.model.heap import Heap
-from memprof.model.processes import Ending, RecordedProcess
-from memprof.record.discovery import discover
-from memprof.record.environment import FOLDER_VARIABLE, Settings, Workplace, recording_environment
-from memprof.record.folder import harvest
-from memprof.record.losses import is_instrumented, stray_profiles, warn_of_losses, why_no_profile
-from memprof.record.process import Observed, Supervisor
+from memprof.record.environment import Settings, Workplace, recording_environment
+from memprof.record.losses import stray_profiles, warn_of_losses
+from memprof.record.output import Output
+from memprof.record.process import Observed, Supervisor, Watcher
 from memprof.record.signals import SignalInbox
-from memprof.symbols.binaries import UNVERIFIED
+
+if TYPE_CHECKING:
+    from memprof.model.heap import Heap
+    from memprof.record.collecting import Collected
+
+# They take longer to import than many programs take to run, so that is done meanwhile.
+_NEEDED_LATER = ("memprof.record.collecting", "memprof.formats.snapshot.parquet")
 
 
 class Outcome(NamedTuple):
-    status: int  # the program's, as a shell reports it
-    heap: Heap | None
-    problem: str = ""  # why there is no heap
+    status: int  # the program's; negative for a signal
+    heap: "Heap"
 
 
-def run_and_save(
-    command: Sequence[str], output: str, settings: Settings, on_snapshot: Callable[[], None]
-) -> Outcome:
-    """`on_snapshot` is called whenever the output was written while the program goes on."""
-    if settings.preloads_runtime and is_instrumented(command[0]):
-        warn(f"{command[0]}: is instrumented, so --preload is not used")
-        settings = settings._replace(preloads_runtime=False)
-    workplace, keep = Workplace.create(), False
-    folder = workplace.profiles
+class Recorder:
+    """One call of `memprof run`. `on_snapshot` is called each time that SIGUSR1 has saved the
+    output while the program goes on."""
 
-    def save_so_far(seen: Observed) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        output: Output,
+        settings: Settings,
+        on_snapshot: Callable[[], None],
+    ) -> None:
+        self._command, self._output, self._settings = command, output, settings
+        self._on_snapshot = on_snapshot
+        self._importer = threading.Thread(target=_import_ahead, daemon=True)
+
+    def run(self, inbox: SignalInbox) -> Outcome:
+        self._workplace = workplace = Workplace.create()
+        seen, keeps_files = Observed(), False
         try:
-            if profiles := harvest(folder).profiles:
-                _save(profiles, seen, command, output)
-                on_snapshot()
-            else:
-                warn("no snapshot was saved, as no process with the probe is running")
-        except MemprofError as error:
-            warn(f"no snapshot was saved: {error}")
-
-    try:
-        environment, earlier_strays = recording_environment(workplace, settings), stray_profiles()
-        with SignalInbox() as inbox:
-            seen = Supervisor(folder, inbox, save_so_far).run(
-                command, environment, settings.duration
+            with inbox.interruptible():
+                environment = recording_environment(workplace, self._settings)
+            earlier_strays = stray_profiles()
+            seen = Supervisor(inbox, self._save_so_far, self._watchers()).run(
+                self._command, environment, self._settings.duration, self._importer.start
             )
+            keeps_files = True
             inbox.begin_saving()
-            found, strays = harvest(folder), stray_profiles() - earlier_strays
-            keep = bool(found.profiles)
+            heap, unreadable = self._save(seen, is_last=True)
+            (command,) = heap.origin.commands
+            warn_of_losses(command.processes, stray_profiles() - earlier_strays, self._settings)
+            if unreadable:
+                warn(f"could not read {some_of(unreadable)}")
+            keeps_files = bool(unreadable)
+        finally:
+            if keeps_files:
+                warn(f"the processes' files are kept in {workplace.profiles}")
+            else:
+                workplace.remove(is_in_use=bool(seen.running))
+        return Outcome(0 if seen.was_ended_by_duration else seen.returncode or 0, heap)
+
+    def _watchers(self) -> list[Watcher]:
+        return [_note_binaries] if self._settings.is_plain else []
+
+    def _save_so_far(self, seen: Observed) -> None:
+        try:
+            self._save(seen, is_last=False)
+            self._on_snapshot()
+        except (MemprofError, OSError, MemoryError) as error:
+            warn(f"no snapshot was saved: {error or 'out of memory'}")
+
+    def _save(self, seen: Observed, is_last: bool) -> "Collected":
+        self._importer.join()
+        from memprof.formats.snapshot.parquet import write_snapshot
+        from memprof.record.collecting import collect_command
+        from memprof.record.folder import harvest
+
+        found = harvest(self._workplace.profiles)
+        if is_last:
             sys.stderr.write(found.reports)
-            if not found.profiles:
-                cause = why_no_profile(command, settings, found, seen, folder, strays)
-                return Outcome(_status(seen), None, f"{command[0]}: wrote no profile: {cause}")
-            warn_of_losses(found, seen, folder, strays, FOLDER_VARIABLE in environment)
-            heap = _save(found.profiles, seen, command, output)
-            keep = False
-    finally:
-        if keep:
-            warn(f"the raw profiles are kept in {folder}")
-        else:
-            shutil.rmtree(workplace.root, ignore_errors=True)
-    return Outcome(_status(seen), heap)
+        collected = collect_command(self._command, found, seen, self._settings)
+        with self._output.open() as out:
+            write_snapshot(collected.heap, out, self._output.path)
+        return collected
 
 
-def _status(seen: Observed) -> int:
-    code = seen.returncode or 0
-    if seen.timed_out and (code >= 0 or -code in (signal.SIGTERM, signal.SIGKILL)):
-        return 0
-    return code if code >= 0 else 128 - code
+def _import_ahead() -> None:
+    with suppress(ImportError, MemoryError):  # it is reported when they are needed
+        for name in _NEEDED_LATER:
+            import_module(name)
 
 
-def _save(profiles: list[str], seen: Observed, command: Sequence[str], output: str) -> Heap:
-    from memprof.formats.snapshot.parquet import write_snapshot
-
-    reading = Reading.of(profiles, keep_going=True)
-    heap = merge_inputs(reading)
-    # One command may well start several programs. Why the probe is missing has been said, and
-    # with it, a binary is known to be the one that ran.
-    with muted(BUILDS, PROBE if heap.origin.lacks_probe else UNVERIFIED):
-        binaries = discover(heap, command, seen.binaries)
-        heap = attach_binaries(heap, binaries)
-        binaries.check_used(reading.name)
-        heap = attach_types(heap, binaries)
-        announce(reading.notices(heap))
-    processes = tuple(replace(each, ending=_ending(each, seen)) for each in heap.processes)
-    heap = replace(heap, origin=heap.origin._replace(runs=1), processes=processes)
-    with open_output(output) as out:
-        write_snapshot(heap, out, output)
-    return heap
-
-
-def _ending(process: RecordedProcess, seen: Observed) -> Ending:
-    """A process does not know why it got SIGTERM, nor that it was killed after its last dump."""
-    ending = process.ending
-    is_orderly = ending.kind in ("exit", "running") or ending == ("signal", signal.SIGTERM)
-    if process.pid in seen.timed_out and is_orderly:
-        return Ending("duration")
-    if ending.kind != "running" or process.pid in seen.running:
-        return ending
-    code = seen.returncode or 0
-    return Ending("signal", -code) if process.pid == seen.pid and code < 0 else Ending("unknown")
+def _note_binaries(seen: Observed) -> None:
+    """A raw file from LLVM's runtime does not say where its modules are."""
+    for process in seen.running:
+        seen.binaries.update(process.binaries())

@@ -2,21 +2,15 @@
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
-from memprof.record.environment import DEEP_OPTIONS
 from tests.support.profiles import load
 
 PROGRAMS = Path(__file__).with_name("programs")
 PATIENCE = 60  # seconds, after which a program counts as hung
 
-REFUSING_HOOKS = (
-    "no_room_for_hooks.c",
-    "-Wl,--defsym=__sanitizer_install_malloc_and_free_hooks=refuse_hooks",
-)
 FIGURES = ["alloc_count", "total_size", "peak_size", "live_size", "total_access_count"]
 BASICS = {  # of known.c
     "kept": (1, 5000, 5000, 5000, 0),
@@ -26,7 +20,7 @@ BASICS = {  # of known.c
 }
 
 
-def by_hand(probe, folder, options=DEEP_OPTIONS):
+def by_hand(probe, folder, options=""):
     """The environment that makes a program write its files to `folder`."""
     return {
         **os.environ,
@@ -35,31 +29,11 @@ def by_hand(probe, folder, options=DEEP_OPTIONS):
     }
 
 
-def record(probe, folder, *command, status=0, options=DEEP_OPTIONS):
+def record(probe, folder, *command, status=0, options=""):
     environment = by_hand(probe, folder, options)
     done = subprocess.run(command, env=environment, capture_output=True, timeout=PATIENCE)
     assert (done.returncode, done.stderr) == (status, b"")
     return folder
-
-
-def start_run(folder, *words, before=(), **environment):
-    """`memprof run`, in a process group of its own. It saves `out.parquet`."""
-    return subprocess.Popen(
-        [*before, sys.executable, "-m", "memprof", "run", "-o", "out.parquet", *map(str, words)],
-        cwd=folder,
-        env={**os.environ, **environment},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-    )
-
-
-def finish(running):
-    """Its status and its messages."""
-    messages = running.communicate(timeout=PATIENCE)[1]
-    return running.returncode, messages
 
 
 def figures(profile, binaries=(), columns=FIGURES):

@@ -52,25 +52,13 @@ def test_streams_status_and_every_process_of_a_script(run, tmp_path):
     assert document["runs"] == 1
 
 
-def test_deep_stacks_unless_fast_or_set_by_the_user(run, tmp_path):
+def test_deep_stacks_unless_set_by_the_user(run, tmp_path):
     def roots(*words, **environment):
         run(*words, "-o", "out.parquet", "--", TOUR, **environment)
         return set(load(tmp_path / "out.parquet").frames().function)
 
     assert "_start" in roots()
-    assert "_start" not in roots("--fast")
     assert "main" not in roots(MEMPROF_OPTIONS="malloc_context_size=2")
-
-
-def test_a_program_that_is_not_instrumented(run, tmp_path):
-    done = run("--", "true")
-    assert done.returncode == 2 and memprof("flags").text.strip() in done.stderr
-    assert not os.listdir(tmp_path)
-
-
-def test_a_killed_program(run):
-    done = run("--", "sh", "-c", "kill -9 $$")
-    assert done.returncode == 137 and "__memprof_profile_dump" in done.stderr
 
 
 def test_bad_usage(tmp_path):

@@ -1,29 +1,48 @@
 #include "endings.h"
 
+#include "fatal_signals.h"
+#include "libc.h"
 #include "recording.h"
 #include "symbols.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
-static void (*next_exit)(int);
+static void end_by_exit(int status) {
+  die_if_signalled();
+  finish_recording(EXIT, (u8)status);
+}
 
 static void on_exiting(int status, void *unused) {
   (void)unused;
-  finish_recording(EXIT, (u8)status);
+  end_by_exit(status);
 }
 
-// It is registered before the loader's handler, so it runs after all destructors.
+// glibc passes the status to these handlers too.
+static void on_quick_exit(void *unused, int status) {
+  (void)unused;
+  end_by_exit(status);
+}
+
+// The handlers are registered first, so they run last: after the program's, and all destructors.
 void watch_endings(void) {
-  int (*register_handler)(void (*)(int, void *), void *) = address_in(c_library(), "on_exit");
-  next_exit = next_definition("_exit");
-  if (register_handler) register_handler(on_exiting, NULL);
+  int (*at_exit)(void (*)(int, void *), void *) = address_in(c_library(), "on_exit");
+  int (*at_quick)(void (*)(void *, int), void *) = address_in(c_library(), "__cxa_at_quick_exit");
+  libc();
+  if (at_exit) at_exit(on_exiting, NULL);
+  if (at_quick) at_quick(on_quick_exit, NULL);
+  watch_fatal_signals();
 }
 
 EXPORTED void _exit(int status) {
-  finish_recording(EXIT, (u8)status);
-  if (next_exit) next_exit(status);
-  for (;;) SYSTEM(exit_group, status);
+  end_by_exit(status);
+  libc()->_exit(status);
+  __builtin_unreachable();
 }
 
 EXPORTED void _Exit(int status) { _exit(status); }
+
+// The parent exits inside libc, and only the child returns.
+EXPORTED int daemon(int keeps_folder, int keeps_streams) {
+  expect_ending(EXIT, 0);
+  int result = libc()->daemon(keeps_folder, keeps_streams);
+  if (result) cancel_ending();
+  return result;
+}

@@ -49,7 +49,7 @@ void apply_options(const char *text) {
   }
 }
 
-static const char *variable(char **environment, const char *name_and_sign) {
+const char *variable(char *const *environment, const char *name_and_sign) {
   for (; *environment; environment++) {
     const char *value = after_prefix(*environment, name_and_sign);
     if (value) return value;

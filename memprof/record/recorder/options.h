@@ -11,5 +11,7 @@ INTERNAL struct options {
   struct path folder; // where `memprof run` collects the files; empty when recording by hand
 } options;
 
+// The value of a variable that is given as "NAME=", or an empty string.
+const char *variable(char *const *environment, const char *name_and_sign);
 void read_options(char **environment);
 void apply_options(const char *text); // later settings replace earlier ones

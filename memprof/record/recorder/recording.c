@@ -15,6 +15,9 @@ static struct {
   char name[sizeof process.header->name];
 } parent = {.mode = PASSING};
 
+static u32 ending_lock;
+static PER_THREAD bool is_ending; // it holds that lock, or waits for it
+
 static void describe_process(struct header *header) {
   if (!generation) SYSTEM(prctl, PR_GET_NAME, parent.name);
   copy_bytes(header->name, parent.name, sizeof header->name);
@@ -30,6 +33,7 @@ static void describe_process(struct header *header) {
 static void begin_process(void) {
   process.pid = (u64)SYSTEM(getpid);
   thread.random = 0;
+  ending_lock = 0;
   if (parent.mode == PASSING || !open_file(process.pid, random_number())) return;
   describe_process(process.header);
   begin_memory();
@@ -62,16 +66,53 @@ enum mode begin_in_child(void) {
 
 bool has_own_recording(void) { return process.header && process.pid == (u64)SYSTEM(getpid); }
 
-void finish_recording(enum ending_kind kind, u64 number) {
-  if (!has_own_recording()) return;
-  struct header *header = process.header;
-  bool was_recording = __atomic_exchange_n(&process.mode, PASSING, __ATOMIC_ACQ_REL) != PASSING;
-  header->ending_number = number;
-  STORE(header->ending_kind, kind);
-  if (!was_recording) return;
+static void set_ending(enum ending_kind kind, u64 number) {
+  process.header->ending_number = number;
+  STORE(process.header->ending_kind, kind);
+}
+
+// Adds what only the end can tell. After a failed exec it is called again, so it changes no count.
+static void write_final_figures(void) {
   u64 now = milliseconds();
   mark_time(now, true);
   // A signal handler may have interrupted this thread while it held a lock.
   if (!thread.has_lane) write_live_lifetimes(&heap_blocks, now);
-  trim_file();
+}
+
+// Only one thread at a time may write the final figures.
+static bool take_ending_lock(void) {
+  if (is_ending) return false;
+  is_ending = true;
+  is_ending = take_lock(&ending_lock);
+  return is_ending;
+}
+
+static void release_ending_lock(void) {
+  unlock(&ending_lock);
+  is_ending = false;
+}
+
+void finish_recording(enum ending_kind kind, u64 number) {
+  if (!has_own_recording()) return;
+  set_ending(kind, number);
+  if (!take_ending_lock()) return;
+  if (__atomic_exchange_n(&process.mode, PASSING, __ATOMIC_ACQ_REL) != PASSING) {
+    write_final_figures();
+    trim_file();
+  }
+  release_ending_lock();
+}
+
+void expect_ending(enum ending_kind kind, u64 number) {
+  if (!has_own_recording()) return;
+  set_ending(kind, number);
+  if (!take_ending_lock()) return;
+  if (LOAD(process.mode) != PASSING) write_final_figures();
+  release_ending_lock();
+}
+
+void cancel_ending(void) {
+  if (!has_own_recording()) return;
+  __atomic_fetch_and(&process.header->flags, ~(u64)HAS_LIVE_LIFETIMES, __ATOMIC_RELEASE);
+  set_ending(RUNNING, 0);
 }

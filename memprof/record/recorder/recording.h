@@ -13,3 +13,8 @@ bool has_own_recording(void);
 
 // Stops recording, and adds what only the end can tell.
 void finish_recording(enum ending_kind kind, u64 number);
+
+// The same before a call that ends the process only if it succeeds, such as exec. The recording
+// goes on, and `cancel_ending` takes the ending back if the call has failed.
+void expect_ending(enum ending_kind kind, u64 number);
+void cancel_ending(void);

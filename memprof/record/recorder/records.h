@@ -15,7 +15,7 @@ enum flag {
   HAS_LIVE_LIFETIMES = 128, // LIVE_LIFETIMES covers the blocks that are still live
 };
 
-enum ending_kind { RUNNING, EXIT, SIGNAL, CRASH };
+enum ending_kind { RUNNING, EXIT, SIGNAL, CRASH, EXEC };
 
 // Times are milliseconds since `start_time`.
 struct header {

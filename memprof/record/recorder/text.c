@@ -42,12 +42,17 @@ void add_text(struct path *path, const char *text) {
   path->text[at] = '\0';
 }
 
-void add_number(struct path *path, u64 number) {
-  char digits[24] = {0};
-  char *first = &digits[sizeof digits - 1];
+const char *decimal(struct digits *room, u64 number) {
+  char *first = &room->text[sizeof room->text - 1];
+  *first = '\0';
   do {
     *--first = (char)('0' + number % 10);
     number /= 10;
   } while (number);
-  add_text(path, first);
+  return first;
+}
+
+void add_number(struct path *path, u64 number) {
+  struct digits digits;
+  add_text(path, decimal(&digits, number));
 }

@@ -9,6 +9,11 @@ struct path {
   char text[LONGEST_PATH + 64];
 };
 
+struct digits {
+  char text[24];
+};
+
+const char *decimal(struct digits *room, u64 number);
 size_t text_length(const char *text);
 bool is_same_text(const char *one, const char *other);
 const char *after_prefix(const char *text, const char *prefix); // null if it does not start so

@@ -1,1 +1,0 @@
-"""The probe: its C source, and how that is built."""
