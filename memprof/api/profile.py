@@ -31,7 +31,7 @@ from memprof.loading.loader import attach_types
 from memprof.loading.repeat import Repeatable
 from memprof.model.types import Statements
 from memprof.output.terminal.tables import headline
-from memprof.saving import Target, choose_format, merge, save_heap
+from memprof.saving import Target, choose_format, merge, save_heap, suggested_format
 from memprof.symbols.binaries import Binaries
 
 if TYPE_CHECKING:
@@ -175,6 +175,8 @@ class Profile:
     ) -> None:
         """Write what `memprof merge` would, in a format that by default follows the file's name."""
         name = os.fspath(path)
+        if not (format or suggested_format(name) or llvm) and self._inputs and name != "-":
+            format = "snapshot" if self._inputs.has_snapshot else None  # raw would lose the names
         target = Target(name, choose_format(name, format, llvm), llvm, thresholds)
         with self._inputs.saving_to(name, target.format) if self._inputs else nullcontext():
             self._save(target)
@@ -213,6 +215,7 @@ def load(
     binaries: Path | Iterable[Path] | None = None,
     *,
     keep_going: bool = False,
+    allow_double_counting: bool = False,
     process: str | Iterable[str] = (),
     site_types: Mapping[str, str] | None = None,
     prefixes: Mapping[str, int] | None = None,
@@ -224,12 +227,20 @@ def load(
     and whatever is dropped, guessed or in doubt is a `MemprofWarning`. `process` keeps only the
     processes of that name; it may be a shell pattern, or a list.
 
+    A run that is given twice counts once, and overlapping dumps of one process are refused, unless
+    you `allow_double_counting`.
+
     `site_types` states the type that a function or a `file:line` allocates, and `prefixes` the
     bytes that an allocator puts before each object.
     """
     paths = [binaries] if isinstance(binaries, str | os.PathLike) else list(binaries or ())
     found, lasting = Binaries(paths), [os.path.abspath(path) for path in paths]
-    inputs = Repeatable(expand_folders(_inputs(profiles)), keep_going, lasting)
+    inputs = Repeatable(
+        expand_folders(_inputs(profiles)),
+        keep_going,
+        lasting,
+        "allow" if allow_double_counting else "refuse",
+    )
     names = [process] if isinstance(process, str) else list(process)
     (profile,) = open_profiles(inputs.reading(), binaries=found, processes=names).profiles
     statements = Statements(tuple((site_types or {}).items()), tuple((prefixes or {}).items()))

@@ -19,9 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         choices=("raw", "indexed", "yaml", "snapshot"),
-        help="default: by the output's suffix (.profdata, .parquet, .yaml, .raw); for any other "
-        "name, indexed (what clang reads) with --profiled-binary and no --llvm, or "
-        "with an index as input, else raw",
+        help="default: by the output's suffix (.profdata, .parquet, .yaml, .raw); otherwise "
+        "indexed (what clang reads) with --profiled-binary, or else the format of the inputs",
     )
     options.add_llvm(
         parser, "the release to write for (default: that of the newest input; for an index, 19 on)"
@@ -108,7 +107,7 @@ def run(args: argparse.Namespace) -> int:
 def wanted_format(args: argparse.Namespace) -> str | None:
     """Return the format that the options, the output's name or the inputs ask for, if any."""
     from memprof.llvm.hints.index_inputs import names_an_index
-    from memprof.loading.inputs import Input, parse_weighted
+    from memprof.loading.inputs import Input, names_a_snapshot, parse_weighted
     from memprof.saving import suggested_format
 
     stated = args.format or suggested_format(args.output)
@@ -128,4 +127,6 @@ def wanted_format(args: argparse.Namespace) -> str | None:
         is_llvm_line or llvm_flags.asks_for_an_index(args) or names_an_index(named)
     ):
         return "indexed"
+    if stated is None and args.llvm is None and args.output != "-" and names_a_snapshot(named):
+        return "snapshot"  # a raw file would lose its names, types and holders
     return stated

@@ -83,8 +83,9 @@ class _Collector:
             self._watcher.see_dump(item, dump)
             modules = [mapping.module for mapping in mappings_of(dump)]
             self._log.note_build(item.name, modules, is_merge=bool(dump.note))
-            if item.folder and not (dump.note and dump.note.identities):
-                self._log.folder_kinds[item.folder].add(bool(dump.note))
+            if item.folder:
+                is_old_merge = bool(dump.note and not dump.note.identities)
+                self._log.folder_kinds[item.folder].add(is_old_merge)
             if dump.note or dump.is_probed:  # either is whole, and repeats nothing
                 self._merger.add_runs((dump.note.runs if dump.note else 1) * item.weight)
                 continue

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from memprof.base.arrays import U64_MAX
@@ -12,8 +13,10 @@ from memprof.base.files.source import Origin, name_of
 from memprof.base.files.text import QUOTES, read_text, unquoted
 from memprof.base.notices import warn
 from memprof.errors import MemprofError, file_error, without_secrets
-from memprof.loading.replacing import is_raw_profile, is_recorded_run
+from memprof.formats.readers import SNAPSHOT
+from memprof.loading.replacing import is_read_from_folders, is_recorded_run
 
+_MAGIC_BYTES = 8
 _URL = re.compile(r"(\w+::)*\w[\w+.-]+://")
 _URL_TAIL = re.compile(r"(?:(https?://[^?]*)|((?!http).*?://.*?(?=::\w+://)))(.*)")
 _WEIGHT_COLUMN = re.compile(r"""(["']?[-+]?[\d.]+["']?) *[,;\t]""")
@@ -38,6 +41,16 @@ class Input(NamedTuple):
         """In a URL, a query or the archive that holds the file may follow the file's name."""
         match = _URL_TAIL.fullmatch(self.name) if self.is_url else None
         return (match[1] or match[2], match[3]) if match else (self.name, "")
+
+
+def names_a_snapshot(inputs: Iterable[Input]) -> bool:
+    """Whether one of the inputs is a plain snapshot file, named by itself."""
+    for item in inputs:
+        if not item.folder and os.path.isfile(item.name):
+            with suppress(OSError), open(item.name, "rb") as file:
+                if SNAPSHOT.recognizes(file.read(_MAGIC_BYTES)):
+                    return True
+    return False
 
 
 def describe(inputs: list[Input]) -> str:
@@ -83,7 +96,7 @@ def _is_earlier_output(path: str, output: str | None) -> bool:
     )
     if not (is_guarded or is_named):
         return False
-    if is_raw_profile(path) if is_guarded else is_recorded_run(path):
+    if is_read_from_folders(path) if is_guarded else is_recorded_run(path):
         raise would_be_lost(path)
     return True
 

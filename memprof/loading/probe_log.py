@@ -33,10 +33,8 @@ class ProbeLog:
     flagged: list[tuple[str, str]] = field(default_factory=list)  # a remark, and a process
     peak_size: int = 0
     stackless_peak_size: int = 0
-    # For each process's token, a file of each of its dumps, by the dump's checksum.
-    dumps: dict[int, dict[int, str]] = field(default_factory=dict)
 
-    def add(self, name: str, side: SideFile, dump: Dump) -> None:
+    def add(self, side: SideFile, dump: Dump) -> None:
         self.flagged += (
             (remark, f"{side.name} (PID {side.pid})")
             for flag, remark in _FLAG_REMARKS.items()
@@ -44,7 +42,6 @@ class ProbeLog:
         )
         self.peak_size += side.peak_size
         self.stackless_peak_size += side.peak_size - exact_sum(dump.columns["peak_size"])
-        self.dumps.setdefault(side.token, {})[side.raw_checksum] = name
 
     def add_recording(self, recording: Recording) -> None:
         self.flagged += (
@@ -58,8 +55,6 @@ class ProbeLog:
         self.flagged += other.flagged
         self.peak_size += other.peak_size
         self.stackless_peak_size += other.stackless_peak_size
-        for token, files in other.dumps.items():
-            self.dumps.setdefault(token, {}).update(files)
 
     def remarks(self) -> list[str]:
         remarks = [
@@ -77,11 +72,3 @@ class ProbeLog:
                 "row: the runtime keeps no stack of a block that is freed while libraries load"
             )
         return remarks
-
-    def repeats(self) -> list[str]:
-        return [
-            f"{some_of(sorted(files.values()))}: dumps of one process, of which the last holds all "
-            "that the others do; give only that one"
-            for files in self.dumps.values()
-            if len(files) > 1
-        ]

@@ -189,7 +189,7 @@ class Reading:
                 log.spare_stacks.append(name)
             if side:
                 dump = joined(dump, side)
-                log.probe.add(name, side, dump)
+                log.probe.add(side, dump)
             yield dump
         log.files += log.dumps > before
         log.skipped += log.dumps == before

@@ -101,8 +101,7 @@ class ReadingLog:
         doubts = {
             INPUT: self.remarks() + self.runs.remarks() + self.probe.remarks(),
             BUILDS: self.mixed_builds(),
-            DOUBLE_COUNTING: _double_counting(self.doubt.redumped, self.doubt.forked, total_size)
-            + self.probe.repeats(),
+            DOUBLE_COUNTING: _double_counting(self.doubt.redumped, self.doubt.forked, total_size),
             PROBE: [WITHOUT_PROBE] if self.lacks_probe and not self.is_llvm_view else [],
         }
         is_one_file = len(set(self.builds.values())) == 1  # whose maker has mixed them knowingly

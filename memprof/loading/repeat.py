@@ -9,9 +9,9 @@ from memprof.base.files.in_use import FileState, Output, file_state
 from memprof.base.files.locks import locked_for_update
 from memprof.base.files.overwriting import about_to_replace, would_be_lost
 from memprof.base.files.source import Source
-from memprof.loading.inputs import Input
+from memprof.loading.inputs import Input, names_a_snapshot
 from memprof.loading.reading import DoubleCountingRule, Reading, open_local
-from memprof.loading.replacing import is_raw_profile, is_recorded_run, merge_may_replace
+from memprof.loading.replacing import is_read_from_folders, is_recorded_run, merge_may_replace
 from memprof.schemas.side_file import SUFFIX
 
 
@@ -42,6 +42,10 @@ class Repeatable:
     def is_unchanged(self) -> bool:
         return all(stamp == _stamp(item) for item, stamp in self._stamps.items())
 
+    @property
+    def has_snapshot(self) -> bool:
+        return names_a_snapshot(self._inputs)
+
     @contextmanager
     def saving_to(self, path: str, new_format: str) -> Iterator[None]:
         """Apply the rules of `memprof merge` to an output that is written inside the block."""
@@ -69,7 +73,7 @@ class Repeatable:
         if any(name == item.name for name, _ in faults):  # it was skipped, or read only in part
             return False
         if item.folder and item in self._stamps:
-            if not is_raw_profile(path) and not item.name.endswith(SUFFIX):
+            if not is_read_from_folders(path) and not item.name.endswith(SUFFIX):
                 return True  # it was only seen in a directory, and not read
             if is_recorded_run(path):
                 return False

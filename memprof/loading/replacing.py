@@ -26,8 +26,9 @@ def merge_may_replace(path: str, new_format: str) -> bool:
     return False
 
 
-def is_raw_profile(path: str) -> bool:
-    return format_of(_old_output(path).data) is RAW
+def is_read_from_folders(path: str) -> bool:
+    """Whether the file counts as an input when its directory is given."""
+    return format_of(_old_output(path).data) in FROM_PROCESSES
 
 
 def is_recorded_run(path: str) -> bool:

@@ -87,12 +87,12 @@ def test_the_side_file_of_another_run_is_not_used(save, tmp_path):
     assert totals(raw) == (None, None) and "a.probe: not used" in memprof("top", raw).stderr
 
 
-def test_two_dumps_of_one_process_are_said(save, tmp_path):
+def test_two_dumps_of_one_process_count_once(save, tmp_path):
     later = bytearray(RAW.read_bytes())
     later[-2] ^= 1
     save(bytes(later), "later")
     save(edited(RawChecksum=zlib.adler32(later)), "later.probe")
-    assert "give only that one" in memprof("top", RAW, tmp_path).stderr
+    assert totals(RAW, tmp_path) == totals(RAW) == (PEAK, LIVE)
 
 
 @pytest.mark.parametrize(

@@ -77,8 +77,8 @@ def test_a_snapshot_keeps_the_checksums_also_from_the_symbol_cache(tmp_path):
     for name in ("fresh.parquet", "cached.parquet"):
         memprof("merge", INPUTS / "shop/runs", "-b", INPUTS / "shop", "-o", tmp_path / name)
         checksums = sources.checksums_of(merge_inputs(Reading.of([str(tmp_path / name)])))
-        (found,) = (values for path, values in checksums.items() if path.endswith("shop.cpp"))
-        assert found == md5s((INPUTS / "src/shop.cpp").read_text())
+        (found,) = (values for path, values in checksums.items() if path.endswith("store.c"))
+        assert found == md5s((INPUTS / "src/store.c").read_text())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

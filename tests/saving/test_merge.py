@@ -43,6 +43,13 @@ def test_a_stored_merge_note_of_version_1_opens_whole():
     assert top(SHOP / "merged.raw", "--by", "context") == top(*RUNS, "--by", "context")
 
 
+def test_snapshots_stay_a_snapshot_under_a_name_that_suggests_nothing(tmp_path):
+    memprof("merge", SHOP / "base.parquet", "-o", tmp_path / "merged")
+    load(SHOP / "base.parquet").save(tmp_path / "saved")
+    for name in ("merged", "saved"):
+        assert "load_orders()" in sites(top(tmp_path / name))
+
+
 def test_totals_stay_exact(save, tmp_path):
     big = save(dump([context(0x1100, alloc_count=2**32 - 1, total_size=2**53 + 1)]))
     assert "--format snapshot" in refusal("merge", big, big, ADD_ALL, "-o", tmp_path / "out.raw")

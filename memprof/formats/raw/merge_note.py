@@ -10,6 +10,7 @@ from memprof.base.arrays.ragged import Ragged
 from memprof.errors import MemprofError
 from memprof.formats.json_values import typed
 from memprof.formats.raw.file_part import FilePart
+from memprof.formats.stored_identities import decode_identities
 from memprof.formats.stored_processes import (
     decode_commands,
     decode_processes,
@@ -72,6 +73,7 @@ def _encode_probe_part(heap: Heap) -> bytes:
         **encode_sampling(heap.origin),
         "shares": encode_shares(heap.shares),
         "processes": encode_processes(heap.processes),
+        "identities": heap.origin.identities,
         "commands": encode_commands(heap.origin.commands),
     }
     samples, changes = encode_changes(heap.processes, len(heap))
@@ -109,6 +111,7 @@ def _with_probe_part(dump: Dump, data: memoryview) -> Dump:
         dump,
         columns=dump.columns | dict(zip(measures, values, strict=True)),
         processes=decode_processes(document["processes"], samples, changes),
+        note=dump.note and dump.note._replace(identities=decode_identities(document)),
         commands=decode_commands(document.get("commands", [])),
         shares=decode_shares(document.get("shares"), len(dump.stack_of_mib)),
         is_probed=not typed(document["lacks_probe"], bool),

@@ -15,7 +15,7 @@ from memprof.loading.inputs import Input
 from memprof.loading.remote import errors as remote_errors
 from memprof.loading.remote import urls as remote
 from tests.cli.shell import start
-from tests.loading.servers import s3_server, web_server
+from tests.loading.remote.servers import s3_server, web_server
 from tests.support.cli import ADD_ALL, memprof, refusal
 from tests.support.profiles import RUNS, load
 from tests.support.toolchain import INPUTS
