@@ -1,4 +1,4 @@
-"""Merge profiles into a file of each format."""
+"""Merge profiles, and write the result in any output format."""
 
 import os
 from typing import NamedTuple
@@ -37,6 +37,8 @@ _BY_SUFFIX = {
 
 
 class Target(NamedTuple):
+    """An output file, with its format and that format's options."""
+
     path: str
     format: str
     llvm: int | None = None
@@ -77,6 +79,7 @@ def choose_format(path: str, wanted: str | None, llvm: int | None) -> str:
 def merge(
     reading: Reading, binaries: Binaries, target: Target, scheduler: str | None = None
 ) -> Merged:
+    """Read, merge and symbolize the inputs, and write them to the target."""
     chosen = target.format
     indexes = IndexInputs(target.thresholds)
     if chosen == "indexed":
@@ -107,19 +110,19 @@ def merge(
     for spot in missing_binaries(heap) if chosen != "raw" else ():
         warn(spot.message, is_minor=spot.is_minor)
     forecast = _save_merged(heap, indexes, target)
-    announce(notice for notice in notices if notice.kind == SKIPPED)  # last, where the eye lands
+    announce(notice for notice in notices if notice.kind == SKIPPED)  # last, to be noticed
     return Merged(heap, forecast, has_counters=bool(forecast and indexes.counters))
 
 
 def _only_given(binaries: Binaries) -> Binaries:
-    """What LLVM's tools are to read must not follow what a machine happens to have installed."""
+    """Return only the binaries that the user gave, so that an index is the same anywhere."""
     given = Binaries([*(binary.path for binary in binaries.named), *binaries.folders], search=False)
     given.cache, given.reads_code = binaries.cache, False
     return given
 
 
 def _require_output_was_read(reading: Reading, path: str) -> None:
-    """An input that was skipped, or read in part, would be lost if the merge took its place."""
+    """Raise if the output would replace an input that was not read in full."""
     for name, error in reading.log.faults:
         if os.path.isfile(name) and os.path.isfile(path) and os.path.samefile(name, path):
             raise error

@@ -1,4 +1,4 @@
-"""numpy's view of a construct layout, so that bulk records need no second description."""
+"""Derive numpy dtypes from construct layouts, so that each record is declared only once."""
 
 from typing import Any
 

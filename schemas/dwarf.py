@@ -154,7 +154,7 @@ def _offset(offset_size: int) -> FormatField:
 
 @cache
 def table_start(offset_size: int) -> Struct:
-    """How every unit and table begins. The length counts the bytes after itself."""
+    """The start of every unit and table. The length counts the bytes after itself."""
     escape = Padding(4 if offset_size == 8 else 0)
     return Struct(escape, "unit_length" / _offset(offset_size), "version" / Int16ul)
 

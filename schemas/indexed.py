@@ -48,7 +48,7 @@ TRAILING_SECTIONS = (*SIZED_SECTIONS, "TemporalProfTracesOffset")
 
 
 def header(outer_version: int) -> Struct:
-    """What follows the preamble."""
+    """The header that follows the preamble, in this outer version."""
     return Struct(*(name / Int64ul for name, since in _HEADER_FIELDS if since <= outer_version))
 
 
@@ -79,6 +79,8 @@ SUMMARY_FIGURES = 6
 
 
 class SectionFormat(NamedTuple):
+    """The layout of one version of the MemProf section."""
+
     head: Struct
     # How a site names its stack: by listing frame ids, by a key of the stack table, or by a
     # position in the radix array.
@@ -136,13 +138,15 @@ HINT_FIELDS = tuple(
 
 
 class IndexFormat(NamedTuple):
+    """The two version numbers of an index, and the MIB fields that it stores."""
+
     outer: int
     version: int
     fields: tuple[MibField, ...]
 
 
 class IndexReader(NamedTuple):
-    """What a release's clang reads."""
+    """The index formats that one release of clang can read."""
 
     newest_outer: int
     versions: tuple[int, ...]

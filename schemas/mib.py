@@ -18,7 +18,7 @@ class MibField(NamedTuple):
 
     @property
     def largest(self) -> int:
-        """The most that its width holds."""
+        """The largest value that the field can hold."""
         return int(256 ** self.type.sizeof()) - 1
 
 
@@ -63,4 +63,5 @@ HISTOGRAM_CELL_BYTES = 8  # of the block, that one count covers
 
 
 def mib_schema(fields: Iterable[MibField]) -> Struct:
+    """The layout of a MIB that has these fields."""
     return Struct(*(field.name / field.type for field in fields))

@@ -70,7 +70,7 @@ STACK_ENTRY = Struct(
     "PCs" / Array(this.NumPCs, Int64ul),
 )
 
-# Ours: it ends a dump that `memprof merge` wrote. LLVM goes by the offsets and never sees it.
+# memprof's own note at the end of a merged dump. LLVM follows the offsets and never reads it.
 MERGE_NOTE_MAGIC = b"\x81mpmerge"
 MERGE_NOTE_VERSIONS = (1, 2, 3)
 MERGE_NOTE_HEAD = Struct("Magic" / Const(MERGE_NOTE_MAGIC), "Version" / Int64ul, "Runs" / Int64ul)
@@ -94,6 +94,8 @@ class HistogramCell(NamedTuple):
 
 
 class RawFormat(NamedTuple):
+    """What differs between the raw versions."""
+
     segment: Struct
     fields: tuple[MibField, ...]
     cell: HistogramCell | None = None

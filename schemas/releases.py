@@ -23,7 +23,10 @@ class Release(NamedTuple):
 
     @property
     def knows_runtime_by_file_name(self) -> bool:
-        """Otherwise, any path with `memprof/memprof_` in it is taken for the runtime's."""
+        """Whether `show` recognizes the runtime's frames by exact file names.
+
+        Otherwise it takes any path that contains `memprof/memprof_`.
+        """
         return self.number >= 17
 
     @property
@@ -38,6 +41,7 @@ class Release(NamedTuple):
 
     @property
     def merges_maxima_as_minima(self) -> bool:
+        """Whether its merge has LLVM's bug of taking the smaller of two maxima."""
         return self.number <= 15
 
 

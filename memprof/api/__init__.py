@@ -1,1 +1,1 @@
-"""What the commands and Python programs call."""
+"""The Python API, and the code that opens profiles for it and for the commands."""

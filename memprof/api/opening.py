@@ -1,4 +1,4 @@
-"""From files to profiles that can be queried."""
+"""Open profile files for querying."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -45,7 +45,7 @@ def open_profiles(
 
 
 def inventory(reading: Reading, binaries: Binaries) -> dict[str, Any]:
-    """The document of `info --json`."""
+    """Return the data that `info --json` prints."""
     from memprof.analysis.inventory import file_entry
 
     clock, files = Stopwatch(), []

@@ -1,4 +1,4 @@
-"""The Python face: `load`, `Profile` and `diff`. docs/python.md describes every column."""
+"""The Python API: `load`, `Profile` and `diff`. docs/python.md describes every column."""
 
 import html
 import os
@@ -199,7 +199,7 @@ class Profile:
 
     @cached_property
     def _typed(self) -> Attribution:
-        """Types take more of the DWARF than names do, so they are read on first use."""
+        """The profile with types. They are read on first use, as they need much more DWARF."""
         heap = attach_types(self._heap, self._binaries(), self._statements)
         return replace(self._attribution, heap=heap)
 

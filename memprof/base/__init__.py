@@ -1,1 +1,1 @@
-"""What knows nothing of profiles: arrays, files, units and progress."""
+"""Helpers that do not depend on profiles: arrays, files, units, warnings and progress bars."""

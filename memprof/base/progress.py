@@ -1,4 +1,4 @@
-"""Progress on stderr: only on a terminal, and only once a job has lasted long enough to need it."""
+"""A progress bar on stderr, shown only on a terminal and only for a job that takes a while."""
 
 import sys
 from collections.abc import Callable, Iterator

@@ -10,7 +10,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uf
 
 
 def human_bytes(size: float) -> str:
-    """`512 B`, `1.5 KiB`, `-2.0 MiB`."""
+    """Format a size, as in `512 B`, `1.5 KiB` or `-2.0 MiB`."""
     for unit in _BYTE_UNITS:
         if abs(size) < 1023.95 or unit == _BYTE_UNITS[-1]:
             break
@@ -19,7 +19,7 @@ def human_bytes(size: float) -> str:
 
 
 def human_count(count: float) -> str:
-    """`0.25`, `9,999`, `12.3k`, `4.0M`."""
+    """Format a count, as in `0.25`, `9,999`, `12.3k` or `4.0M`."""
     for limit, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M")):
         if abs(count) >= limit * 0.99995:
             return f"{count / limit:,.1f}{suffix}"
@@ -37,7 +37,7 @@ def human_count(count: float) -> str:
 
 
 def human_time(milliseconds: float) -> str:
-    """`0.4 ms`, `12.5 s`, `3.3 min`."""
+    """Format a duration, as in `0.4 ms`, `12.5 s` or `3.3 min`."""
     for limit, unit in ((3_600_000, "h"), (60_000, "min"), (1000, "s")):
         if milliseconds >= limit:
             return f"{milliseconds / limit:,.1f} {unit}"
@@ -45,14 +45,14 @@ def human_time(milliseconds: float) -> str:
 
 
 def signed_percent(change: float | None) -> str:
-    """`+10.0%` for 0.1. A change from nothing has no percentage."""
+    """Format a relative change: 0.1 gives `+10.0%`. A change from zero has none."""
     if not change:
         return "-" if change is None else "0%"
     return f"{change:+,.1%}" if abs(change) >= 0.0005 else f"{'+' if change > 0 else '-'}<0.1%"
 
 
 def percent(part: float, whole: float) -> str:
-    """A share that reads 0% or 100% only when it is exactly that."""
+    """Format a share. It reads 0% or 100% only when it is exactly that."""
     if not part or not whole:
         return "0%"
     if part == whole:
@@ -64,12 +64,12 @@ def percent(part: float, whole: float) -> str:
 
 
 def share_of_bytes(part: int, whole: int) -> str:
-    """`1.5 KiB (12.0% of the bytes)`."""
+    """Format a part of a total, as in `1.5 KiB (12.0% of the bytes)`."""
     return f"{human_bytes(part)} ({percent(part, whole)} of the bytes)"
 
 
 def plural(count: int, noun: str, many: str = "") -> str:
-    """`1 file`, `5,000 files`."""
+    """Format a count with its noun, as in `1 file` or `5,000 files`."""
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
@@ -79,21 +79,21 @@ def printable(text: str) -> str:
 
 
 def some_of(names: Sequence[str], most: int = 3) -> str:
-    """`a, b, c and 12 more`."""
+    """List the first few items, as in `a, b, c and 12 more`."""
     distinct = list(dict.fromkeys(names))
     rest = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
     return ", ".join(distinct[:most]) + rest
 
 
 def number_ranges(numbers: Iterable[int]) -> str:
-    """`14, 15, 19 to 22`."""
+    """List numbers with runs shortened, as in `14, 15, 19 to 22`."""
     runs = groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
     spans = [[str(number) for _, number in run] for _, run in runs]
     return ", ".join(f"{s[0]} to {s[-1]}" if len(s) > 2 else ", ".join(s) for s in spans)
 
 
 def shell_word(path: str) -> str:
-    """A path as one word of a command that users may paste."""
+    """Quote a path for a shell command that users may paste."""
     if path == "standard input":
         return "-"
     return shlex.quote(f"./{path}" if path.startswith("-") and path != "-" else path)

@@ -1,4 +1,7 @@
-"""Say what profile files hold, and what they cost to decode. Needs no binary."""
+"""Describe the contents of profile files, and the time and memory to decode them.
+
+Needs no binary.
+"""
 
 import argparse
 

@@ -9,7 +9,7 @@ from memprof.cli.options import given, llvm_flag, not_negative
 if TYPE_CHECKING:
     from memprof.analysis.tables.hotness import Thresholds
 
-_SAMPLES = "sample profiles (AutoFDO) are no heap profiles, so use llvm-profdata for them"
+_SAMPLES = "sample profiles (AutoFDO) are not heap profiles, so use llvm-profdata for them"
 _CORRELATION = (
     "it serves raw PGO counters, which llvm-profdata must index first; give a heap profile's "
     "binaries and debug files with --profiled-binary"
@@ -117,8 +117,9 @@ class _Refusal(argparse.Action):
 
 
 def add_to_merge(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of `llvm-profdata merge` to a parser."""
     group = parser.add_argument_group(
-        "llvm-profdata's flags", "Its others are accepted too, or refused with the reason."
+        "llvm-profdata's flags", "Its other flags are accepted too, or refused with a reason."
     )
     group.add_argument(
         *llvm_flag("memprof-version"),
@@ -134,7 +135,7 @@ def add_to_merge(parser: argparse.ArgumentParser) -> None:
         *llvm_flag("num-threads"),
         type=not_negative(int),
         metavar="N",
-        help="accepted as llvm-profdata takes it; changes nothing",
+        help="accepted for compatibility; has no effect",
     )
     group.add_argument("-r", dest="remapping_file", help=argparse.SUPPRESS)
     _add_unlisted(group, [*FOR_COUNTERS, *_ASKING_FOR_AN_INDEX, *IGNORED_BY_MERGE])
@@ -142,10 +143,11 @@ def add_to_merge(parser: argparse.ArgumentParser) -> None:
 
 
 def add_to_show(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of `llvm-profdata show` to a parser."""
     group = parser.add_argument_group(
-        "llvm-profdata's flags", "Its others are accepted too, or refused with the reason."
+        "llvm-profdata's flags", "Its other flags are accepted too, or refused with a reason."
     )
-    _add_switch(group, "memory", "accepted as llvm-profdata needs it; changes nothing")
+    _add_switch(group, "memory", "accepted for compatibility; has no effect")
     group.add_argument(*llvm_flag("show-format"), choices=("text", "yaml"), help=argparse.SUPPRESS)
     _add_unlisted(group, IGNORED_BY_SHOW)
     _add_shared(group, REFUSED_BY_SHOW)
@@ -157,11 +159,13 @@ def asks_for_an_index(args: argparse.Namespace) -> bool:
 
 
 def counter_flags(args: argparse.Namespace) -> list[str]:
+    """Return the given flags that LLVM applies only to PGO counters."""
     names = (name.removesuffix("=") for name in FOR_COUNTERS)
     return [f"--{name}" for name in names if getattr(args, name.replace("-", "_"))]
 
 
 def llvm_thresholds(args: argparse.Namespace) -> "Thresholds":
+    """Return the hotness thresholds that LLVM's flags and ours set."""
     from memprof.analysis.tables.hotness import CLANG_THRESHOLDS
     from memprof.llvm.summary import NEVER_HOT
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 COMMANDS = {
     "show": "print what `llvm-profdata show --memory` prints",
-    "info": "say what profile files hold",
+    "info": "describe the contents of profile files",
     "merge": "make one profile from many runs, or convert one",
     "top": "list where the memory goes",
     "rss": "split the resident memory into heap, fragmentation, mappings and more",
@@ -35,7 +35,7 @@ COMMANDS = {
     "xray": "account for the latencies in an XRay log",
     "pt": "summarize an Intel PT trace saved by LLDB",
 }
-# These make a file, of which a part is no use. The reader of any other may well stop early.
+# A partial output of these commands is useless, so a closed pipe is an error only for them.
 _WRITING_WHOLE_FILES = ("merge", "report", "probe")
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more would leave large arrays in cycles for too long
 _ONE_LINE = {ord("\n"): "\\n"}
@@ -46,7 +46,7 @@ class Parser(argparse.ArgumentParser):
     """Reports bad usage in one line."""
 
     def parse_words(self, words: list[str]) -> argparse.Namespace:
-        """Files may stand between the options, wherever argparse can allow that."""
+        """Parse the arguments, allowing files between options where argparse can."""
         if any(action.nargs in (argparse.PARSER, argparse.REMAINDER) for action in self._actions):
             return self.parse_args(words)
         return self.parse_args(words) if "--" in words else self.parse_intermixed_args(words)
@@ -77,7 +77,7 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
         "--verbose",
         action="store_true",
         default=argparse.SUPPRESS,  # or `xray --verbose account` would be reset by `account`
-        help="also warn of what cannot change the answer",
+        help="also show minor warnings",
     )
     parser.epilog = f"{parser.epilog or ''} @FILE stands for the arguments in that file.".lstrip()
     for action in parser._actions:
@@ -89,7 +89,7 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
 def main(argv: "Sequence[str] | None" = None) -> int:
     """Run a command. Returns 0 when done, 1 for a failed check and 2 for bad usage or input.
 
-    Without `argv` the process is taken to be ours, and to end afterwards.
+    Without `argv`, it assumes that it is the whole process, and tunes the garbage collector.
     """
     words = list(sys.argv[1:] if argv is None else argv)
     with SafeStreams():
@@ -155,7 +155,7 @@ def _without_command(word: str | None) -> int:
 
 
 def _print(text: str) -> int:
-    """Returns the exit status. This is `session.write_text` without its imports."""
+    """Print text and return the exit status, without the imports of `session.write_text`."""
     try:
         sys.stdout.write(text)
         sys.stdout.flush()

@@ -41,7 +41,7 @@ class CommandLine:
         self._words_read = self._options_read = 0
 
     def take(self) -> str | None:
-        """The next word. A file that really has a name with an @ is meant itself."""
+        """Return the next word, expanding `@FILE` unless a file has that very name."""
         while self._ahead:
             word = self._ahead.pop()
             if not word.text.startswith("@") or word.text == "@" or os.path.lexists(word.text):
@@ -50,7 +50,7 @@ class CommandLine:
         return None
 
     def take_all(self, parser: argparse.ArgumentParser) -> list[str]:
-        """The rest. What follows `--`, and a program's words, stay as they are."""
+        """Return the remaining words. Those after `--` or a program's name are not expanded."""
         with_value = set(_options_with_value(parser))
         runs_a_program = any(action.nargs == argparse.REMAINDER for action in parser._actions)
         words = []
@@ -63,7 +63,7 @@ class CommandLine:
         return words + [word.text for word in reversed(self._ahead)]
 
     def _take_value(self) -> str | None:
-        """An option's value may well start with an @, so it stays if it names no file."""
+        """Return an option's value. One that starts with @ is expanded only if it names a file."""
         if self._ahead and not os.path.isfile(self._ahead[-1].text[1:]):
             return self._ahead.pop().text
         return self.take()
@@ -87,8 +87,10 @@ class CommandLine:
 
 
 def split_words(text: str, path: str) -> Iterator[str]:
-    """As a shell splits them, but nothing is expanded, and a backslash before a letter or
-    digit stays, for regular expressions and Windows's paths."""
+    """Split text into words as a shell does, but expand nothing.
+
+    A backslash before a letter or digit is kept, for regular expressions and Windows paths.
+    """
     pieces: list[str] = []
     at, text = 0, text + "\n"
     while at < len(text):
@@ -126,7 +128,7 @@ def _options_with_value(parser: argparse.ArgumentParser) -> Iterator[str]:
 def _require_at_most(limit: int, count: int, what: str, path: str) -> None:
     if count > limit:
         raise MemprofError(
-            f"makes more than {limit:,} {what}, which is the limit",
+            f"exceeds the limit of {limit:,} {what}",
             path=path,
             remedy="use fewer; a folder or `merge --input-files` can name any number of profiles",
         )

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def llvm_flag(name: str) -> tuple[str, str]:
-    """LLVM's tools take a long flag with one dash or two."""
+    """Return both spellings of a long flag: LLVM's tools take one dash or two."""
     return f"--{name}", f"-{name}"
 
 
@@ -31,6 +31,7 @@ def add_profiles(parser: argparse.ArgumentParser, count: str = "+") -> None:
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
+    """Add the options for how profiles and binaries are read."""
     parser.add_argument(
         "-b",
         *llvm_flag("profiled-binary"),
@@ -75,7 +76,7 @@ def add_output(parser: argparse.ArgumentParser, required: bool = False) -> None:
         required=required,
         metavar="FILE",
         help="where to write"
-        + (" (- is standard output)" if required else ", not to the terminal"),
+        + (" (- is standard output)" if required else " (default: standard output)"),
     )
 
 
@@ -88,6 +89,7 @@ def add_llvm(parser: argparse.ArgumentParser, meaning: str) -> None:
 
 
 def add_listing(parser: argparse.ArgumentParser, *more_groupings: str) -> None:
+    """Add the options of a command that prints a table."""
     parser.add_argument(
         "--by",
         choices=(
@@ -131,7 +133,7 @@ def add_thresholds(parser: argparse.ArgumentParser, only_cold: bool = False) -> 
     group = parser.add_argument_group("clang's thresholds (density: accesses per byte per second)")
     for name, unit, meaning in (
         ("cold-lifetime", "SECONDS", "cold memory lives at least this long (default: 200)"),
-        ("cold-density", "DENSITY", "and has a density below this (default: 0.05)"),
+        ("cold-density", "DENSITY", "cold memory has a density below this (default: 0.05)"),
         ("hot-density", "DENSITY", "hot memory has a density above this (default: 1000)"),
     ):
         if name.startswith("cold") or not only_cold:
@@ -139,7 +141,7 @@ def add_thresholds(parser: argparse.ArgumentParser, only_cold: bool = False) -> 
 
 
 def add_criteria(parser: argparse.ArgumentParser) -> None:
-    """What makes memory cold, hot or churn."""
+    """Add the thresholds for cold, hot and churn."""
     add_thresholds(parser)
     parser.add_argument(
         "--churn-lifetime",
@@ -151,11 +153,13 @@ def add_criteria(parser: argparse.ArgumentParser) -> None:
         "--churn-count",
         type=not_negative(int),
         metavar="N",
-        help="and its line makes at least so many blocks in a run (default: 100)",
+        help="a line with churn allocates at least this many blocks in a run (default: 100)",
     )
 
 
 def not_negative(kind: Callable[[str], float]) -> Callable[[str], float]:
+    """Return an argparse type for a number from 0 to 2^64."""
+
     def number(text: str) -> float:
         value = kind(text)
         if not 0 <= value < 2**64:
@@ -166,7 +170,7 @@ def not_negative(kind: Callable[[str], float]) -> Callable[[str], float]:
 
 
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
-    """Those of the options that were set."""
+    """Return those of the named options that were set, with their values."""
     return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 
@@ -199,6 +203,7 @@ def style_of(args: argparse.Namespace) -> "Style":
 def double_counting_of(
     args: argparse.Namespace, default: "DoubleCountingRule" = "refuse"
 ) -> "DoubleCountingRule":
+    """Return the rule for overlapping dumps: `default`, unless the user allows them."""
     return "allow" if args.allow_double_counting else default
 
 

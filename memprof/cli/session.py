@@ -22,7 +22,7 @@ _UNWINDING_SECONDS = 2
 
 
 def say(message: str) -> None:
-    """One line on stderr."""
+    """Print one line on stderr, without control characters or the secrets of URLs."""
     print(f"memprof: {printable(without_secrets(message))}", file=sys.stderr)
 
 
@@ -63,7 +63,7 @@ class NoticePrinter:
 
 
 def run_guarded(command: Callable[[], int], printer: NoticePrinter) -> int:
-    """Call `command`, printing its warnings and turning what input can cause into a status."""
+    """Call `command` and return its exit status. Its warnings and errors go to stderr."""
     try:
         with listening(printer), _ending_by_unwinding(), watching_inputs():
             status = command()
@@ -83,7 +83,10 @@ def run_guarded(command: Callable[[], int], printer: NoticePrinter) -> int:
 
 @contextmanager
 def _ending_by_unwinding() -> Iterator[None]:
-    """Let a signal remove temporary files, as Ctrl-C does. One that is ignored (nohup) stays so."""
+    """Turn termination signals into SystemExit, so that temporary files are removed.
+
+    A signal that is ignored, as under nohup, stays ignored.
+    """
     deaf_until = 0.0
 
     def unwind(number: int, _: object) -> None:

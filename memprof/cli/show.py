@@ -45,9 +45,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _widen_pipe(out: BinaryIO) -> None:
-    """Through a pipe of the usual 64 KiB, a gigabyte costs more in waiting than in making."""
+    """Enlarge the pipe's buffer. With the usual 64 KiB, a large output is mostly waiting."""
     if sys.platform == "linux":
-        with suppress(ImportError, OSError):  # it is no pipe, or may not grow
+        with suppress(ImportError, OSError):  # it is not a pipe, or may not grow
             import fcntl
 
             fcntl.fcntl(out, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class _Stream(io.FileIO):
-    """Takes nothing more after its first failure, which it raises unless it `is_optional`."""
+    """Discards all writes after its first failure, which it raises unless it `is_optional`."""
 
     is_optional = False
     _has_failed = False
@@ -48,8 +48,11 @@ class SafeStreams:
 
 
 def _occupy_closed_descriptors() -> None:
-    """Or the next file that is opened, here or by a recorded program, would get their text. Each
-    is opened the wrong way round, so that using it fails as before."""
+    """Open the null device on any closed standard descriptor.
+
+    Otherwise the next file to be opened would get that number, and with it our output. Each is
+    opened in the wrong direction, so that using it still fails.
+    """
     for number, mode in enumerate((os.O_WRONLY, os.O_RDONLY, os.O_RDONLY)):
         try:
             os.fstat(number)

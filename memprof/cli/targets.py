@@ -1,4 +1,4 @@
-"""Refuse a bad output before any work is done, and never let one replace what it is made from."""
+"""Refuse a bad output before any work is done, and never let an output replace an input."""
 
 import argparse
 import os
@@ -49,7 +49,9 @@ def _require_distinct(outputs: list[str]) -> None:
     targets = [os.path.realpath(output) for output in outputs]
     for output, target in zip(outputs, targets, strict=True):
         if targets.count(target) > 1:
-            raise MemprofError("is named for two outputs", path=output, remedy="give each its own")
+            raise MemprofError(
+                "is named for two outputs", path=output, remedy="give each output its own file"
+            )
 
 
 def _merge_holds_old_output(args: argparse.Namespace) -> bool:

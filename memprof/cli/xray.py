@@ -55,13 +55,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _option(parser: argparse.ArgumentParser, name: str, *aliases: str, **settings: Any) -> None:
-    """Add --name, and unlisted, -name."""
+    """Add `--name`, and `-name` as a hidden alias."""
     dest = parser.add_argument(f"--{name}", *aliases, **settings).dest
     parser.add_argument(f"-{name}", **{**settings, "dest": dest, "help": argparse.SUPPRESS})
 
 
 def _switch(parser: argparse.ArgumentParser, name: str, *aliases: str, help: str) -> None:
-    """Add a flag, and unlisted, LLVM's spellings with a value: -name=false."""
+    """Add a flag, and as hidden aliases LLVM's spellings with a value, such as `-name=false`."""
     _option(parser, name, *aliases, action="store_true", help=help)
     for value, words in _BOOLEANS.items():
         parser.add_argument(

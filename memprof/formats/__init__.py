@@ -1,1 +1,1 @@
-"""Bytes to model and back."""
+"""Readers and writers of each file format."""

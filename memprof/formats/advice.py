@@ -1,4 +1,4 @@
-"""What to tell the user about a file that is no profile."""
+"""Error messages for a file that is not a profile, by what it is instead."""
 
 import re
 
@@ -9,7 +9,7 @@ from memprof.schemas.raw import MAGIC_BYTES
 
 HEAD_BYTES = 4096
 
-# These may hold the magic without being profiles: every instrumented binary does.
+# These files can contain the raw magic without being profiles, as instrumented binaries do.
 _CONTAINERS = (
     (
         rb"\x7fELF",
@@ -48,11 +48,13 @@ _TEXTS = (
 
 
 def no_profile(source: Source) -> MemprofError:
+    """Return the error that says what this file is, and what to give instead."""
     cause, _, remedy = _advice(source.data).partition("; ")
     return MemprofError(cause, path=source.name, remedy=remedy)
 
 
 def is_container(data: Buffer) -> bool:
+    """Whether this is a binary or an archive, which may contain the raw magic."""
     return bool(_container_advice(data[:HEAD_BYTES]))
 
 

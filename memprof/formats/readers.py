@@ -1,4 +1,4 @@
-"""The table of readers: each format is told from a file's content, and decoded, through it."""
+"""The table of input formats: how each is recognized by its content, and how it is decoded."""
 
 import re
 from collections.abc import Callable
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from memprof.formats.indexed.reader import IndexFile
 
 Contents: TypeAlias = "DumpReader | Recording | Heap | IndexFile"
-OnDamage = Callable[[MemprofError], None]  # gets each part that can be passed over
+OnDamage = Callable[[MemprofError], None]  # is called for each damaged part that can be skipped
 
 # Comments and document marks may come first.
 _YAML_HEAD_BYTES = 1 << 16
@@ -45,7 +45,7 @@ def _is_records_yaml(data: Buffer) -> object:
 
 
 def _is_raw(data: Buffer) -> bool:
-    """The program's own output may come before the first dump."""
+    """Whether the data contains a dump. The program's own output may come before it."""
     return _starts_with(MAGIC_BYTES)(data) or (
         not is_container(data) and data.find(MAGIC_BYTES, 0) >= 0
     )
@@ -90,6 +90,7 @@ FROM_PROCESSES = (RAW, RECORDING, PLACEHOLDER)  # what is taken from a folder
 
 
 def format_of(data: Buffer) -> Format | None:
+    """Return the format of a file's content, or None if it is not a profile."""
     return next((form for form in FORMATS if form.recognizes(data)), None)
 
 
@@ -98,6 +99,7 @@ def is_profile(data: Buffer) -> bool:
 
 
 def require_format(source: Source) -> Format:
+    """Return a file's format, or raise an error that says what the file is instead."""
     if form := format_of(source.data):
         return form
     raise no_profile(source)

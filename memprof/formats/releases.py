@@ -10,6 +10,7 @@ from memprof.schemas.releases import NEWEST_TESTED, READERS, RELEASES, Release
 
 
 def release_numbered(number: int) -> Release:
+    """Return the release with this major version, or raise if it is unknown."""
     if number not in RELEASES:
         advice = "upgrade memprof, or name" if number > max(RELEASES) else "name"
         raise MemprofError(
@@ -26,7 +27,7 @@ def newest_reader(versions: Collection[int]) -> Release:
 
 
 def release_named(text: str) -> Release:
-    """A number, or a clang or llvm-profdata to ask."""
+    """Return the release for a number, or for the path of a clang or llvm-profdata."""
     if re.fullmatch(r"\d{1,4}(\.\d+)*", text):
         return release_numbered(int(text.partition(".")[0]))
     import subprocess
@@ -60,5 +61,6 @@ def unreadable_error(name: str, version: int, release: Release) -> MemprofError:
 def conversion(
     name: str, release: Release, needs_binary: bool = False, suffix: str = ".raw"
 ) -> str:
+    """Return the `memprof merge` command that converts a file for a release."""
     binary = " --profiled-binary PROGRAM" if needs_binary else ""
     return f"memprof merge {shell_word(name)}{binary} --llvm {release.number} -o converted{suffix}"

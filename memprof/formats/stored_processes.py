@@ -51,7 +51,7 @@ def encode_changes(processes: Sequence[RecordedProcess], contexts: int) -> tuple
 
 
 def decode_processes(entries: Any, samples: Ragged, deltas: Ragged) -> tuple[RecordedProcess, ...]:
-    """Raises ValueError if they are damaged."""
+    """Rebuild the processes and their timelines. Raises ValueError if they are damaged."""
     if not np.array_equal(samples.offsets, deltas.offsets):
         raise ValueError("its timeline's samples and changes differ in number")
     order = np.argsort(samples.values, kind="stable")

@@ -1,1 +1,1 @@
-"""Paths and binaries in, the model out."""
+"""From input files and binaries to heaps. `loader` lists the steps."""

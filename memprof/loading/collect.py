@@ -1,4 +1,4 @@
-"""Fold decoded files into one heap, and tell their runs apart."""
+"""Merge decoded files into one heap, and count their runs."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, cast
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
 
 class Watcher:
-    """Sees the inputs one by one, for work that needs more than their sum."""
+    """Callbacks for each input, for work that needs more than the sum of the inputs."""
 
     def see_dump(self, item: Input, dump: Dump) -> None:
         """A dump has been merged."""
 
     def take_index(self, item: Input, file: "IndexFile") -> bool:
-        """True keeps the index out of the heap."""
+        """An index was read. Return True to keep it out of the heap."""
         return False
 
     def end_file(self, file: ProfileFile) -> None:
@@ -33,6 +33,7 @@ class Watcher:
 
 
 def collect(files: Iterable[ProfileFile], log: ReadingLog, watcher: Watcher | None = None) -> Heap:
+    """Return the sum of the files. Anything noteworthy about them goes into `log`."""
     collector = _Collector(log, watcher or Watcher())
     for file in files:
         collector.add(file)
@@ -86,7 +87,7 @@ class _Collector:
             if item.folder:
                 is_old_merge = bool(dump.note and not dump.note.identities)
                 self._log.folder_kinds[item.folder].add(is_old_merge)
-            if dump.note or dump.is_probed:  # either is whole, and repeats nothing
+            if dump.note or dump.is_probed:  # neither repeats blocks of another dump
                 self._merger.add_runs((dump.note.runs if dump.note else 1) * item.weight)
                 continue
             layout, sizes = fingerprint(dump), sketch(dump, hashes, item.weight)

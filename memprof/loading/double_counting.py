@@ -35,7 +35,7 @@ def fingerprint(dump: Dump) -> Fingerprint:
 
 
 def sketch(dump: Dump, context_hashes: U64, weight: int) -> Array:
-    """Return the dump's bytes, summed by bucket of contexts."""
+    """Return the dump's bytes, summed into a few buckets of contexts."""
     buckets = (context_hashes % np.uint64(_BUCKETS)).astype(np.intp)
     sizes: Array = sum_by(buckets, dump.columns["total_size"], _BUCKETS).astype(object) * weight
     return sizes
@@ -65,7 +65,7 @@ class ProcessDumps:
         return cls(name, sizes, sizes, _clock(dump))
 
     def is_continued_by(self, dump: Dump, sizes: Array) -> bool:
-        """Whether a dump with the same fingerprint is this process's next: its clock goes on."""
+        """Whether a dump with the same fingerprint is a later one of this process."""
         if _clock(dump) == self.latest_clock and np.array_equal(sizes, self.latest):
             return False  # a copy
         return not len(dump.stack_of_mib) or _clock(dump)[0] >= self.latest_clock[1]
@@ -103,6 +103,8 @@ class Family:
 
 @dataclass
 class DoubleCounting:
+    """The repeated dumps and the forks that were found, with bounds on their bytes."""
+
     redumped: list[tuple[str, int, int]] = field(default_factory=list)  # name, dumps, bytes
     families: dict[Fingerprint, Family] = field(default_factory=dict)
 

@@ -1,4 +1,4 @@
-"""From the paths, folders and lists that users give to the files that are read."""
+"""Expand the paths, directories and lists that users give into the files to read."""
 
 import os
 import re
@@ -23,9 +23,11 @@ _WEIGHT_COLUMN = re.compile(r"""(["']?[-+]?[\d.]+["']?) *[,;\t]""")
 
 
 class Input(NamedTuple):
+    """One file, URL or stream to read."""
+
     origin: Origin
     weight: int = 1
-    folder: str = ""  # where it was found; such a file is passed over unless it is a raw profile
+    folder: str = ""  # its directory, if that was given; other formats than raw are then skipped
 
     @property
     def name(self) -> str:
@@ -38,7 +40,7 @@ class Input(NamedTuple):
 
     @property
     def name_and_tail(self) -> tuple[str, str]:
-        """In a URL, a query or the archive that holds the file may follow the file's name."""
+        """The name, split from what follows it in a URL: a query, or `::ARCHIVE`."""
         match = _URL_TAIL.fullmatch(self.name) if self.is_url else None
         return (match[1] or match[2], match[3]) if match else (self.name, "")
 
@@ -89,7 +91,10 @@ def _folder_entries(item: Input, output: str | None) -> list[Input]:
 
 
 def _is_earlier_output(path: str, output: str | None) -> bool:
-    """What a command wrote into its folder of runs last time is replaced, but a run never is."""
+    """Whether a file in an input directory is this command's output from last time.
+
+    Raises if the output would replace a recorded run.
+    """
     is_guarded = is_an_output(path)
     is_named = (
         output and os.path.isfile(output) and os.path.realpath(path) == os.path.realpath(output)
@@ -102,6 +107,7 @@ def _is_earlier_output(path: str, output: str | None) -> bool:
 
 
 def no_profiles_in(folder: str) -> MemprofError:
+    """Return the error for a directory without a raw profile."""
     return MemprofError(
         "holds no raw profile (snapshots, indexes and subfolders are not looked at)",
         path=folder,
@@ -110,7 +116,7 @@ def no_profiles_in(folder: str) -> MemprofError:
 
 
 def parse_weighted(text: str, where: str = "--weighted-input") -> Input:
-    """`WEIGHT,FILE`."""
+    """Parse `WEIGHT,FILE`. `where` names its source in errors."""
     weight, comma, path = (unquoted(part) for part in text.partition(","))
     if not (comma and path and re.fullmatch("[0-9]{1,20}", weight) and 0 < int(weight) <= U64_MAX):
         raise MemprofError(
@@ -122,7 +128,7 @@ def parse_weighted(text: str, where: str = "--weighted-input") -> Input:
 
 
 def read_input_list(path: str) -> list[Input]:
-    """A file of `FILE` or `WEIGHT,FILE` lines, as llvm-profdata's --input-files takes."""
+    """Read a file of `FILE` or `WEIGHT,FILE` lines, as llvm-profdata's --input-files."""
     inputs = list(_listed(read_text(path, "a list of files"), name_of(path)))
     if not inputs:
         raise MemprofError(
@@ -138,7 +144,7 @@ def _listed(text: str, name: str) -> Iterator[Input]:
         if os.path.exists(whole := unquoted(line)):
             yield Input(whole)
             continue
-        line = line.rstrip(",;\t")  # a spreadsheet fills up its rows, and has three separators
+        line = line.rstrip(",;\t")  # spreadsheets pad rows, with any of these separators
         if weight := _WEIGHT_COLUMN.match(line):
             line = f"{weight[1]},{line[weight.end() :]}"
             quoted_apart = line[0] not in QUOTES or line.count(line[0]) > 2
@@ -148,10 +154,10 @@ def _listed(text: str, name: str) -> Iterator[Input]:
 
 
 def _as_saved_on_windows(item: Input) -> Input:
-    """A listed path that is not there may have Windows's slashes."""
+    """If a listed path does not exist, try it with `/` for each backslash."""
     if item.is_url or os.path.exists(item.name):
         return item
     if os.path.exists(path := item.name.replace("\\", "/")):
-        warn("some listed paths are not there as written, and were read as Windows writes them")
+        warn("some listed paths do not exist as written, so their backslashes were read as `/`")
         return item._replace(origin=path)
     return item

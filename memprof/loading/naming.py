@@ -1,4 +1,4 @@
-"""Give a heap's modules their binaries, and its locations their names."""
+"""Match a heap's modules to binaries, and symbolize its addresses."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -40,7 +40,7 @@ def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> 
         if with_names and len(rows):
             found = _names_if_sound(binaries, match, addresses[rows].tolist())
             for row, chain in zip(rows.tolist(), found, strict=True):
-                # What a snapshot knows stays, unless the binary knows as much.
+                # Keep a snapshot's names if they are better than the binary's.
                 if _quality(chain) >= _quality(chains[row]):
                     chains[row] = chain
 
@@ -54,7 +54,7 @@ def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> 
 
 
 def _lacking_names(heap: Heap) -> list[Module]:
-    """The modules in stacks, but for those that a snapshot has named from DWARF."""
+    """Return the modules in stacks that have no names from DWARF yet."""
     owners = heap.locations.modules.tolist()
     pairs = zip(owners, heap.locations.chains, strict=True)
     named = {owner for owner, chain in pairs if chain and chain[0].from_dwarf}
@@ -62,7 +62,7 @@ def _lacking_names(heap: Heap) -> list[Module]:
 
 
 def _names_if_sound(binaries: Binaries, match: Match, addresses: list[int]) -> list[InlineChain]:
-    """Damage in a file that nobody asked for is no reason to stop."""
+    """Symbolize addresses. Damage is only a warning in a file that the user did not name."""
     try:
         return name_addresses(binaries, match, addresses)
     except MemprofError as error:

@@ -1,4 +1,4 @@
-"""What the side files of a reading leave in doubt."""
+"""Warnings about the recordings and side files that were read."""
 
 from dataclasses import dataclass, field
 

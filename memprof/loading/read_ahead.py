@@ -14,7 +14,7 @@ LARGE_FILE = 4 << 20  # for smaller ones, the threads would mostly wait for each
 
 @contextmanager
 def read_ahead(reading: Reading) -> Iterator[Iterator[ProfileFile]]:
-    """The files of the reading, each of which must be used up before the next is asked for."""
+    """Yield an iterator over the files. Use up each file's dumps before taking the next."""
     if not _is_worthwhile(reading):
         yield iter(reading)
         return
@@ -38,7 +38,7 @@ def read_ahead(reading: Reading) -> Iterator[Iterator[ProfileFile]]:
 
 
 def _is_worthwhile(reading: Reading) -> bool:
-    """Not with a pipe, which could keep the thread waiting, and with it Ctrl-C."""
+    """Whether there are several files, some large. A pipe could block the thread and Ctrl-C."""
     paths = [item.name for item in reading.inputs if isinstance(item.origin, str | os.PathLike)]
     with suppress(OSError):
         return (
@@ -50,7 +50,7 @@ def _is_worthwhile(reading: Reading) -> bool:
 
 
 def _steps(reading: Reading) -> Iterator[Any]:
-    """The work in equal steps: a file with its first dump, then each further dump."""
+    """Split the reading into similar steps: a file with its first dump, then each further dump."""
     for file in reading:
         if isinstance(dumps := file.contents, Iterator):
             yield file._replace(contents=list(islice(dumps, 1)))

@@ -39,6 +39,8 @@ DoubleCountingRule = Literal["refuse", "warn", "allow"]
 
 
 class ProfileFile(NamedTuple):
+    """One decoded input."""
+
     item: Input
     format: Format
     compression: str
@@ -46,6 +48,7 @@ class ProfileFile(NamedTuple):
 
 
 def open_local(item: Input) -> Source:
+    """Read a local file or stream. URLs are refused."""
     if item.is_url:
         raise MemprofError(
             "URLs are read by a cluster's workers",
@@ -56,7 +59,10 @@ def open_local(item: Input) -> Source:
 
 
 class Reading:
-    """With `keep_going`, what cannot be read goes to the log instead of being raised."""
+    """The inputs of one merge. Iterating over it opens and decodes them in turn.
+
+    With `keep_going`, an unreadable input is recorded in `log` instead of raising.
+    """
 
     def __init__(
         self,
@@ -77,7 +83,10 @@ class Reading:
         output: str | None = None,
         double_counting: DoubleCountingRule = "refuse",
     ) -> "Reading":
-        """Files and folders. `output` is the command's own file, which a folder may hold."""
+        """Return a reading of files and directories.
+
+        `output` is skipped if a directory holds it.
+        """
         inputs = (Input(given) if isinstance(given, str) else given for given in profiles)
         return cls(expand_folders(inputs, output), keep_going, double_counting=double_counting)
 
@@ -100,15 +109,17 @@ class Reading:
                 advance(1)
 
     def decoded(self) -> list[ProfileFile]:
-        """All files at once and as LLVM sees them, without side files. It is for a look before
-        the merge, which then does not read them again."""
+        """Decode all files now, without side files, as LLVM sees them.
+
+        A later merge reuses them.
+        """
         self.log.is_llvm_view = True
         self._decoded = list(map(with_all_dumps, self))
         self.log.require_data()
         return self._decoded
 
     def open(self, item: Input) -> Source | None:
-        """The bytes of a profile. None if it was passed over, or skipped for a fault."""
+        """Return a profile's bytes, or None if the file is skipped."""
         log = self.log
         if self._is_side_input(item):
             log.lone_side_file = item.name
@@ -130,6 +141,7 @@ class Reading:
         return source
 
     def decode(self, item: Input, source: Source) -> ProfileFile | None:
+        """Return the decoded file, or None if it is skipped because of an error."""
         try:
             form = require_format(source)
             side = self._side_file(item, source, form)
@@ -159,7 +171,7 @@ class Reading:
         try:
             return is_side_input(item, self._opener)
         except MemprofError:
-            return False  # it is said when it is opened as a profile
+            return False  # the error is reported when it is opened as a profile
 
     def _side_file(self, item: Input, raw: Source, form: Format) -> SideFile | Recording | None:
         """Return what the recorder wrote beside this file. A recording takes the file's place."""
@@ -213,6 +225,7 @@ class Reading:
 
 
 def with_all_dumps(file: ProfileFile) -> ProfileFile:
+    """Return the file with all its dumps decoded into a list."""
     if isinstance(file.contents, Iterator):
         return file._replace(contents=list(file.contents))
     return file

@@ -1,4 +1,4 @@
-"""What was noticed while reading, so that each kind of thing is said once, at the end."""
+"""Collects facts while files are read, so that each kind of warning is given once, at the end."""
 
 from copy import copy
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ PROBE = "probe"
 
 WITHOUT_PROBE = (
     "recorded without the probe, so large live blocks are missing and access counts can be far "
-    "too high; `memprof run` mends both"
+    "too high; `memprof run` fixes both"
 )
 
 # A run's program, and the build ids of all its modules.
@@ -34,7 +34,7 @@ class ReadingLog:
     faults: list[tuple[str, MemprofError]] = field(default_factory=list)  # file, error
     skipped: int = 0  # files that gave no data, for a fault
     passed_over: list[tuple[str, str]] = field(default_factory=list)  # folder, path
-    folder_kinds: dict[str, set[bool]] = field(default_factory=dict)  # whether files were merges
+    folder_kinds: dict[str, set[bool]] = field(default_factory=dict)  # old merge or not
     noisy: list[tuple[str, int]] = field(default_factory=list)  # file, bytes of program output
     spare_stacks: list[str] = field(default_factory=list)
     builds: dict[Build, str] = field(default_factory=dict)  # and a file of each
@@ -51,6 +51,7 @@ class ReadingLog:
             self._note_build((program.identity, libraries), name)
 
     def update(self, other: "ReadingLog") -> None:
+        """Add the log of another part of the merge."""
         self.files += other.files
         self.dumps += other.dumps
         self.versions |= other.versions
@@ -70,6 +71,7 @@ class ReadingLog:
             self._note_build(build, name)
 
     def require_data(self) -> None:
+        """Raise if no input gave any data."""
         for folder, _ in self.passed_over:
             if folder not in self.folder_kinds:
                 raise no_profiles_in(folder)
@@ -97,14 +99,14 @@ class ReadingLog:
             )
 
     def notices(self, total_size: int) -> list[Notice]:
-        """All that there is to say about inputs that hold so many bytes. Faults come last."""
+        """Return all warnings, with the skipped files last. `total_size` is that of the merge."""
         doubts = {
             INPUT: self.remarks() + self.runs.remarks() + self.probe.remarks(),
             BUILDS: self.mixed_builds(),
             DOUBLE_COUNTING: _double_counting(self.doubt.redumped, self.doubt.forked, total_size),
             PROBE: [WITHOUT_PROBE] if self.lacks_probe and not self.is_llvm_view else [],
         }
-        is_one_file = len(set(self.builds.values())) == 1  # whose maker has mixed them knowingly
+        is_one_file = len(set(self.builds.values())) == 1  # a merge that mixed them on purpose
         said = [
             Notice(message, kind, is_minor=kind == BUILDS and is_one_file)
             for kind, messages in doubts.items()
@@ -122,7 +124,7 @@ class ReadingLog:
         remarks = []
         if self.passed_over:
             paths = some_of([path for _, path in self.passed_over])
-            remarks.append(f"passed over what is no raw profile: {paths}")
+            remarks.append(f"skipped files that are not raw profiles: {paths}")
         if self.noisy:
             size = human_bytes(sum(size for _, size in self.noisy))
             names = some_of([name for name, _ in self.noisy])
@@ -146,7 +148,7 @@ class ReadingLog:
             listed = some_of([f"{name} (build id {build})" for build, name in programs.items()])
             return [
                 f"the inputs are of {len(programs)} different builds or programs, whose contexts "
-                f"stay apart: {listed}; give each build its own command if that is not meant"
+                f"stay apart: {listed}; give each build its own command if that is not intended"
             ]
         by_size = sorted(self.builds.items(), key=lambda item: (len(item[0][1]), item[1]))
         for ((_, fewer), one), ((_, more), other) in pairwise(by_size):

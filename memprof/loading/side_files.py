@@ -40,6 +40,7 @@ def is_side_input(item: Input, opener: Opener) -> bool:
 
 
 def open_side_file(raw: Input, opener: Opener) -> Source | None:
+    """Return the side file beside a raw file, or None if there is none."""
     if raw.origin == "-" or not isinstance(raw.origin, str | os.PathLike):
         return None
     name, tail = raw.name_and_tail
@@ -59,7 +60,7 @@ def is_of_one_process(raw: Source, recording: Recording) -> bool:
 
 
 def _names(raw: str) -> Iterator[str]:
-    """Either file may have been compressed, or both."""
+    """Yield the possible names of the side file. Either file may have been compressed."""
     yield raw + SUFFIX
     if packed := _PACKED_NAME.fullmatch(raw):
         yield packed[1] + SUFFIX + packed[2]

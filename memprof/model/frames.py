@@ -1,4 +1,4 @@
-"""What a symbolizer knows about one address."""
+"""The function names and source positions of one address."""
 
 from collections.abc import Iterable
 from enum import IntEnum
@@ -25,8 +25,8 @@ class BlockUse(IntEnum):
     """What a function's machine code does with the block that a call returns to it."""
 
     UNKNOWN = 0
-    RETURNED = 1  # it hands the block on, untouched but for a header in front or zeroing
-    LENT = 2  # it hands it on, after giving another function or a table its address
+    RETURNED = 1  # it returns the block, having at most zeroed it or written a header
+    LENT = 2  # it returns it, after passing its address to a function or storing it
     USED = 3  # it reads or writes the block, or keeps it
 
 

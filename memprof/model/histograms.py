@@ -1,4 +1,4 @@
-"""Access histograms added up. One block can have many millions of cells, so copies are few."""
+"""Add up access histograms, with few copies, because one can have millions of cells."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ Part = tuple[Index, Ragged]  # rows, and a histogram to add to each
 
 
 def count_type(largest: int) -> type[np.unsignedinteger]:
-    """Counts take half the memory where they can, and then still have room for a sum of two."""
+    """Return the counts as uint32 if a sum of two of them fits that, and else as uint64."""
     return np.uint32 if largest < 2**31 else np.uint64
 
 
@@ -27,7 +27,7 @@ def weighted(histograms: Ragged, weight: int) -> Ragged:
 
 
 def summed(parts: Sequence[Part], rows: int) -> Ragged:
-    """Histograms add from offset 0, and the longest one's tail stays."""
+    """Add histograms cell by cell from offset 0. A sum is as long as its longest part."""
     lengths = np.zeros(rows, np.int64)
     for targets, part in parts:
         np.maximum.at(lengths, targets, part.lengths)

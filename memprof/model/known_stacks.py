@@ -25,7 +25,7 @@ class KnownStacks:
         self._learnt = 0
 
     def learn(self, contexts: Ragged, addresses: U64) -> None:
-        """`contexts` are rows of locations, which have these addresses. Both only ever grow."""
+        """Index the new contexts. They are rows of locations, which have these addresses."""
         keys = hash_rows(contexts.section(self._learnt, len(contexts)), addresses & _LOW_BITS)
         numbers = self._keys.add(keys)
         self._rows = grown(self._rows, self._keys.count)
@@ -33,7 +33,7 @@ class KnownStacks:
         self._learnt = len(contexts)
 
     def find(self, stacks: PcStacks, contexts: Ragged, pcs: U64, is_mapped: Mask) -> Index:
-        """Each stack's context, or -1. The locations that are mapped are at `pcs`."""
+        """Return each stack's context, or -1. `pcs` has each location's PC in this process."""
         pcs = np.where(is_mapped, pcs, _NO_PC)
         found = np.full(len(stacks), -1)
         # A deterministic program lists its stacks as its first run did, which needs no hash.

@@ -35,10 +35,12 @@ ACCESS_COLUMNS = tuple(column for column in MEASURES if "access" in column)
 
 
 def measure_bits(columns: Iterable[str]) -> int:
+    """Return the bit mask of these columns."""
     return sum(1 << MEASURES[column].bit for column in set(columns))
 
 
 def overflow(what: str) -> MemprofError:
+    """Return the error for a sum that does not fit 64 bits."""
     return MemprofError(
         f"{what} of one context passes 2^64",
         remedy="use smaller weights, or record the profile again if it is damaged",

@@ -24,7 +24,7 @@ from memprof.schemas.raw import RAW_FORMATS
 
 
 def field_bits(fields: Iterable[MibField]) -> int:
-    """Some of LLVM's fields as a mask of measures."""
+    """Return the bit mask of these fields of LLVM's MemInfoBlock."""
     return measure_bits(field.column for field in fields if field.rule)
 
 
@@ -33,7 +33,7 @@ SUMMED_MEASURES = measure_bits(m.column for m in MEASURES.values() if m.rule == 
 
 
 def known_in(version: int) -> int:
-    """The fields that a raw version records, and gets right."""
+    """Return the bit mask of the fields that a raw version records correctly."""
     layout = RAW_FORMATS[version]
     return field_bits(field for field in layout.fields if field.name not in layout.wrong)
 
@@ -81,7 +81,7 @@ class Mibs:
         return sum(array.nbytes for array in arrays) + lists
 
     def has(self, *columns: str) -> Mask:
-        """The rows that know all these measures."""
+        """Return a mask of the rows that have a value for all these measures."""
         bits = measure_bits(columns)
         present: Mask = self.known & bits == bits
         return present
@@ -96,6 +96,7 @@ class Mibs:
         return capped
 
     def total(self, column: str, rows: Array | None = None) -> int:
+        """Return the exact sum of a column, over all rows or the chosen ones."""
         return exact_sum(self[column] if rows is None else self[column][rows])
 
     def take(self, rows: Array) -> "Mibs":
@@ -152,7 +153,7 @@ class MibSums:
         return Mibs(columns, self._known[: self._rows].copy(), Ragged.blank(self._rows, np.uint64))
 
     def result(self, order: Index) -> Mibs:
-        """All the rows, in this order. This uses the sums up, column by column."""
+        """Return all rows in this order. The sums are consumed, to save memory."""
         known = self._known[order]
         columns = {name: self._columns.pop(name)[order] for name in list(self._columns)}
         everywhere = int(np.bitwise_and.reduce(known, initial=U64_MAX))
@@ -188,10 +189,10 @@ class MibSums:
 
 
 def _folder(rows: Index, count: int) -> Callable[[np.ufunc, Array, Array], object]:
-    """A function that does `operation.at(column, rows, values)`.
+    """Return a function that does `operation.at(column, rows, values)`, faster if it can.
 
-    Another run of a program has nearly every row, and each once. Putting its values in the
-    rows' order is then three times as fast, and often they are in it already.
+    A further run of a program has nearly every row exactly once. Reordering its values to match the
+    rows is then three times as fast, and often they already match.
     """
     if np.array_equal(rows, np.arange(len(rows))):
         return lambda operation, column, values: operation(

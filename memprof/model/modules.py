@@ -1,4 +1,4 @@
-"""Modules (a program or a shared library), and from a process's PCs to addresses in them."""
+"""Modules (a program or a shared library), and the conversion of PCs to addresses in them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,12 +20,12 @@ ModuleKey = tuple[bytes, bool, Ranges, int]
 
 @dataclass(frozen=True)
 class Module:
-    """Known by its build id. One that has none is known by the shape of its code instead."""
+    """A program or library, identified by its build id, or else by the layout of its code."""
 
     build_id: bytes = b""
     ranges: Ranges = ()  # its executable segments, as [start, end) in its own addresses
     by_offset: bool = False  # v1, v2: its addresses are file offsets, not virtual addresses
-    twin: int = 0  # counts the modules of one process that have no build id and this shape
+    twin: int = 0  # tells apart modules of one process with no build id and the same layout
     program: bool = False
     fixed: bool = False  # not position independent
     file_offsets: tuple[int, ...] = ()  # of the ranges, where known
@@ -33,17 +33,19 @@ class Module:
 
     @property
     def key(self) -> ModuleKey:
+        """What identifies the module across processes."""
         if self.build_id:
             return (self.build_id, False, (), 0)
         return (b"", self.by_offset, self.ranges, self.twin)
 
     @property
     def is_real(self) -> bool:
+        """False for the placeholder that holds the PCs outside all modules."""
         return self.key != NO_MODULE.key
 
     @property
     def needs_binary(self) -> bool:
-        """Whether it comes from raw v1 or v2, and no binary has told its build id yet."""
+        """Whether it comes from raw v1 or v2, and no binary has supplied its build id yet."""
         return not self.build_id and bool(self.file_offsets) and not self.name
 
     @property
@@ -60,7 +62,7 @@ class Module:
         return self.name or self.build_id[:4].hex() or self.identity
 
     def joined(self, other: "Module") -> "Module":
-        """All that two sightings of one module tell, in whichever order they come."""
+        """Combine two records of the same module. The order does not matter."""
         if other == self:
             return self
         ranges = tuple(sorted({*self.ranges, *other.ranges}))
@@ -80,6 +82,7 @@ NO_MODULE = Module()
 
 
 def page_range(start: int, end: int) -> tuple[int, int]:
+    """Widen an address range to whole pages."""
     return start - start % PAGE, end + -end % PAGE
 
 

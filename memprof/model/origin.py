@@ -13,7 +13,7 @@ class HeapOrigin(NamedTuple):
     runs: int = 0  # what its figures are sums over. An index counts as one
     has_addresses: bool = True  # and modules. Without them, a frame is a GUID and a line offset
     lacks_probe: bool = False  # some source does: large live blocks are missing, accesses inflated
-    index_path: str = ""  # it has no build ids, so where it lies helps to tell its binaries
+    index_path: str = ""  # an index has no build ids, so its path helps to find its binaries
     has_run_count: bool = True  # False if `runs` is only a placeholder
     sampled: int | None = None  # the largest SIZE of `run --sample` among its sources
     mixes_sampling: bool = False  # some sources are exact, or were sampled at another SIZE
@@ -36,6 +36,7 @@ class HeapOrigin(NamedTuple):
         return self.runs if self.has_run_count else None
 
     def joined(self, other: "HeapOrigin", weight: int = 1) -> "HeapOrigin":
+        """Return the origin of a merge of this heap with `weight` times the other."""
         runs = self.runs + other.runs * weight
         if runs > U64_MAX:
             raise MemprofError("the count of runs passes 2^64", remedy="use smaller weights")

@@ -1,4 +1,4 @@
-"""A dump's stacks of absolute PCs. They stay where they lie until their PCs must be numbered."""
+"""A dump's stacks of absolute PCs, viewed in the file's bytes until they must be converted."""
 
 from collections.abc import Iterator
 
@@ -28,7 +28,10 @@ class PcStacks:
         return len(self.lengths)
 
     def numbered(self) -> tuple[U64, Ragged]:
-        """The distinct PCs, and the stacks as int32 positions in them. The words are let go."""
+        """Return the distinct PCs, and the stacks as int32 positions in them.
+
+        After this, the file's bytes are no longer referenced.
+        """
         if self._pcs is None:
             self._pcs, stacks = factorize_spans(self._words, self._starts, self.lengths)
             self._words, self._starts = stacks.values, stacks.starts
@@ -40,7 +43,7 @@ class PcStacks:
         return PcStacks.of_numbered(self._pcs, self.numbered()[1].take(rows))
 
     def parts(self) -> Iterator[slice]:
-        """Consecutive stacks, few enough for their temporaries to stay small."""
+        """Yield slices of the stacks, small enough to keep temporary arrays small."""
         return in_parts(len(self), PART_STACKS, self._words)
 
     def blocks(self) -> Iterator[tuple[Index, Array]]:

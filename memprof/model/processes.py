@@ -1,4 +1,4 @@
-"""What the probe tells of a process beyond its contexts: its ending, and its heap over time."""
+"""What the recorder knows about a process besides its contexts: its ending and its timeline."""
 
 import signal
 from dataclasses import dataclass, replace
@@ -13,6 +13,8 @@ EndingKind = Literal["exit", "exec", "duration", "running", "signal", "crash", "
 
 
 class Ending(NamedTuple):
+    """How a process ended."""
+
     # "duration": `run --duration` ended it. "running": it went on after the recording was saved.
     # "exec": another program took its place. "crash" is SIGSEGV, SIGABRT and the like.
     kind: EndingKind = "unknown"
@@ -20,7 +22,7 @@ class Ending(NamedTuple):
 
     @property
     def description(self) -> str:
-        """What follows "the process"."""
+        """The ending in words, to follow "the process"."""
         names = {each.value: each.name for each in signal.Signals}
         by = names.get(self.number, f"signal {self.number}")
         return {
@@ -57,7 +59,7 @@ class RecordedProcess:
     residency: Residency | None = None  # None if its pages were never looked at
 
     def renumbered(self, rows: Index) -> "RecordedProcess":
-        """With context `c` as `rows[c]`, and the changes in the order of context and sample."""
+        """Return a copy in which context `c` is `rows[c]`, sorted by context and sample."""
         if self.changes is None:
             return self
         contexts, samples, deltas = self.changes
@@ -65,7 +67,10 @@ class RecordedProcess:
         return replace(self, changes=LiveChanges(contexts[order], samples[order], deltas[order]))
 
     def only(self, chosen: Mask) -> "RecordedProcess":
-        """For a heap that keeps only these contexts. The totals stay those of the process."""
+        """Return a copy for a heap that keeps only the chosen contexts.
+
+        The totals do not change.
+        """
         if self.changes is None:
             return self
         contexts, samples, deltas = self.changes

@@ -1,4 +1,4 @@
-"""Keep the best answer about each context's type, whichever heap it comes from."""
+"""Keep the best-supported type of each context when heaps are merged."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ class BestTypes:
         self._codes = np.zeros(0, np.int32)
 
     def add(self, rows: Index, types: ContextTypes) -> None:
-        """`types` are those of these rows."""
+        """Offer a type for each of these rows of the merge."""
         numbers = self._numbers
         renumbered = [*(numbers.setdefault(answer, len(numbers)) for answer in types.table), -1]
         table = list(numbers)
@@ -24,6 +24,7 @@ class BestTypes:
         self._codes = best_first[best].astype(np.int32)
 
     def result(self, order: Index) -> ContextTypes | None:
+        """Return the types of the rows in this order, or None if no heap had any."""
         if not self._numbers:
             return None
         return ContextTypes.of(grown(self._codes, len(order), -1)[order], list(self._numbers))

@@ -79,7 +79,7 @@ def test_a_folder_with_other_files(save, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     result = memprof("merge", tmp_path, "-o", "-")
     assert result.stdout == memprof("merge", *RUNS[:2], "-o", "-").stdout
-    assert result.stderr.count("passed over") == 1
+    assert result.stderr.count("not raw profiles") == 1
 
 
 def test_dumps_of_different_versions_in_one_file(save):

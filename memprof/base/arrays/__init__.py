@@ -21,17 +21,17 @@ def exact_sum(values: Array) -> int:
 
 
 def upper_bound(values: Array) -> int:
-    """A cheap bound on any sum of some of the values."""
+    """Return a quick upper bound on the sum of any subset of the values."""
     return int(values.max(initial=0)) * values.size
 
 
 def sum_type(values: Array) -> type:
-    """What holds any sum of the values: uint64, or in rare cases Python integers."""
+    """Return a dtype in which sums of the values cannot overflow: uint64, or else `object`."""
     return np.uint64 if exact_sum(values) <= U64_MAX else object
 
 
 def sum_by(groups: Index, values: Array, count: int) -> Array:
-    """Exact sums per group."""
+    """Return the exact sum of the values in each group."""
     dtype = sum_type(values)
     sums: Array = np.zeros(count, dtype)
     np.add.at(sums, groups, values.astype(dtype, copy=False))
@@ -39,7 +39,7 @@ def sum_by(groups: Index, values: Array, count: int) -> Array:
 
 
 def first_positions(codes: Index, count: int) -> Index:
-    """Where each of `count` codes first occurs; `len(codes)` for one that does not."""
+    """Return the first position of each of `count` codes, or `len(codes)` if absent."""
     first = np.full(count, len(codes), np.int64)
     step = 1 << 16
     for start in range(0, len(codes), step):
@@ -49,7 +49,7 @@ def first_positions(codes: Index, count: int) -> Index:
 
 
 def grown(array: Array, size: int, fill: int = 0) -> Array:
-    """`array` with room for at least `size` items. Doubling keeps appends linear in all."""
+    """Return `array` with room for at least `size` items. Its capacity doubles as needed."""
     if size <= len(array):
         return array
     larger = np.zeros(max(size, 2 * len(array)), array.dtype)

@@ -1,4 +1,4 @@
-"""numpy to Arrow and back. Arrays cross as buffers, as pyarrow's own conversions import pandas."""
+"""Convert between numpy and Arrow through buffers, because pyarrow's own way imports pandas."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,12 +11,14 @@ from memprof.base.arrays.ragged import Ragged
 
 
 def to_arrow(values: Array, valid: Mask | None = None) -> Any:
+    """Return an Arrow array of the values, with nulls where they are not valid."""
     bitmap = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
     buffers = [bitmap, pa.py_buffer(np.ascontiguousarray(values))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 def to_lists(rows: Ragged) -> Any:
+    """Return an Arrow array with a list for each row."""
     return pa.ListArray.from_arrays(to_arrow(rows.offsets.astype(np.int32)), to_arrow(rows.values))
 
 
@@ -34,6 +36,7 @@ def from_arrow(array: Any, dtype: type[np.generic]) -> tuple[Array, Mask]:
 
 
 def from_lists(array: Any, dtype: type[np.generic]) -> Ragged:
+    """Return the rows of an Arrow array of lists."""
     if not len(array):
         return Ragged.blank(0, dtype)
     offsets, _ = from_arrow(array.offsets, np.int32)
@@ -49,5 +52,5 @@ def to_strings(texts: Sequence[str]) -> Any:
 
 
 def whole(column: Any) -> Any:
-    """A table's column as one array, with no copy if it has one chunk."""
+    """Return a table's column as one array, without a copy if it has one chunk."""
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()

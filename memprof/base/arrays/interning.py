@@ -1,4 +1,4 @@
-"""Number distinct integers and distinct rows, in bulk and without sorting them all."""
+"""Give each distinct integer or row a number, in bulk and without sorting them all."""
 
 import numpy as np
 
@@ -7,12 +7,12 @@ from memprof.base.arrays.ragged import Ragged, by_length, read_spans, write_span
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _CHUNK = 1 << 15
-_SORTED_BELOW = 1 << 12  # so few values are sorted faster than a table is made
-_SPARSE_BITS = 18  # a table in which a program's few thousand PCs seldom collide
+_SORTED_BELOW = 1 << 12  # below this, sorting is faster than building a hash table
+_SPARSE_BITS = 18  # large enough that a program's few thousand PCs seldom collide
 
 
 def scramble(values: U64) -> U64:
-    """SplitMix64's bijection. Context ids are made of it, so it must never change."""
+    """Mix the bits with SplitMix64. Context ids depend on it, so it must never change."""
     mixed = values + _GOLDEN
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -35,8 +35,10 @@ def hash_rows(rows: Ragged, value_hashes: U64) -> U64:
 
 
 def _as_first_seen(keys: U64) -> tuple[U64, Index]:
-    """The distinct keys and each key's position among them. Keeping their order lets input that
-    comes again in that order be read and added without jumping through memory."""
+    """Return the distinct keys in order of first occurrence, and each key's position.
+
+    If the same input comes again, that order makes its memory accesses sequential.
+    """
     ordered = np.sort(keys)
     if not np.any(ordered[1:] == ordered[:-1]):
         return keys, np.arange(len(keys))
@@ -60,11 +62,11 @@ class KeyIndex:
         return self._keys[: self.count]
 
     def find(self, keys: U64) -> Index:
-        """Each key's number, or -1."""
+        """Return each key's number, or -1 for an unknown key."""
         return self._search(keys)[0]
 
     def add(self, keys: U64) -> Index:
-        """Each key's number, new or old."""
+        """Return each key's number, giving new keys the next free numbers."""
         numbers, absent = self._search(keys)
         if len(absent):
             fresh, which = _as_first_seen(keys[absent])
@@ -75,7 +77,7 @@ class KeyIndex:
     def _search(self, keys: U64) -> tuple[Index, Index]:
         """The numbers, and the positions of the keys that have none."""
         homes = self._homes(keys)
-        numbers = self._slots.take(homes, mode="clip")  # "clip" spares the check of each index
+        numbers = self._slots.take(homes, mode="clip")  # "clip" avoids a bounds check
         # An empty slot's -1 is clipped to key 0, whose own search never meets an empty slot.
         missed = pending = np.flatnonzero(self._keys.take(numbers, mode="clip") != keys)
         step = 0
@@ -119,14 +121,14 @@ def factorize(values: Array) -> tuple[U64, Index]:
 
 
 def factorize_spans(source: U64, starts: Index, lengths: Index) -> tuple[U64, Ragged]:
-    """`factorize` for `Ragged.gather(source, starts, lengths)`, which is never made whole."""
+    """Like `factorize(Ragged.gather(source, starts, lengths))`, but without that copy."""
     if lengths.sum() < _SORTED_BELOW:
         rows = Ragged.gather(source, starts, lengths)
         distinct, codes = factorize(rows.values)
         return distinct, Ragged(codes, rows.offsets)
     index = KeyIndex(_SPARSE_BITS)
     rows = Ragged.from_lengths(np.empty(lengths.sum(), np.int32), lengths)
-    # The longest first: they are the most, so the common values get their first choice of slot.
+    # Longest rows first: they hold most values, so common values get their first-choice slot.
     for length, block in reversed(list(by_length(lengths))):
         codes = index.add(read_spans(source, starts[block], length).reshape(-1))
         write_spans(rows.values, rows.starts[block], codes.reshape(-1, length))
@@ -136,8 +138,8 @@ def factorize_spans(source: U64, starts: Index, lengths: Index) -> tuple[U64, Ra
 class RowIndex:
     """Gives each distinct row of int32 the next free number.
 
-    A hash only proposes a number. The rows are then compared, and one that differs tries its
-    next key, so a collision costs time and never joins two rows.
+    Rows are found by hash and then compared in full, so a collision costs time but never joins two
+    different rows.
     """
 
     def __init__(self) -> None:

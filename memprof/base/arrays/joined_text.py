@@ -1,4 +1,4 @@
-"""Long text from few distinct pieces: each is rendered once, and the rest is joining."""
+"""Build long text from few distinct pieces: each piece is formatted once, and then only copied."""
 
 from collections.abc import Iterable, Sequence
 from typing import BinaryIO
@@ -12,18 +12,20 @@ _JOINED_AT_ONCE = 1 << 10  # pieces; their text stays within the CPU's cache
 
 
 class JoinedText:
+    """A table of numbered pieces of text, which can be written out in any order."""
+
     def __init__(self) -> None:
         self._texts: list[bytes] = []
         self._table = np.zeros(0, object)
 
     def add(self, texts: Iterable[bytes]) -> Index:
-        """The numbers of new pieces."""
+        """Store the pieces and return their numbers."""
         first = len(self._texts)
         self._texts += texts
         return np.arange(first, len(self._texts), dtype=np.int32)
 
     def add_numbers(self, template: bytes, columns: Sequence[Array]) -> Index:
-        """The piece of `template % row`, for each row of these columns."""
+        """Return the number of the piece `template % row`, for each row of these columns."""
         hashes = np.zeros(len(columns[0]), np.uint64)
         for column, factor in zip(columns, position_factors(len(columns)), strict=True):
             hashes += column.astype(np.uint64, copy=False) * factor

@@ -9,7 +9,10 @@ LARGE_MAPPING = 128 << 20  # a smaller one is not worth the page faults of a sec
 
 
 def in_parts(count: int, step: int, source: Array) -> Iterator[slice]:
-    """Slices that cover `range(count)`. After each, the file under `source` leaves the memory."""
+    """Yield slices that cover `range(count)`.
+
+    If `source` views a large mapped file, its pages are released after each slice.
+    """
     owner: object = source
     while (base := getattr(owner, "base", getattr(owner, "obj", None))) is not None:
         owner = base

@@ -43,6 +43,7 @@ class Ragged:
 
     @classmethod
     def blank(cls, rows: int, dtype: DTypeLike) -> "Ragged":
+        """Return rows that are all empty."""
         return cls(np.zeros(0, dtype), np.zeros(rows + 1, np.int64))
 
     @classmethod
@@ -54,7 +55,7 @@ class Ragged:
 
     @classmethod
     def stacked(cls, parts: Sequence["Ragged"]) -> "Ragged":
-        """The rows of each part, one part after the other."""
+        """Concatenate the rows of the parts."""
         values = np.concatenate([part.values for part in parts])
         return cls.from_lengths(values, np.concatenate([part.lengths for part in parts]))
 
@@ -88,6 +89,7 @@ class Ragged:
         return self.values.nbytes + self.offsets.nbytes
 
     def row_of_values(self) -> Index:
+        """For each value, the number of its row."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
 
     def position_of_values(self) -> Index:
@@ -199,7 +201,7 @@ def copy_spans(source: Array, starts: Index, target: Array, at: Index, lengths: 
 
 
 def _windows(values: Array, length: int) -> Array:
-    """A view whose item `i` is all of `values[i:i + length]`, so numpy moves a span as one item."""
+    """Return a view whose item `i` is `values[i:i + length]`, so that numpy copies it at once."""
     span = np.dtype((np.void, length * values.itemsize))
     return np.ndarray(len(values) - length + 1, span, values.data, strides=values.strides)
 

@@ -20,7 +20,7 @@ _dtype_of = cache(dtype_of)
 
 
 class DamageError(Exception):
-    """What is wrong with some bytes. Whoever knows their file makes it a `MemprofError`."""
+    """Invalid bytes. The caller, which knows the file, turns it into a `MemprofError`."""
 
 
 def size_of(layout: Struct) -> int:
@@ -38,7 +38,7 @@ def read_table(layout: Struct, data: Data, offset: int = 0, count: int = -1) -> 
 
 
 def read_record(layout: Struct, data: Data, offset: int = 0) -> dict[str, Any]:
-    """One record by field name. Binaries hold too many headers for `layout.parse`."""
+    """Return one record as a dict. This is much faster than construct's `layout.parse`."""
     table = read_table(layout, data, offset, 1)
     return dict(zip(table.dtype.names or (), table.item(), strict=True))
 
@@ -52,11 +52,12 @@ def read_c_string(data: Data, offset: int) -> tuple[bytes, int]:
 
 
 def text_at(data: Data, offset: int) -> str:
+    """Return the NUL-terminated string at an offset."""
     return decode(read_c_string(data, offset)[0])
 
 
 def decode(text: bytes) -> str:
-    """Bytes that are not UTF-8 are kept as Python keeps them in paths."""
+    """Decode UTF-8. Invalid bytes become surrogate escapes, as in Python's paths."""
     return text.decode("utf-8", "surrogateescape")
 
 
@@ -69,7 +70,7 @@ def records_at(dtype: np.dtype[np.void], data: Data, offsets: ArrayLike) -> NDAr
 
 
 def unpacker(layout: Struct, *names: str) -> Callable[[Data, int], tuple[Any, ...]]:
-    """A quick reader of some integer fields of one record, for following a chain of sizes."""
+    """Return a fast function that reads some integer fields of one record."""
     codes = (
         member.subcon.fmtstr[1:] if member.name in names else f"{member.sizeof()}x"
         for member in layout.subcons

@@ -1,1 +1,1 @@
-"""Bytes and text in, and output that is written whole."""
+"""Read inputs as bytes or text, and write outputs atomically."""

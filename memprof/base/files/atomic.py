@@ -1,4 +1,4 @@
-"""Output that is either written whole or not at all."""
+"""Write an output completely or not at all. All files that memprof writes go through here."""
 
 import os
 import re
@@ -24,7 +24,7 @@ _MAX_LINKS = 40
 
 
 class ReaderLeftError(MemprofError):
-    """Nobody reads standard output any more, as after `| head`."""
+    """The reader of standard output has closed the pipe, as `| head` does."""
 
 
 def output_name(path: str | os.PathLike[str] | None) -> str:
@@ -37,7 +37,7 @@ def is_standard_output(path: str | os.PathLike[str] | None) -> bool:
 
 
 def is_replaced(path: str) -> bool:
-    """Whether writing there makes a new file, instead of adding to a stream."""
+    """Whether writing to `path` replaces a regular file, instead of adding to a stream."""
     if path == "-" or _as_descriptor(path):
         return False
     return os.path.isfile(path) or not os.path.exists(path)

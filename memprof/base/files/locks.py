@@ -8,14 +8,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from memprof.base.files.in_use import file_state
 from memprof.base.notices import warn
 
-WORK_FILE_PREFIX = ".memprof-"  # of locks and unfinished outputs, which are never inputs
+WORK_FILE_PREFIX = ".memprof-"  # names of locks and temporary files, which are never inputs
 
 
 @contextmanager
 def locked_for_update(path: str) -> Iterator[None]:
     """Wait until no other command holds the lock on `path`, and hold it inside the block.
 
-    Where the system has no locks, nobody waits. `Output.expected_state` then stops the loser.
+    Where the system has no locks, nobody waits, and `Output.expected_state` makes the second writer
+    fail.
     """
     with ExitStack() as cleanup:
         with suppress(ImportError, OSError):

@@ -34,7 +34,7 @@ class _MappedFile:
         self._blanked_by: set[int] = set()  # threads; several may fault on it at once
 
     def has_changed(self) -> bool:
-        """Whether it was written to while it was mapped. A new file of its name does no harm."""
+        """Whether the file was modified while mapped. Renaming another over it is harmless."""
         if self._is_in_use and not self._has_changed:
             with suppress(OSError):
                 then, now = self._status, os.stat(self.path)
@@ -75,6 +75,7 @@ class _BusErrorHandler:
 
     @contextmanager
     def covering(self, files: list[MappedInput]) -> Iterator[None]:
+        """Handle SIGBUS for these files inside the block."""
         with self._lock:
             if not self._watches:
                 self._libc.sigaction(signal.SIGBUS, None, self._previous)
@@ -100,7 +101,7 @@ class _BusErrorHandler:
         signal.raise_signal(number)
 
 
-# Windows has no SIGBUS, and lets nobody cut a mapped file.
+# Windows has no SIGBUS, and does not let a mapped file be truncated.
 _HANDLER = _BusErrorHandler() if hasattr(signal, "SIGBUS") else None
 
 
@@ -147,5 +148,5 @@ def _changed(path: str) -> MemprofError:
     return MemprofError(
         "was cut short or rewritten while it was read",
         path=path,
-        remedy="try again when nothing writes to it",
+        remedy="try again when no program is writing to it",
     )

@@ -19,7 +19,7 @@ Origin = str | os.PathLike[str] | IO[bytes]
 
 # Limits on what is unpacked or piped in. A plain file is mapped, and has none.
 MAX_STREAM_BYTES = 16 << 30
-FREE_BYTES = 256 << 20  # past this size, a stream must have shown what it is ...
+FREE_BYTES = 256 << 20  # past this size, a stream must have a known format ...
 MAX_EXPANSION = 500  # ... and be at most this many times its compressed size
 
 _MAP_FROM_BYTES = 1 << 20
@@ -29,18 +29,21 @@ _MAX_LAYERS = 3
 
 
 class Source(NamedTuple):
+    """The uncompressed bytes of an input, with its name for messages."""
+
     name: str
     data: Buffer
     compression: str = ""
 
 
 class BrokenStreamError(MemprofError):
-    """A compressed file that is cut off or damaged. `salvaged` is what came out of it."""
+    """A truncated or damaged compressed file. `salvaged` is the part that unpacked."""
 
     salvaged: Source | None = None
 
 
 def name_of(origin: Origin) -> str:
+    """Return the name that messages use for an input."""
     if isinstance(origin, str | os.PathLike):
         return "standard input" if origin == "-" else os.fspath(origin)
     name = getattr(origin, "name", None) or getattr(origin, "path", None)
@@ -55,7 +58,7 @@ def read_source(
 ) -> Source:
     """Read a path, "-" or an open binary file.
 
-    `recognized` sees the first FREE_BYTES of a long stream, and can end an endless wrong one.
+    `recognized` sees the first FREE_BYTES of a long stream, and stops it by returning False.
     `used_size` sees the start of a file. If it returns a size, that much of the file is copied, so
     that another process may go on writing to it.
     """
@@ -154,7 +157,7 @@ def _unpack(
 def _decompressor(
     codec: str, packed: IO[bytes]
 ) -> tuple[io.BufferedIOBase, tuple[type[Exception], ...]]:
-    """A reader, and the errors of its own that it raises."""
+    """Return a decompressing reader, and the exceptions that it raises for bad data."""
     if codec == "gzip":
         import gzip
         import zlib
@@ -189,18 +192,18 @@ class _Spool:
                     f"it grows past {human_bytes(self._limit)}, the limit for this compressed or "
                     "piped input",
                     path=self._name,
-                    remedy="if it is sound, save it as a plain file first",
+                    remedy="if that size is expected, save it as a plain file first",
                 )
             if before <= FREE_BYTES < after and not self._is_recognized():
                 raise MemprofError(
                     f"no known format in its first {human_bytes(FREE_BYTES)}",
                     path=self._name,
-                    remedy="if that follows, save it as a plain file first",
+                    remedy="if a profile comes later, save it as a plain file first",
                 )
             self._write(chunk, spill=after > 16 * _MAP_FROM_BYTES)
 
     def contents(self) -> Buffer:
-        """All that was collected. This ends the collecting."""
+        """Return all the bytes that were collected, and close the spool."""
         with self._file:
             return self._so_far()
 
@@ -208,7 +211,7 @@ class _Spool:
         self._file.flush()
         if isinstance(self._file, io.BytesIO):
             return self._file.getvalue()
-        return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)  # nobody else has it
+        return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)  # a private file
 
     def _is_recognized(self) -> bool:
         return self._recognized is None or self._recognized(self._so_far())

@@ -1,4 +1,4 @@
-"""Text files as editors save them."""
+"""Read text files in the encodings and line ends that editors use."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The one YAML loader. Its cost follows the input's size, and `no` or `010` stay the text typed."""
+"""The YAML loader. Its cost is linear in the input, and all scalars stay text, even `no`."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 class BadYamlError(Exception):
-    """Whoever knows the file and what it should hold makes this a `MemprofError`."""
+    """Invalid YAML. The caller, which knows the file, turns it into a `MemprofError`."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause)
@@ -43,7 +43,7 @@ class YamlDocument(NamedTuple):
 
 
 def load_yaml(data: bytes | str) -> list[YamlDocument]:
-    """The documents that are not empty."""
+    """Return the documents that are not empty. Each node knows its line number."""
     events: Iterator[Any] = yaml.parse(data, _PARSER)
     documents = []
     try:
@@ -80,7 +80,7 @@ def _node(event: Any, events: Iterator[Any], anchors: dict[str, Any], depth: int
         if isinstance(event, yaml.MappingStartEvent):
             node = _paired(node, line)
     node.line = line
-    if event.anchor and _is_flat(node):  # aliases of more could multiply without limit
+    if event.anchor and _is_flat(node):  # nested aliases could expand exponentially
         anchors[event.anchor] = node
     return node
 
@@ -89,7 +89,7 @@ def _paired(items: list[Any], line: int) -> YamlMap:
     pairs = YamlMap()
     for key, value in zip(items[::2], items[1::2], strict=True):
         if not isinstance(key, YamlText):
-            raise BadYamlError("a key is no text", line)
+            raise BadYamlError("a key is not text", line)
         if key in pairs:
             raise BadYamlError(f"{key:.40} is given twice", key.line)
         pairs[key] = value

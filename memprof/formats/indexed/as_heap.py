@@ -26,7 +26,7 @@ _BATCH = 1 << 12  # stacks
 
 
 def heap_of_index(profile: "IndexedProfile") -> Heap:
-    """Each context once, as `Merger.add_heap` takes them: neither sorted nor distinct."""
+    """Return a heap with each context once. It is unsorted, so pass it through a `Merger`."""
     sites = profile.counted_once()
     chains, stacks = _by_pc(profile.stacks, profile.frames["IsInlineFrame"] == 0)
     frames = [
@@ -49,7 +49,7 @@ def heap_of_index(profile: "IndexedProfile") -> Heap:
 
 
 def _by_pc(stacks: Ragged, is_outermost: Mask) -> tuple[Ragged, Ragged]:
-    """Inline chains, and each stack as numbers into them. The first are the single frames."""
+    """Return the inline chains, single frames first, and each stack as a row of chain numbers."""
     singles = np.arange(len(is_outermost), dtype=np.int32)
     frame_hashes = scramble(singles.astype(np.uint64))
     longer, parts = RowIndex(), [Ragged.blank(0, np.int32)]
@@ -67,5 +67,5 @@ def _by_pc(stacks: Ragged, is_outermost: Mask) -> tuple[Ragged, Ragged]:
 
 
 def _frame(name: str, guid: int, line_offset: int, column: int) -> Frame:
-    """Its line is unknown, but `line - decl_line` is still the offset, modulo 2^32."""
+    """Return a frame with no line, in which `line - decl_line` is the line offset (mod 2^32)."""
     return Frame(name, column=column, decl_line=-line_offset % 2**32, from_dwarf=True, guid=guid)

@@ -24,7 +24,7 @@ class Counters(NamedTuple):
 
 
 def read_counters(span: FileBytes, preamble: Any, header: Any, start: int) -> Counters | None:
-    """None if the file has none. `start` is where the header ends."""
+    """Return the file's PGO counters, or None. `start` is where its header ends."""
     index, at = span.parse(schema.TABLE_INDEX, header.HashOffset, _PART)
     if not (index.NumEntries or header.get("TemporalProfTracesOffset")):
         return None

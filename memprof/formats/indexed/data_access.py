@@ -13,6 +13,7 @@ _PART = "profile of static data"
 
 
 def read_data_access(span: FileBytes, offset: int) -> DataAccess:
+    """Decode the data access profile that starts at an offset."""
     head, at = span.parse(schema.DATA_ACCESS_STRINGS, offset, _PART)
     body, _ = span.parse(schema.DATA_ACCESS_RECORDS, at + -len(head.Blob) % schema.ALIGNMENT, _PART)
     count = head.NumSampled + head.NumKnownCold
@@ -47,6 +48,7 @@ def _unpack(packed: bytes) -> list[str]:
 
 
 def build_data_access(data: DataAccess) -> bytes:
+    """Return the bytes of a data access profile."""
     numbers: dict[str, int] = {}
 
     def number(text: str) -> int:

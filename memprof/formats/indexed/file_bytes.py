@@ -17,7 +17,7 @@ WORD_BYTES: int = WORD.sizeof()
 
 
 class DamagedIndexError(Exception):
-    """What is wrong with the bytes. The reader adds the file's name and the remedy."""
+    """Invalid bytes in an index. The reader adds the file's name and the remedy."""
 
 
 def require(sound: object, fault: str) -> None:
@@ -50,7 +50,7 @@ class FileBytes:
     def region(self, layout: Struct, start: int, end: int, what: str) -> Array:
         """The records that fill the bytes between two offsets."""
         count, rest = divmod(end - start, layout.sizeof())
-        require(count >= 0 and not rest, f"its {what} has no whole number of entries")
+        require(count >= 0 and not rest, f"its {what} does not hold a whole number of entries")
         return self.table(layout, start, count, what)
 
     def at(self, dtype: np.dtype[np.void], offsets: Index, what: str) -> Array:
@@ -65,7 +65,7 @@ class FileBytes:
         return Ragged.from_lengths(gathered.values.view("<u8"), counts)
 
     def bounded(self, numbers: Array, what: str) -> Index:
-        """Offsets, sizes or counts, once it is known that arithmetic on them cannot wrap."""
+        """Check that offsets, sizes or counts are too small to overflow, and return them."""
         self.require_inside(int(numbers.max(initial=0)), what)
         return numbers.astype(np.int64)
 
@@ -84,5 +84,5 @@ def byte_rows(records: Array) -> Ragged:
 
 
 def counted(counts: Index) -> Ragged:
-    """Each count as the bytes of a word."""
+    """Return each count as a row of eight little-endian bytes."""
     return byte_rows(counts.astype("<u8"))

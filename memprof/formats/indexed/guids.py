@@ -1,4 +1,4 @@
-"""The GUID by which an index knows a function."""
+"""The GUID, a hash of the name, by which an index identifies a function."""
 
 import hashlib
 import re
@@ -22,14 +22,16 @@ def identify(name: str, cut_suffixes: bool = True) -> tuple[int, str]:
 
 
 def source_name(name: str) -> str:
-    """The name under which clang looks a function up. It does so before it splits a coroutine into
-    parts, and before it clones functions for their hints."""
+    """Return the name under which clang looks a function up in an index.
+
+    That happens before it splits coroutines and clones functions, so their suffixes are removed.
+    """
     return identify(_LATE_SUFFIXES.sub("", name))[1] if "." in name else name
 
 
 @cache
 def is_unique(name: str) -> bool:
-    """Whether a linkage name shows that no other function can bear it. A C name does not."""
+    """Whether no other function can have this linkage name. Static C functions can."""
     return name.startswith("_Z") and not _INTERNAL.search(name)
 
 

@@ -16,7 +16,7 @@ _FIRST_BUCKETS = 64
 
 
 class Items(NamedTuple):
-    """In the order of the file."""
+    """The entries of a table, in the order of the file."""
 
     keys: U64
     starts: Index  # of the data
@@ -24,9 +24,12 @@ class Items(NamedTuple):
 
 
 def read_table(span: FileBytes, index_offset: int, what: str, item: Struct = schema.ITEM) -> Items:
+    """Check a table, and return the key and the place of each entry."""
     index, at = span.parse(schema.TABLE_INDEX, index_offset, what)
     buckets = index.NumBuckets
-    require(buckets.bit_count() == 1, f"its {what} has {buckets} buckets, which is no power of 2")
+    require(
+        buckets.bit_count() == 1, f"its {what} has {buckets} buckets, which is not a power of 2"
+    )
     offsets = span.bounded(span.table(schema.WORD, at, buckets, what)["Value"], what)
     numbers = np.flatnonzero(offsets)
     counts = span.at(_BUCKET, offsets[numbers], what)["Count"].astype(np.int64)
@@ -67,7 +70,7 @@ class BuiltTable(NamedTuple):
 
 
 def build_table(keys: U64, data: Ragged, start: int, item: Struct = schema.ITEM) -> BuiltTable:
-    """The table of `data`, a row of bytes for each key, as it must be at offset `start`."""
+    """Lay out a table for the file offset `start`. `data` has a row of bytes for each key."""
     buckets = 1 if len(keys) <= 2 else 1 << (4 * len(keys) // 3).bit_length()
     homes = (keys % buckets).astype(np.int64)
     order = _llvms_order(keys, buckets)
@@ -95,10 +98,10 @@ def build_table(keys: U64, data: Ragged, start: int, item: Struct = schema.ITEM)
 
 
 def _llvms_order(keys: U64, buckets: int) -> Index:
-    """The keys' order in the file, and so in `show`, had LLVM inserted them one by one.
+    """Return the order in which LLVM would store the keys, which `show` also prints.
 
-    It puts a key first in its bucket, and moves all keys to a table of twice the size before one
-    gets three quarters full. A last move gives the table its size on disk.
+    LLVM inserts a key at the front of its bucket, and rehashes into a table of twice the size
+    before one gets three quarters full. A last rehash gives the table its size on disk.
     """
 
     def listed(inserted: Index, size: int) -> Index:

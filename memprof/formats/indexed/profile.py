@@ -53,12 +53,12 @@ class IndexedProfile:
 
     @property
     def can_hint(self) -> bool:
-        """Whether it has the fields that clang's rule reads. It may do without TotalSize."""
+        """Whether it has the fields that clang needs for hints. TotalSize is optional."""
         return all(field in self.fields for field in HINT_FIELDS if field.column != "total_size")
 
     @property
     def extras(self) -> list[str]:
-        """What it holds that only V4 has room for."""
+        """Descriptions of the data in it that only version 4 can store."""
         parts = {
             "the callees of its call sites": len(self.callees.values),
             "its profile of static data": any(self.data_access),
@@ -78,10 +78,10 @@ class IndexedProfile:
         return np.minimum(inlined + 1, self.stacks.lengths)
 
     def counted_once(self) -> Index:
-        """The allocation sites that hold each context once.
+        """Return the allocation sites to use so that each context counts once.
 
-        LLVM stores a context under the function of each frame of its first PC. Equal sites beyond
-        those are contexts of their own: other PCs on that line, or other runs.
+        LLVM stores a context once for each function that is inlined at its first PC. Any further
+        equal sites are separate contexts: other PCs on that line, or other runs.
         """
         stacks, owners = self.alloc_sites.values, self.alloc_sites.row_of_values()
         figures = (self.mibs[field.column] for field in self.fields)
@@ -122,10 +122,12 @@ def hash_frames(frames: Array) -> U64:
 
 
 def hash_places(frames: Array) -> U64:
+    """Hash each frame's function, line offset and column."""
     return hash_tuples(*(frames[name] for name in _PLACE))
 
 
 def hash_tuples(*columns: Array) -> U64:
+    """Return a hash of each row of these columns."""
     hashes = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
         hashes = scramble(hashes + column.astype(np.uint64, copy=False))
@@ -133,7 +135,7 @@ def hash_tuples(*columns: Array) -> U64:
 
 
 def ranks_in(groups: Array, *keys: Array) -> Index:
-    """Each item's rank in its group: by the keys, of which the last counts most, then in order."""
+    """Return each item's rank in its group, sorted by the keys (last key first), stably."""
     order = np.lexsort((*keys, groups))
     ordered, positions = groups[order], np.arange(len(groups))
     is_first = ordered != np.roll(ordered, 1)

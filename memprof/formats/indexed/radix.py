@@ -19,7 +19,7 @@ def stack_lengths(words: Array, positions: Index) -> Index:
 
 
 def decode_stacks(words: Array, positions: Index, lengths: Index) -> Ragged:
-    """Follow all stacks at once, a frame at a time."""
+    """Decode all stacks together, one frame of each per step."""
     words = np.require(words, requirements="A")
     stacks = Ragged.from_lengths(np.empty(lengths.sum(), np.int32), lengths)
     longest_first = np.argsort(-lengths, kind="stable")
@@ -34,13 +34,13 @@ def decode_stacks(words: Array, positions: Index, lengths: Index) -> Ragged:
 
 
 def encode_stacks(stacks: Ragged) -> tuple[Array, Index]:
-    """The array, and each stack's position in it."""
+    """Return the radix array, and each stack's position in it."""
     shared, lenders = _share_roots(stacks)
     own, jumps = stacks.lengths - shared, np.flatnonzero(shared)
     sizes = 1 + own + (shared > 0)
     if sizes.sum() > np.iinfo(np.int32).max:
         raise OverflowError("its stacks pass 2^31 words")
-    order = np.argsort(-shared, kind="stable")  # a lender shares less, so every jump goes forward
+    order = np.argsort(-shared, kind="stable")  # so that every jump goes forward
     positions = np.empty(len(stacks), np.int64)
     positions[order] = np.cumsum(sizes[order]) - sizes[order]
 
@@ -54,10 +54,10 @@ def encode_stacks(stacks: Ragged) -> tuple[Array, Index]:
 
 
 def _share_roots(stacks: Ragged) -> tuple[Index, Index]:
-    """How many root frames each stack borrows, and from the own frames of which stack.
+    """For each stack, return how many root frames it shares, and with which stack.
 
-    This walks a trie from the root without building it. A stack follows a leader for as long as
-    their frames agree. Of those that turn off the same way, the first becomes a leader itself.
+    This walks a trie from the root without building it. A stack follows a leader while their frames
+    agree. Of the stacks that branch off in the same way, the first becomes a new leader.
     """
     lengths, roots = stacks.lengths, stacks.offsets[1:] - 1
     shared, lenders = np.zeros(len(stacks), np.int64), np.zeros(len(stacks), np.int64)

@@ -17,6 +17,8 @@ from memprof.schemas.indexed import IndexFormat
 
 
 class IndexFile(NamedTuple):
+    """A decoded index, in binary or YAML form."""
+
     name: str
     profile: IndexedProfile
     format: IndexFormat | None  # None: YAML
@@ -33,11 +35,12 @@ class IndexFile(NamedTuple):
 
     @property
     def readers(self) -> tuple[int, ...]:
-        """The clang releases that take hints from it. None reads YAML."""
+        """The clang releases that can take hints from it. No release reads YAML."""
         return readers_of(self.format) if self.format and self.profile.can_hint else ()
 
 
 def readers_of(form: IndexFormat) -> tuple[int, ...]:
+    """Return the clang releases that read this format."""
     return tuple(
         number
         for number, reader in schema.INDEX_READERS.items()
@@ -75,6 +78,7 @@ def lacks_heap_profile(head: bytes) -> bool:
 
 
 def read_only_counters(source: Source) -> Counters | None:
+    """Return the PGO counters of an indexed file that has no heap profile."""
     with _reporting_damage(source.name):
         return _read_outer(source.name, FileBytes(source.data))[2]
 
@@ -109,7 +113,7 @@ def _read_outer(name: str, span: FileBytes) -> tuple[int, Any, Counters | None]:
 
 
 def _require_ending(span: FileBytes, header: Any) -> None:
-    """Nothing here needs the last sections, but clang refuses a file that lacks them."""
+    """Check the last sections. We do not use them, but clang refuses a file without."""
     for offset in (header[name] for name in schema.SIZED_SECTIONS if name in header):
         require(offset > header.MemProfOffset, "its sections are out of order")
         size = span.parse(schema.WORD, offset, "last section")[0].Value

@@ -46,6 +46,7 @@ class _Sites(NamedTuple):
 
 
 def read_section(span: FileBytes, offset: int, version: int) -> IndexedProfile:
+    """Decode the MemProf section, of any version."""
     form = schema.SECTION_FORMATS[version]
     head, at = span.parse(form.head, offset, "MemProf header")
     fields, at = _read_schema(span, at)
@@ -56,7 +57,7 @@ def read_section(span: FileBytes, offset: int, version: int) -> IndexedProfile:
     records = read_table(span, head.RecordTableOffset, _RECORD)
     allocs = _sites(span, records.starts, records.ends, _Entry(width, is_listed, block.itemsize))
     calls = _sites(span, allocs.ends, records.ends, _Entry(width, is_listed or form.has_callees, 0))
-    require(calls.ends == records.ends, "a record has bytes to spare")
+    require(calls.ends == records.ends, "a record has extra bytes at its end")
 
     starts = np.concatenate((allocs.starts.values, calls.starts.values))
     if is_listed:
@@ -122,7 +123,7 @@ def _sites(span: FileBytes, starts: Index, limits: Index, entry: _Entry) -> _Sit
 
 
 def _list_lengths(span: FileBytes, firsts: Index, counts: Index, limits: Index, size: int) -> Index:
-    """Only its predecessor tells where a site starts, so this one step is a plain loop."""
+    """Return the length of each site's list. Each site's start depends on the one before."""
     data, lengths = span.bytes.data, []
     for at, count, limit in zip(firsts.tolist(), counts.tolist(), limits.tolist(), strict=True):
         for _ in range(count):
@@ -147,7 +148,7 @@ def _listed(
 def _from_table(span: FileBytes, head: Any, sites: Index) -> tuple[Array, Ragged, Index]:
     table = read_table(span, head.CallStackTableOffset, "stack table", schema.STACK_ITEM)
     lengths, rest = np.divmod(table.ends - table.starts, WORD_BYTES)
-    require(rest == 0, "a stack has no whole number of frames")
+    require(rest == 0, "a stack does not hold a whole number of frames")
     rows = _find(table.keys, span.at(_WORD, sites, _RECORD)["Value"], "stack")
     _require_lengths(span, lengths[rows])
     used, numbers = np.unique(rows, return_inverse=True)

@@ -29,8 +29,11 @@ def write_index(
     name: str,
     counters: Counters | None = None,
 ) -> None:
-    """Every value must fit its field, V4 needs `profile.summary`, and the `counters` must have
-    the form's outer version. `name` is the output's, for messages."""
+    """Write a profile as an indexed file. `name` is the output's name, for messages.
+
+    Every value must fit its field, V4 needs `profile.summary`, and the `counters` must have the
+    outer version of the format.
+    """
     try:
         if profile.stacks.lengths.max(initial=0) > MAX_FRAMES:
             raise OverflowError(f"a stack is deeper than {MAX_FRAMES:,} frames")
@@ -134,7 +137,7 @@ def _with_frame_table(
 def _record_table(
     profile: IndexedProfile, form: IndexFormat, references: Ragged, start: int
 ) -> BuiltTable:
-    """`references` are the bytes that stand for each stack."""
+    """Build the table of records. `references` has the bytes that refer to each stack."""
     blocks = np.zeros(len(profile.mibs), dtype_of(mib_schema(form.fields)))
     for field in form.fields:
         blocks[field.name] = profile.mibs[field.column]

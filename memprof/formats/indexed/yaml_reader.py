@@ -36,7 +36,7 @@ _PRINTED_FRAME = re.compile(
 )
 _FRAME_TAG = "!frame"
 _NO_ITEMS = ("~", "null", "Null", "NULL")
-# What LLVM's parser passes over, and others refuse: tabs before a comment.
+# LLVM's parser accepts tabs before a comment, which others refuse.
 _INDENTED_COMMENT = re.compile(r"\n *\t[ \t]*#")
 _CONTENT = re.compile(r"(?m)^(?!%|(?:---|\.\.\.)\s)[ \t]*[^\s#]|^--- +[^\s#!]")
 _DOCUMENT_MARK = re.compile(r"\n(---|\.\.\.)(?!\S)")
@@ -104,7 +104,7 @@ class _Builder:
                 )
         if repeated := len(nodes) - len(records):
             warn(
-                f"{self._name}: passed over {plural(repeated, 'record')} whose GUID came before, "
+                f"{self._name}: skipped {plural(repeated, 'record')} whose GUID came before, "
                 "as LLVM does; join each function's sites in one record"
             )
         named = set().union(*self._blocks)
@@ -135,7 +135,7 @@ class _Builder:
         return stack
 
     def _call_sites(self, nodes: list[Any]) -> list[int]:
-        """One that has no frames says nothing."""
+        """Read a function's call sites, and skip those with no frames."""
         stacks = []
         for node in nodes:
             bare = isinstance(node, list)  # LLVM 20's form
@@ -201,7 +201,7 @@ class _Builder:
         if items in _NO_ITEMS:
             return []
         if not isinstance(items, list):
-            raise self._invalid(f"{key} is no list")
+            raise self._invalid(f"{key} is not a list")
         return items
 
     def _text(self, node: Any) -> str:
@@ -214,7 +214,7 @@ class _Builder:
             value = int(node, 8 if node.isdigit() and node.startswith("0") else 0)
             if not value >> bits:
                 return value
-        raise self._invalid(f"{node!r:.40} is no unsigned number of {bits} bits")
+        raise self._invalid(f"{node!r:.40} is not an unsigned number of {bits} bits")
 
     def _guid(self, node: Any) -> int:
         if self._text(node).lower().startswith("0x"):

@@ -1,4 +1,4 @@
-"""Some bytes of a raw file, which know where they lie."""
+"""A slice of a raw file that knows its offset, for error messages."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ class FilePart(NamedTuple):
         return FilePart(self.file, self.offset + start, self.data[start:end])
 
     def damaged(self, at: int, cause: str) -> MemprofError:
+        """Return the error for damage at an offset within this part."""
         return MemprofError(
             f"damaged at byte {self.offset + at}: {cause}",
             path=self.file,

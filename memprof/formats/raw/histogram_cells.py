@@ -32,7 +32,7 @@ def largest_count(cell: HistogramCell) -> int:
 
 
 def encode_cells(counts: Array, cell: HistogramCell) -> Array:
-    """The nearest cells. No count may pass `largest_count`."""
+    """Encode counts, rounding to the nearest value. None may exceed `largest_count`."""
     if cell.mantissa_bits is None:
         return counts.astype(cell_dtype(cell))
     if counts.max(initial=0) < 1 << cell.mantissa_bits:

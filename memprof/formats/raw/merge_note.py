@@ -1,4 +1,4 @@
-"""The note that ends a dump written by `memprof merge`: what a heap knows and a raw file cannot."""
+"""The note at the end of a merged dump, which holds the data that LLVM's raw format cannot."""
 
 import json
 from dataclasses import replace
@@ -34,7 +34,7 @@ def encode_note(heap: Heap, note: MergeNote) -> bytes:
 
 
 def with_note(dump: Dump, rest: FilePart) -> Dump:
-    """`rest` are the dump's bytes after its stacks."""
+    """Return the dump with the data of its note, if `rest`, the bytes after its stacks, is one."""
     if rest.data[: len(raw.MERGE_NOTE_MAGIC)] != raw.MERGE_NOTE_MAGIC:
         return dump
     try:

@@ -26,6 +26,7 @@ class Placement(NamedTuple):
 
 
 def lay_out(heap: Heap, version: int) -> Placement:
+    """Choose load addresses for a heap's modules, and return its segments and PCs."""
     numbers = [number for number, module in enumerate(heap.modules) if module.is_real]
     lead = next((number for number in numbers if heap.modules[number].program), None)
     numbers.sort(key=lambda number: number != lead)  # the runtime lists the program first

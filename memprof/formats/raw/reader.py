@@ -17,6 +17,7 @@ _HEADER_TAIL = re.compile(rb"(?s)[\x01-\x1f]\0{7}.{5}\0{3}" + COUNT.build(_HEADE
 
 
 def refuse(error: MemprofError) -> None:
+    """The default `on_damage`: stop at the first damaged dump."""
     raise error
 
 
@@ -31,7 +32,7 @@ class DumpReader:
         self._data = source.data
         self._file = FilePart(source.name, 0, memoryview(source.data))
         self._on_damage = on_damage
-        self.foreign_bytes = 0  # the program's own output, passed over so far
+        self.foreign_bytes = 0  # the program's own output, skipped so far
 
     def __iter__(self) -> Iterator[Dump]:
         at = 0

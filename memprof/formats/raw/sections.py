@@ -85,8 +85,11 @@ def _decode_mibs(version: int, section: FilePart) -> tuple[Array, Index, Ragged]
 
 
 def _walk_histograms(body: FilePart, count: int, dtype: np.dtype[np.void], cell_size: int) -> Index:
-    """Where each record starts. That depends on the record before, and any cell could pass for
-    a start, so one step for each record is less work than testing every position in bulk."""
+    """Return where each record starts, which depends on the size of the one before.
+
+    A histogram cell can look like the start of a record, so this loop is less work than testing
+    every position in bulk.
+    """
     assert dtype.fields
     read_size = struct.Struct(f"<{dtype.fields['AccessHistogramSize'][1]}xI").unpack_from
     data, head, end = body.data, dtype.itemsize, len(body.data)
@@ -128,7 +131,7 @@ def _decode_stacks(section: FilePart) -> tuple[U64, PcStacks, FilePart]:
 
 
 def _stack_entries(words: U64, count: int) -> tuple[Index, U64, Index]:
-    """The start, id and depth of the first `count` entries, or of as many of them as chain up."""
+    """Return the start, id and depth of the first `count` entries, or of all valid ones."""
     found = [(np.zeros(0, np.int64), words[:0], words[:0])]
     for part in in_parts(len(words) - 1, _PART_WORDS, words):
         for start in range(part.start, part.stop, _SEARCHED_WORDS):
@@ -143,10 +146,10 @@ def _stack_entries(words: U64, count: int) -> tuple[Index, U64, Index]:
 
 
 def _follow_entries(candidates: Index, targets: Index) -> Index:
-    """Which candidates are entries. Each points to the target at which the next would start.
+    """Return which candidates are real entries, by following each to its successor.
 
-    Most point to the candidate after them, and so form runs. The last of a run points into
-    another, and squaring that map doubles the known chain of runs with every round.
+    Most candidates point to the next one, and so form runs. The last of a run points into another
+    run. Squaring that map doubles the known chain of runs in every round.
     """
     if not len(candidates) or candidates[0]:
         return candidates[:0]

@@ -1,4 +1,4 @@
-"""Write a heap as one raw dump, and say what that version cannot hold."""
+"""Write a heap as one raw dump, with a warning for any data that the raw version cannot hold."""
 
 from typing import BinaryIO
 
@@ -25,7 +25,7 @@ _USE_SNAPSHOT = "write --format snapshot, which holds everything"
 
 
 def write_raw(heap: Heap, version: int, out: BinaryIO, name: str) -> None:
-    """Nothing is written unless all of it can be. `name` is the output's, for messages."""
+    """Write the heap, or raise before writing anything. `name` names the output in messages."""
     _require_build_ids(heap, version, name)
     _require_fit(heap.mibs, version, name)
     layout = lay_out(heap, version)
@@ -108,7 +108,7 @@ def _require_fit(mibs: Mibs, version: int, name: str) -> None:
 
 
 def field_losses(mibs: Mibs, version: int) -> list[str]:
-    """What the MIBs lose, or gain falsely, in the fields of this version."""
+    """Return a message for the fields that this version drops, and for those it zeroes."""
     losses = []
     held = [field for field in MEASURED_FIELDS if known_in(version) >> field.tag & 1]
     dropped = [f.name for f in MEASURED_FIELDS if f not in held and mibs.has(f.column).any()]

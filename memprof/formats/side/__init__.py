@@ -1,1 +1,1 @@
-"""The probe's side file: what the runtime does not record of a process."""
+"""Version 1 of the side file, which adds peak and live bytes to a raw file from LLVM's runtime."""

@@ -17,6 +17,7 @@ from memprof.schemas.raw import RAW_FORMATS
 
 
 def joined(dump: Dump, side: SideFile) -> Dump:
+    """Return the dump with the figures, timeline and ending from its side file."""
     is_forked = bool(side.flags & schema.IS_FORKED)
     if is_forked:
         dump = _only(dump, np.isin(_ids_of_mibs(dump), side.contexts["StackId"]))
@@ -77,8 +78,7 @@ def _only(dump: Dump, mibs: Mask) -> Dump:
 
 
 def _own_share(histograms: Ragged, own_accesses: Array, all_accesses: Array) -> Ragged:
-    """Where a child and its parent both used a context, the child's cells keep the shape of the
-    two, and get the child's share of the accesses."""
+    """Scale a forked child's histograms to its share of each context's accesses."""
     shares = np.minimum(own_accesses / np.maximum(all_accesses, 1), 1)[histograms.row_of_values()]
     cells = histograms.values
     scaled = np.where(shares < 1, np.ceil(cells * shares * (shares < 1)).astype(cells.dtype), cells)

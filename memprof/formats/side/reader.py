@@ -48,6 +48,7 @@ class SideFile(NamedTuple):
     segments: list[ModuleSegment]
 
     def belongs_to(self, raw: Buffer) -> bool:
+        """Whether this side file was written together with that raw file."""
         start = raw[: schema.CHECKED_RAW_BYTES]
         return (len(raw), zlib.adler32(start)) == (self.raw_size, self.raw_checksum)
 

@@ -20,6 +20,7 @@ _MOST_BYTES = 1 << 30  # well within what one Parquet page holds
 
 
 def histogram_arrays(histograms: Ragged) -> dict[str, Any]:
+    """Return the Arrow columns that hold the histograms, by name."""
     counts = histograms.values
     counts = counts.astype(count_type(int(counts.max(initial=0))), copy=False)
     is_long = histograms.lengths >= LONG_HISTOGRAM
@@ -35,7 +36,7 @@ def histogram_arrays(histograms: Ragged) -> dict[str, Any]:
 
 
 def histograms_of(table: Any) -> Ragged:
-    """Raises ValueError if the columns are not as written."""
+    """Return the histograms in a snapshot's table. Raises ValueError if they are damaged."""
     lists = table[HISTOGRAM_COLUMN]
     if lists.type not in (pa.list_(pa.uint32()), pa.list_(pa.uint64())):
         raise ValueError("its histograms are not a snapshot's")

@@ -88,7 +88,7 @@ def encode_tables(heap: Heap) -> bytes:
 
 
 def decode_tables(encoded: bytes) -> SnapshotTables:
-    """Raises ValueError if damaged."""
+    """Decode the JSON of any snapshot version. Raises ValueError if it is damaged."""
     try:
         document = _DEFAULTS | json.loads(encoded)
         modules = tuple(map(_module, document["modules"]))

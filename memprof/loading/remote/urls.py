@@ -25,7 +25,7 @@ _NO_FILE = re.compile(r"(/|_\$folder\$|/[?#][^/]*)$")
 
 
 def expand_url(item: Input) -> list[Input]:
-    """The files of a folder or a glob, or else the item itself."""
+    """Return the files of a directory or a glob, or else the item itself."""
     return with_retries(item.name, lambda: _expanded(item))
 
 
@@ -105,7 +105,7 @@ def _expanded(item: Input) -> list[Input]:
     filesystem.invalidate_cache()
     if _WILDCARD.search(urlsplit(url).path if _is_web(url) else path):
         return _matches(item, filesystem, path)
-    # A web server's page passes for a folder, so only a closing slash makes it one.
+    # fsspec takes any web page for a directory, so only a trailing slash marks one.
     if not (url.endswith("/") or (not _is_web(url) and filesystem.isdir(path))):
         return [item]
     return _entries(item, filesystem, path)
@@ -122,7 +122,7 @@ def _entries(folder: Input, filesystem: Any, path: str) -> list[Input]:
 
 
 def _matches(item: Input, filesystem: Any, pattern: str) -> list[Input]:
-    """As if a shell had expanded the glob, so a folder that matches gives its raw profiles."""
+    """Expand a glob as a shell would. A matching directory gives its raw profiles."""
     strictly = {"on_error": "raise"} if _is_web(item.name) else {}
     found = filesystem.glob(pattern, detail=True, **strictly)
     variable = pattern[pattern.rfind("/", 0, len(_WILDCARD.split(pattern)[0])) + 1 :]
