@@ -31,7 +31,7 @@ _READ_ONLY = ("cmp", "test", "bt", "push")
 
 class Pointer(NamedTuple):
     offset: int = 0
-    base: int = 0  # 0: the block's start. Else the instruction that moved it by an unknown amount
+    base: int = 0  # 0: the block's start. Else it stands for the unknown amount that was added
 
 
 class Flow(NamedTuple):
@@ -92,7 +92,7 @@ class _Walk:
         return [
             address
             for address, at in events
-            if not any(at.base == end.base and at.offset < end.offset for end in self._returned)
+            if not any(_is_before(at, end) for end in self._returned)
         ]
 
     def _step(self, path: _Path, instruction: Instruction) -> list[_Path]:
@@ -106,6 +106,11 @@ class _Walk:
         onward = _Path(following, path.pointers, path.arguments, path.tested)
         if name.startswith(("nop", "prefetch")):
             return [onward]
+        if name in ("call", "jmp") and "rdi" in path.pointers and self._is_identity(operands[0]):
+            if name == "jmp":
+                self._returned.add(path.pointers["rdi"])
+                return []
+            return [_Path(following, _preserved(path) | {"rax": path.pointers["rdi"]}, {})]
         if name.startswith("j"):
             return _branches(onward, name, operands[0])
         if name == "call":
@@ -121,8 +126,24 @@ class _Walk:
             given != {"rdi"} or "rsi" in arguments or not self._takes_number(onward.address)
         ):
             self._loans.append(path.address)
-        kept = {place: at for place, at in path.pointers.items() if place not in _CLOBBERED}
-        return _Path(onward.address, kept, {})
+        return _Path(onward.address, _preserved(path), {})
+
+    def _is_identity(self, operand: str) -> bool:
+        """Whether the code at this target only returns its first argument. Redis passes each block
+        through such a function, to tell the compiler its usable size."""
+        address, holders = number_of(operand), {"rdi"}
+        for _ in range(_LOOK_AHEAD):
+            if address is None or not (instruction := self._code.at(address)):
+                break
+            _, address, name, operands = instruction
+            if name.endswith("ret"):
+                return "rax" in holders
+            if name == "mov" and (target := place_of(operands[0])):
+                is_copy = place_of(operands[1]) in holders
+                holders = holders | {target} if is_copy else holders - {target}
+            elif name not in ("endbr64", "nop") and operands[0] != "rbp":
+                break
+        return False
 
     def _takes_number(self, address: int) -> bool:
         """Whether a call's result is kept or added up, as that of malloc_usable_size is. A status
@@ -147,7 +168,7 @@ class _Walk:
         aim = None
         for operand in operands:
             if "[" in operand and not aim:
-                aim = _aim(operand, pointers, address)
+                aim = _aim(operand, pointers)
         if aim and name != "lea":
             self._touches.append((address, aim))
         elif source and not target and name not in _READ_ONLY:
@@ -174,9 +195,26 @@ class _Walk:
         return _Path(path.address, pointers, arguments, tested)
 
 
+def _preserved(path: _Path) -> dict[str, Pointer]:
+    """The pointers that survive a call."""
+    return {place: at for place, at in path.pointers.items() if place not in _CLOBBERED}
+
+
 def _may_be_header(at: Pointer) -> bool:
-    """It is at the block's start, or in front of an address that was rounded up for alignment."""
-    return at.offset < (0 if at.base else _LARGEST_HEADER)
+    """It is at the block's start, or near an address that was rounded for alignment."""
+    return bool(at.base) or at.offset < _LARGEST_HEADER
+
+
+def _is_before(at: Pointer, end: Pointer) -> bool:
+    """Whether `at` is in front of `end`. Code may compute an aligned address in two ways."""
+    if at.base == end.base:
+        return at.offset < end.offset
+    return bool(at.base and end.base) and at.offset < 0
+
+
+def _plus(at: Pointer, register: str) -> Pointer:
+    """The pointer plus a register's value, which is the same whichever instruction adds them."""
+    return Pointer(at.offset, hash((at.base, *register.encode())) | 1)
 
 
 def _branches(path: _Path, name: str, operand: str) -> list[_Path]:
@@ -189,14 +227,13 @@ def _branches(path: _Path, name: str, operand: str) -> list[_Path]:
     return [path] if path.tested and name == "je" else [taken, path]
 
 
-def _aim(operand: str, pointers: dict[str, Pointer], address: int) -> Pointer | None:
+def _aim(operand: str, pointers: dict[str, Pointer]) -> Pointer | None:
     """Where in the block a memory operand points, if it does."""
     base, index, displacement = address_parts(operand)
-    if index:
-        return Pointer(base=address) if base in pointers or index in pointers else None
+    base, index = (index, base) if index in pointers and base not in pointers else (base, index)
     if base not in pointers:
         return None
-    at = pointers[base]
+    at = _plus(pointers[base], index) if index else pointers[base]
     return Pointer(at.offset + displacement, at.base)
 
 
@@ -210,5 +247,11 @@ def _result(
         return source or old
     if name in ("add", "sub") and old and (step := number_of(operands[1])) is not None:
         return old._replace(offset=old.offset + (step if name == "add" else -step))
-    moves = name in ("add", "and", "or", "inc") or (name == "sub" and not source)
+    if name == "inc" and old:
+        return old._replace(offset=old.offset + 1)
+    if name == "add" and (either := old or source):
+        return _plus(either, operands[1 if old else 0])
+    if name == "or" and (old or source):  # the last byte before a boundary
+        return Pointer(-1, address)
+    moves = name in ("and", "imul") or (name == "sub" and not source)
     return Pointer(base=address) if moves and (old or source) else None

@@ -40,6 +40,14 @@ def test_wrappers_are_found_and_nothing_else(tmp_path, flags):
     assert top(*recorded(tmp_path, *flags))["wrappers"] == WRAPPERS
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O1", "-O2"])
+def test_a_wrapper_may_align_its_block_or_pass_it_through_a_function(tmp_path, level):
+    binary = build(SOURCE.with_name("aligned.c"), tmp_path / "app", level)
+    found = sites(top(record(binary, tmp_path / "app.raw"), "-b", binary))
+    counts = {name: count for name, (count, _) in found.items() if count and name.isidentifier()}
+    assert counts == {"small": 7, "large": 7, "aligned_record": 2}
+
+
 def test_their_callers_become_the_sites(run):
     assert sites(top(*run, "--no-through-wrappers"))["grab"] == (12, 5 * 21_000 + 2 * 16 + 2 * 48)
     found = sites(top(*run))
