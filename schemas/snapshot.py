@@ -18,3 +18,4 @@ TYPE_COLUMN = "type"
 LONG_HISTOGRAM_COLUMN = "long_access_histogram"  # only if there is one
 # From version 3:
 BYTE_USES_COLUMN = "byte_uses"  # only if some were recorded
+BY_RUN_SUFFIX = "_by_run"  # after the name of a measure; only in a merge

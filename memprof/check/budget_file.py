@@ -13,14 +13,14 @@ from memprof.base.files.yaml_tree import (
     YamlText,
     load_yaml,
 )
-from memprof.check.wording import WORDINGS
+from memprof.check.measures import WORDINGS
 from memprof.errors import MemprofError
 
-VERSION = 1
+VERSION = 2  # it added allow_empty, and the limits on mapped, pinned and leaked memory
 MAX_CHARACTERS = 1 << 20
 
 _MEASURES = tuple(WORDINGS)
-_KEYS = ("function", *_MEASURES, "cumulative")
+_KEYS = ("function", *_MEASURES, "cumulative", "allow_empty")
 _AMOUNT = re.compile(r"((?:\d{1,3}(?:[,_ ]\d{3}){1,8}|\d{1,24})(?:\.\d{1,9})?) *([a-z]*)")
 _SIZE_UNITS = {"": 1, "b": 1, "bytes": 1} | {
     letter + suffix: base**power
@@ -37,24 +37,27 @@ class Budget(NamedTuple):
     pattern: str | None  # None: the whole program
     limits: dict[str, int]  # per run
     cumulative: bool
+    allow_empty: bool = False  # whether it passes if no allocation matches
 
 
 def parse_amount(text: str, is_size: bool) -> int:
-    """`1,500`, `2.5 MiB` or `10k`. Raises ValueError."""
+    """The number that `1,500`, `2.5 MiB` or `10k` stands for. Raises ValueError."""
     units = _SIZE_UNITS if is_size else _COUNT_UNITS
     match = _AMOUNT.fullmatch(" ".join(text.lower().split()))
-    # `1.500` with no unit is a thousand and a half in much of the world.
+    # `1.500` with no unit is ambiguous: much of the world reads it as 1500.
     if not match or match[2] not in units or (not match[2] and "." in match[1]):
         examples = "4096, 1.5 MiB or 2 GB" if is_size else "5000, 10k or 1.5M"
-        raise ValueError(f"{text!r:.40} is no {'size' if is_size else 'count'}; write {examples}")
+        kind = "size" if is_size else "count"
+        raise ValueError(f"{text!r:.40} is not a {kind}; write {examples}")
     return int(Decimal(re.sub("[,_ ]", "", match[1])) * units[match[2]])
 
 
 def read_budgets(path: str) -> list[Budget]:
+    """The budgets in a YAML file. Raises MemprofError, with the line, if it is invalid."""
     root = _root(path)
     top = _mapping(path, root, ("version", "budgets"))
-    if "version" in top and _text(path, top["version"]) != str(VERSION):
-        cause = f"its version is not {VERSION}, which this memprof reads"
+    if "version" in top and _text(path, top["version"]) not in map(str, range(1, VERSION + 1)):
+        cause = f"this memprof reads only versions 1 to {VERSION} of the budget file"
         raise _error(path, top["version"], cause, "upgrade memprof")
     entries = top.get("budgets")
     if not isinstance(entries, YamlList) or not entries:
@@ -96,19 +99,22 @@ def _budget(path: str, node: Any) -> Budget:
             raise _error(path, entry[name], *str(error).rsplit("; ", 1)) from error
     if not limits:
         raise _error(path, node, "a budget has no limit", f"add one of {', '.join(_MEASURES)}")
-    cumulative = texts.get("cumulative", "false").lower()
-    if cumulative not in ("true", "yes", "false", "no"):
-        raise _error(
-            path, entry["cumulative"], f"cumulative is {cumulative!r:.40}", "write true or false"
-        )
     try:
         re.compile(texts.get("function", ""))
     except (re.error, OverflowError, RecursionError) as error:
-        cause = f"the function is no regular expression ({error})"
+        cause = f"the function is not a regular expression ({error})"
         raise _error(
             path, entry["function"], cause, "put a backslash before ( ) [ ] * +"
         ) from error
-    return Budget(texts.get("function"), limits, cumulative in ("true", "yes"))
+    cumulative, allow_empty = (_flag(path, entry, key) for key in ("cumulative", "allow_empty"))
+    return Budget(texts.get("function"), limits, cumulative, allow_empty)
+
+
+def _flag(path: str, entry: YamlMap, key: str) -> bool:
+    word = _text(path, entry[key]).lower() if key in entry else "false"
+    if word not in ("true", "yes", "false", "no"):
+        raise _error(path, entry[key], f"{key} is {word!r:.40}", "write true or false")
+    return word in ("true", "yes")
 
 
 def _mapping(path: str, node: Any, keys: tuple[str, ...]) -> YamlMap:

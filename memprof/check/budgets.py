@@ -1,47 +1,69 @@
-"""Absolute limits, per run."""
+"""Judge a profile against absolute limits per run."""
 
+import difflib
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.names import own_name, shortened
+from memprof.analysis.sites.options import SiteOptions
 from memprof.analysis.sites.patterns import NameList
+from memprof.analysis.sites.wrappers import up_to_sites, wrapper_frames
 from memprof.analysis.tables.columns import is_recorded
 from memprof.base.arrays import U64, Index
+from memprof.base.arrays.ragged import Ragged
 from memprof.check.budget_file import Budget
+from memprof.check.measures import WORDINGS, count_text, site_text
 from memprof.check.verdict import Verdict, verdict
-from memprof.check.wording import WORDINGS, count_text, site_text
 
 _AT_ONCE = 64  # budgets that share one pass over the stacks, with a bit each
+_NAMES_OFFERED = 3
 
 
-def check_budgets(profile: Attribution, budgets: Sequence[Budget]) -> Iterator[Verdict]:
-    if budgets and profile.heap.origin.run_count is None:
+def check_budgets(
+    whole: Attribution, budgets: Sequence[Budget], options: SiteOptions
+) -> Iterator[Verdict]:
+    """A verdict for each limit of each budget, or one for a budget that matches nothing."""
+    if whole.heap.origin.run_count is None:
         message = "an index does not say how many runs it sums, so it is held to one run's budgets"
         yield Verdict("budget", "runs", "warn", message)
-    functions = profile.labels("function")
+    (chosen,) = options.in_focus(whole)
+    profile = options.without_hidden(whole).only(chosen)
+    with_wrappers = whole.without(whole.matching(options.hide)).only(chosen)
+    wrappers, functions = _wrappers(whole, options).take(chosen), whole.labels("function")
     names = NameList(functions.names)
     for start in range(0, len(budgets), _AT_ONCE):
-        batch = _Batch(profile, budgets[start : start + _AT_ONCE], names, functions.codes)
-        for bit, budget in enumerate(budgets[start : start + _AT_ONCE]):
-            subject = _subject(budget)
-            if len(contexts := batch.contexts(bit, budget.cumulative)) or budget.pattern is None:
+        some = budgets[start : start + _AT_ONCE]
+        bits = np.zeros(len(functions.names), np.uint64)
+        for bit, budget in enumerate(some):
+            bits[names.matching(budget.pattern or "")] |= np.uint64(1 << bit)
+        batch = _Batch(profile.sites, wrappers, with_wrappers, bits[functions.codes])
+        for bit, budget in enumerate(some):
+            contexts = batch.contexts(bit, budget.cumulative)
+            if len(contexts) or budget.pattern is None or (budget.allow_empty and _is_named(whole)):
                 for measure, limit in budget.limits.items():
-                    yield _judged(profile, subject, contexts, measure, limit)
+                    yield _judged(profile, _subject(budget), contexts, measure, limit)
             else:
-                yield _unmatched(profile, subject, bool(len(batch.contexts(bit, True))))
+                yield _unmatched(whole, budget, is_caller=bool(len(batch.contexts(bit, True))))
+
+
+def _wrappers(whole: Attribution, options: SiteOptions) -> Ragged:
+    """For each context, the frames of the wrappers that its site allocates through."""
+    if not options.through_wrappers or not wrapper_frames(whole).any():
+        return Ragged.blank(len(whole.heap), np.int32)
+    below, is_named = up_to_sites(whole), wrapper_frames(whole) & ~whole.matching(options.hide)
+    return below.keep(is_named[below.values])
 
 
 class _Batch:
-    def __init__(
-        self, profile: Attribution, budgets: Sequence[Budget], names: NameList, codes: Index
-    ) -> None:
-        bits = np.zeros(codes.max() + 1, np.uint64)
-        for bit, budget in enumerate(budgets):
-            bits[names.matching(budget.pattern or "")] |= np.uint64(1 << bit)
-        self._profile, self._of_frames = profile, bits[codes]
-        self._of_sites = self._of_frames[profile.sites]
+    """Finds the contexts of up to 64 budgets. A frame has a bit for each budget that it matches."""
+
+    def __init__(self, sites: Index, wrappers: Ragged, stacks: Attribution, of_frames: U64) -> None:
+        self._stacks, self._of_frames = stacks, of_frames
+        self._of_sites = of_frames[sites] | wrappers.lookup(of_frames).reduce(np.bitwise_or, 0)
 
     def contexts(self, bit: int, cumulative: bool) -> Index:
         bits = self._of_stacks if cumulative else self._of_sites
@@ -49,9 +71,10 @@ class _Batch:
 
     @cached_property
     def _of_stacks(self) -> U64:
+        of_locations = self._stacks.chains.lookup(self._of_frames).reduce(np.bitwise_or, 0)
         bits = self._of_sites.copy()
-        for rows, matrix in self._profile.stacks.blocks():
-            bits[rows] = np.bitwise_or.reduce(self._of_frames.take(matrix), axis=1)
+        for rows, matrix in self._stacks.heap.stacks.blocks():
+            bits[rows] |= np.bitwise_or.reduce(of_locations.take(matrix), axis=1)
         return bits
 
 
@@ -74,17 +97,39 @@ def _judged(
     passed = total <= limit * heap.runs
     if not passed:
         sizes = np.bincount(profile.sites[contexts], heap.mibs[measure][contexts].astype(float))
-        site = profile.frames[int(sizes.argmax())]
-        message += f"; most at {site_text(site.function, site.file, site.line)}"
+        message += f"; most at {site_text(profile.frames[int(sizes.argmax())])}"
     return verdict("budget", name, passed, message)
 
 
-def _unmatched(profile: Attribution, subject: str, is_caller: bool) -> Verdict:
-    """A budget that meets nothing must not look as if it held."""
-    if any(module.program and not module.name for module in profile.heap.modules):
-        message = (
-            f"{subject}: cannot be found without names; give the program with --profiled-binary"
+def _is_named(profile: Attribution) -> bool:
+    return all(module.name or not module.program for module in profile.heap.modules)
+
+
+def _unmatched(profile: Attribution, budget: Budget, is_caller: bool) -> Verdict:
+    """A budget that matches nothing limits nothing. Most likely its name is wrong or outdated."""
+    subject = _subject(budget)
+    if not _is_named(profile):
+        cause = "cannot be found without names; give the program with --profiled-binary"
+    elif is_caller:
+        cause = "allocate nothing themselves; add `cumulative: true` to count their callees"
+    else:
+        nearest = ", ".join(_nearest_names(profile, budget.pattern or ""))
+        cause = (
+            "allocate nothing, so the budget limits nothing; "
+            + (f"the nearest names are {nearest}; " if nearest else "")
+            + "correct the pattern, or add `allow_empty: true` if that is intended"
         )
-        return Verdict("budget", subject, "fail", message)
-    remedy = "add `cumulative: true` to count their callees" if is_caller else "check the pattern"
-    return Verdict("budget", subject, "warn", f"{subject} allocate nothing; {remedy}")
+    return verdict("budget", subject, False, f"{subject} {cause}")
+
+
+def _nearest_names(profile: Attribution, pattern: str) -> list[str]:
+    """The program's functions whose names are most like the words in the pattern."""
+    is_own = profile.flags("named") & ~profile.flags("system")
+    is_own &= ~profile.flags("standard") & ~profile.flags("allocator")
+    functions = profile.labels("function")
+    names = [functions.names[code] for code in np.unique(functions.codes[is_own]).tolist()]
+    spellings = {own_name(name): name for name in names}
+    spellings |= {shortened(name).partition("(")[0]: name for name in names}
+    wanted = "".join(re.findall(r"[\w:]+", re.sub(r"\\\w", "", pattern)))
+    nearest = difflib.get_close_matches(wanted, spellings, 2 * _NAMES_OFFERED, cutoff=0.3)
+    return list(dict.fromkeys(shortened(spellings[each]) for each in nearest))[:_NAMES_OFFERED]

@@ -9,6 +9,7 @@ from memprof.analysis.tables.hotness import CLANG_THRESHOLDS, Thresholds
 from memprof.base.notices import announce
 from memprof.check.budget_file import read_budgets
 from memprof.check.budgets import check_budgets
+from memprof.check.endings import check_endings
 from memprof.check.growth import Allowance, check_growth
 from memprof.check.headers import check_headers
 from memprof.check.profiles import Inspection
@@ -16,12 +17,15 @@ from memprof.check.verdict import Verdict
 from memprof.formats.releases import release_named
 from memprof.loading.inputs import Input, expand_folders
 from memprof.loading.loader import attach_binaries, merge_inputs
-from memprof.loading.reading import Reading
+from memprof.loading.reading import DoubleCountingRule, Reading
 from memprof.loading.reading_log import PROBE
+from memprof.model.heap import Heap
 from memprof.symbols.binaries import Binaries
 
 
 class Gate(NamedTuple):
+    """What `memprof check` was asked to check."""
+
     profiles: Sequence[str]
     releases: Sequence[str] = ()  # numbers, or tools to ask
     headers: str | None = None
@@ -31,9 +35,12 @@ class Gate(NamedTuple):
     thresholds: Thresholds = CLANG_THRESHOLDS
     sites: SiteOptions = SiteOptions()
     keep_going: bool = False
+    double_counting: DoubleCountingRule = "refuse"
+    allowed_endings: Sequence[str] = ()  # as `parse_ending` spells them
 
 
 def run_checks(gate: Gate, binaries: Binaries) -> list[Verdict]:
+    """The verdict of every check, in the order in which they are printed."""
     verdicts = list(check_headers(gate.headers)) if gate.headers else []
     return verdicts + _check_profiles(gate, binaries) if gate.profiles else verdicts
 
@@ -42,17 +49,26 @@ def _check_profiles(gate: Gate, binaries: Binaries) -> list[Verdict]:
     releases = list(dict.fromkeys(map(release_named, gate.releases)))
     budgets = read_budgets(gate.budget_file) if gate.budget_file else []
     inputs = expand_folders(map(Input, gate.profiles))
-    inspection = Inspection(inputs, binaries, releases, gate.thresholds, gate.keep_going)
+    inspection = Inspection(
+        inputs, binaries, releases, gate.thresholds, gate.keep_going, gate.double_counting
+    )
     profile = inspection.read()
     if profile is None:
         return inspection.verdicts
 
-    verdicts = list(check_budgets(gate.sites.apply(profile), budgets)) if budgets else []
-    if gate.baseline:
-        reading = Reading.of([gate.baseline], gate.keep_going)
-        baseline = attach_binaries(merge_inputs(reading), binaries)
-        # A baseline without the probe has its verdict from the comparison.
-        announce(notice for notice in reading.notices(baseline) if notice.kind != PROBE)
-        verdicts += check_growth(attribute(baseline), profile, gate.allowance, gate.sites)
+    baseline = _read_baseline(gate.baseline, gate, binaries) if gate.baseline else None
     inspection.check_binaries()
-    return inspection.verdicts + verdicts
+    verdicts = [*inspection.verdicts, *check_endings(profile.heap, baseline, gate.allowed_endings)]
+    if budgets:
+        verdicts += check_budgets(profile, budgets, gate.sites)
+    if baseline is not None:
+        verdicts += check_growth(attribute(baseline), profile, gate.allowance, gate.sites)
+    return verdicts
+
+
+def _read_baseline(path: str, gate: Gate, binaries: Binaries) -> Heap:
+    reading = Reading.of([path], gate.keep_going, double_counting=gate.double_counting)
+    baseline = attach_binaries(merge_inputs(reading), binaries)
+    # The comparison has its own verdict for a baseline that lacks the recorder's figures.
+    announce(notice for notice in reading.notices(baseline) if notice.kind != PROBE)
+    return baseline

@@ -1,46 +1,52 @@
-"""Growth over a baseline. All figures are per run."""
+"""Judge the growth of a profile over its baseline, in total and at each site."""
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from memprof.analysis.compare.comparable import comparable
-from memprof.analysis.compare.diff import Diff, diff
+from memprof.analysis.compare.matching import Pair
 from memprof.analysis.compare.sides import chosen_sides
 from memprof.analysis.findings.health import LOST, blind_spots
 from memprof.analysis.sites.attribution import Attribution
+from memprof.analysis.sites.names import shortened
 from memprof.analysis.sites.options import SiteOptions
-from memprof.base.notices import muted
+from memprof.analysis.tables.columns import is_recorded
+from memprof.base.arrays import Array, Mask
 from memprof.base.units import signed_percent
+from memprof.check.figures import Figures, Groups, programs_own
+from memprof.check.measures import GROWTH_RULES, WORDINGS, site_text
 from memprof.check.verdict import Verdict, verdict
-from memprof.check.wording import WORDINGS, site_text
 
-Row = dict[str, Any]
-
-_GATED = ("total_size", "alloc_count", "peak_size", "live_size")
-# Two phases of nearly one height can swap places as the peak, and all its sites with them.
-_ONLY_IN_TOTAL = ("peak_size",)
+_ROUNDING = 1 + 1e-12  # means are floats, and growth of exactly the allowance passes
 
 
 class Allowance(NamedTuple):
     growth: Fraction = Fraction(5, 100)
-    # A site may always grow by this much: a share of the baseline's total, or so many bytes.
-    floor: Fraction | int = Fraction(1, 100)
+    # What a site may always grow by: a share of the baseline's total, or so many bytes.
+    floor: Fraction | int | None = None  # None: as GROWTH_RULES say
 
 
 def check_growth(
     base: Attribution, new: Attribution, allowance: Allowance, options: SiteOptions
 ) -> Iterator[Verdict]:
+    """The verdicts on the sites, and then those on the totals."""
     yield from _check_recordings(base, new)
-    base, new, note = comparable(*chosen_sides(base, new, options))
+    sides = [programs_own(s, options.through_wrappers) for s in chosen_sides(base, new, options)]
+    base, new, note = comparable(*sides)
     if note:
         yield Verdict("growth", "probe", "warn", note)
-    comparison = _Comparison(base, new, allowance)
-    for measure in _GATED:
-        if comparison.result.total[f"delta_{measure}"] is not None:
-            yield from comparison.verdicts(measure)
+    comparison = _Comparison((base, new), allowance)
+    measures = [m for m in GROWTH_RULES if all(_has(side, m) for side in (base, new))]
+    for measure in measures:
+        yield from comparison.site_verdicts(measure)
+    yield from map(comparison.total_verdict, measures)
+
+
+def _has(side: Attribution, measure: str) -> bool:
+    return measure in ("total_size", "alloc_count") or is_recorded(side.heap.mibs, measure)
 
 
 def _check_recordings(base: Attribution, new: Attribution) -> Iterator[Verdict]:
@@ -57,67 +63,108 @@ def _check_recordings(base: Attribution, new: Attribution) -> Iterator[Verdict]:
             "snapshots, unless both sides sum equally many"
         )
         yield Verdict("growth", "runs", "warn", message)
+    if any(side.heap.origin.sampled for side in (base, new)):
+        message = (
+            "the figures are estimates from --sample, so growth within the sampling error passes; "
+            "record both sides without --sample to catch small regressions"
+        )
+        yield Verdict("growth", "sampling", "warn", message)
 
 
 class _Comparison:
-    def __init__(self, base: Attribution, new: Attribution, allowance: Allowance) -> None:
-        self.result = _quiet_diff(base, new)
-        self._sides, self._allowance = (base, new), allowance
-        self._allowed = f"{float(allowance.growth * 100):g}%"
+    def __init__(self, sides: Pair, allowance: Allowance) -> None:
+        self._growth, self._given_floor = float(allowance.growth), allowance.floor
+        self._base_runs = sides[0].heap.run_figures
+        self._whole = Groups(sides)
+        self._functions, self._lines = Groups(sides, "function"), Groups(sides, "line")
+        self._function_of_line = np.full(self._lines.count, -1)  # -1: the line is gone
+        self._function_of_line[self._lines.members[1]] = self._functions.members[1]
 
-    def verdicts(self, measure: str) -> Iterator[Verdict]:
-        (noun, unit), total = WORDINGS[measure], self.result.total
-        deltas = self.result.rows.numbers(f"delta_{measure}")
-        message = f"total {noun} {self._change(total, measure)}"
-        passed = not self._exceeds(total, measure, Fraction(0))
+    def total_verdict(self, measure: str) -> Verdict:
+        noun, total = WORDINGS[measure].noun, self._whole.figures(measure)
+        passed = not self._exceeds(total, self._gain(self._whole, measure), measure, 0)[0]
+        message = f"total {noun} {self._change(total, 0, measure)}"
         if not passed:
-            most = int(np.argmax(deltas))
-            message += f"; most of all at {_site(_row(self.result, most))}"
-        yield verdict("growth", f"total {noun}", passed, message)
-        if measure in _ONLY_IN_TOTAL:
-            return
+            most = int(self._lines.figures(measure).delta.argmax())
+            message += f"; most of all at {self._site(most)}"
+        return verdict("growth", f"total {noun}", passed, message)
 
-        least, larger = self._floor(measure), np.flatnonzero(deltas > 0)
-        rows = zip(larger.tolist(), self.result.rows.take(larger).records(), strict=True)
-        grown = [(number, row) for number, row in rows if self._exceeds(row, measure, least)]
-        for _, row in grown:
-            message = f"{_site(row)}: {noun} {self._change(row, measure)}"
-            yield verdict("growth", f"{noun} at {row['name']}", False, message)
-        if not grown:
-            subject = f"no site's {noun} grew by over {self._allowed}"
-            yield verdict(
-                "growth", f"{noun} by site", True, f"{subject} and over {unit(float(least))}"
-            )
+    def site_verdicts(self, measure: str) -> Iterator[Verdict]:
+        """A failure for each function that grew too much, as a whole or on one of its lines.
 
-    def _floor(self, measure: str) -> Fraction:
-        floor, total = self._allowance.floor, self.result.total
-        if isinstance(floor, int):
-            if measure.endswith("_size"):
-                return Fraction(floor)
-            floor = floor / Fraction(total["base_total_size"] or 1)
-        return floor * Fraction(total[f"base_{measure}"])
+        A line's growth counts only as far as its function's, as lines may trade bytes in an edit.
+        """
+        (noun, unit), floor = WORDINGS[measure], self._floor(measure)
+        functions, lines = self._functions.figures(measure), self._lines.figures(measure)
+        gains, owners = self._gain(self._functions, measure), self._function_of_line
+        line_gains = np.minimum(self._gain(self._lines, measure), np.append(gains, 0)[owners])
+        line_fails = self._exceeds(lines, line_gains, measure, floor)
+        fails = self._exceeds(functions, gains, measure, floor)
+        fails[owners[line_fails]] = True
 
-    def _exceeds(self, row: Row, measure: str, least: Fraction) -> bool:
-        limit = max(self._allowance.growth * Fraction(row[f"base_{measure}"]), least)
-        return Fraction(row[f"delta_{measure}"]) > limit
+        # Of each function, the failing line that grew most; if none fails, any line that did.
+        order = np.lexsort((lines.delta, line_fails))
+        worst = dict(zip(owners[order].tolist(), order.tolist(), strict=True))
+        grown = np.flatnonzero(fails)
+        for function in grown[np.argsort(-gains[grown], kind="stable")].tolist():
+            line = worst[function]
+            figures, row = (lines, line) if line_fails[line] else (functions, function)
+            site = self._lines.site(1, line)
+            assert site
+            message = f"{self._site(line)}: {noun} {self._change(figures, row, measure)}"
+            yield verdict("growth", f"{noun} at {site.function}", False, message)
+        if not len(grown):
+            least = max(floor, GROWTH_RULES[measure].slack)
+            message = f"no site's {noun} grew by over {self._growth * 100:g}%"
+            message += f" and over {unit(least)}" if least else ""
+            yield verdict("growth", f"{noun} by site", True, message)
 
-    def _change(self, row: Row, measure: str) -> str:
-        unit, relative = WORDINGS[measure].unit, row[f"relative_{measure}"]
-        share = "new" if relative is None else signed_percent(relative)
-        return (
-            f"went from {unit(row[f'base_{measure}'])} to {unit(row[f'new_{measure}'])} ({share}), "
-            f"where {self._allowed} is allowed"
+    def _gain(self, groups: Groups, measure: str) -> Array:
+        """The part of each group's growth that counts."""
+        rule, gain = GROWTH_RULES[measure], groups.figures(measure).delta
+        if rule.part_of:
+            gain = np.minimum(gain, groups.figures(rule.part_of).delta)
+        if rule.is_momentary and groups is not self._whole:
+            # Two phases of nearly one height can swap places as the peak, and all their sites with
+            # them. So a site must gain more than all the others lost.
+            lost = -np.minimum(self._functions.figures(measure).delta, 0).sum()
+            gain = gain - lost * (1 + self._growth)
+        return gain
+
+    def _exceeds(self, figures: Figures, gains: Array, measure: str, floor: float) -> Mask:
+        floor = max(floor, GROWTH_RULES[measure].slack)
+        limits = np.maximum(self._growth * figures.base, figures.noise).clip(min=floor)
+        exceeds: Mask = gains > limits * _ROUNDING
+        return exceeds
+
+    def _floor(self, measure: str) -> float:
+        """The growth that any site is allowed, however small it is."""
+        given, rule, total = self._given_floor, GROWTH_RULES[measure], self._whole.figures(measure)
+        size = float(total.base[0])
+        if isinstance(given, Fraction):
+            return float(given) * size
+        if given is not None:
+            in_bytes = float(self._whole.figures("total_size").base[0])
+            return given if measure.endswith("_size") else given * size / max(in_bytes, 1)
+        if not rule.is_momentary:
+            return min(rule.floor, size / 100)
+        # Chance decides which short-lived blocks are live at the peak. Several runs show how many.
+        has_noise = len(self._base_runs.get(measure, ())) > 1
+        return min(max(rule.floor, float(total.noise[0])), size / 100) if has_noise else size / 100
+
+    def _site(self, line: int) -> str:
+        """The function and the line, and the function's old name if the line has moved."""
+        old, site = (self._lines.site(side, line) for side in range(2))
+        assert site
+        has_moved = old and old.named and old.function != site.function
+        return site_text(site) + (
+            f", once in {shortened(old.function)}" if old and has_moved else ""
         )
 
-
-def _quiet_diff(base: Attribution, new: Attribution) -> Diff:
-    with muted():  # what it warns of has a verdict of its own
-        return diff(base, new)
-
-
-def _row(result: Diff, number: int) -> Row:
-    return result.rows.take(np.array([number])).records()[0]
-
-
-def _site(row: Row) -> str:
-    return site_text(row["name"], row["file"], row["line"])
+    def _change(self, figures: Figures, row: int, measure: str) -> str:
+        unit, (base, new, noise) = WORDINGS[measure].unit, (float(each[row]) for each in figures)
+        share = signed_percent(new / base - 1) if base else "new" if new else "0%"
+        allowed = f"{self._growth * 100:g}% is allowed"
+        if noise > self._growth * base:
+            allowed = f"{unit(round(noise))} more is allowed for noise"
+        return f"went from {unit(base)} to {unit(new)} ({share}), where {allowed}"

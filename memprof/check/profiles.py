@@ -10,14 +10,13 @@ from memprof.base.files.source import BrokenStreamError, Source
 from memprof.base.notices import Notice, warn
 from memprof.base.units import human_bytes, plural
 from memprof.check.compatibility import RawFile, check_other, check_raw
-from memprof.check.endings import check_endings
 from memprof.check.verdict import Status, Verdict, verdict
 from memprof.errors import MemprofError
 from memprof.formats.readers import SNAPSHOT, require_format
 from memprof.loading.collect import Watcher
 from memprof.loading.inputs import Input
 from memprof.loading.loader import attach_binaries, merge_inputs
-from memprof.loading.reading import ProfileFile, Reading, open_local
+from memprof.loading.reading import DoubleCountingRule, ProfileFile, Reading, open_local
 from memprof.loading.reading_log import BUILDS, DOUBLE_COUNTING, INPUT, PROBE
 from memprof.model.dump import Dump
 from memprof.schemas.releases import Release
@@ -44,11 +43,14 @@ class Inspection(Watcher):
         releases: Sequence[Release],
         thresholds: Thresholds,
         keep_going: bool,
+        double_counting: DoubleCountingRule,
     ) -> None:
         self.verdicts: list[Verdict] = []
         self._binaries, self._releases = binaries, releases
         self._thresholds, self._keep_going = thresholds, keep_going
-        self._reading = Reading(inputs, keep_going=True, opener=self._open)
+        self._reading = Reading(
+            inputs, keep_going=True, opener=self._open, double_counting=double_counting
+        )
         self._raw = RawFile()
         self._has_index = False
 
@@ -128,7 +130,6 @@ class Inspection(Watcher):
         yield from (
             Verdict("health", n.kind, "warn", n.message) for n in notices if n.kind in _DOUBTS
         )
-        yield from check_endings(heap)
         for spot in blind_spots(profile):
             if spot.is_minor:
                 warn(spot.message, is_minor=True)

@@ -1,5 +1,5 @@
-"""Gate CI. Exits with 1 if a profile is damaged or empty, the program crashed, a binary does not
-match, an LLVM release cannot read a file, or memory is over a budget."""
+"""Gate CI. Exits with 1 if memory grew or is over a budget, the program did not finish its work, a
+profile is damaged or empty, a binary does not match, or an LLVM release cannot read a file."""
 
 import argparse
 import re
@@ -33,17 +33,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
         dest="growth",
         type=_percentage,
         metavar="PERCENT",
-        help="the growth allowed in bytes, allocations, the peak and bytes live at exit "
-        "(default: 5%%)",
+        help="the growth allowed in each figure, in total and at each site (default: 5%%)",
     )
     budgets.add_argument(
         "--min-growth",
         dest="floor",
         type=_floor,
         metavar="PERCENT|SIZE",
-        help="a site's growth below this is noise (default: 1%% of the baseline's total)",
+        help="any site may grow by this size, or by this share of the baseline's total "
+        "(default: a few KiB)",
     )
     budgets.add_argument("--budgets", metavar="FILE", help="absolute limits, in YAML")
+    parser.add_argument(
+        "--allow-ending",
+        action="append",
+        default=[],
+        type=_ending,
+        metavar="ENDING",
+        help="also accept this exit status or signal, or duration, running or lost; "
+        "may be repeated",
+    )
     options.add_sites(parser)
     options.add_thresholds(parser, only_cold=True)
     options.add_json(parser)
@@ -73,6 +82,8 @@ def run(args: argparse.Namespace) -> int:
         thresholds=options.thresholds_of(args),
         sites=options.sites_of(args),
         keep_going=args.keep_going,
+        double_counting=options.double_counting_of(args),
+        allowed_endings=args.allow_ending,
     )
     verdicts = run_checks(gate, options.binaries_of(args))
 
@@ -93,8 +104,17 @@ def run(args: argparse.Namespace) -> int:
 def _percentage(text: str) -> Fraction:
     match = re.fullmatch(r"\s*(\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})\s*%\s*|(0)", text)
     if not match:
-        raise argparse.ArgumentTypeError(f"{text!r} is no percentage; write it as in 5% or 0.5%")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage; write it as in 5% or 0.5%")
     return Fraction(match[1] or match[2]) / 100
+
+
+def _ending(text: str) -> str:
+    from memprof.check.endings import parse_ending
+
+    try:
+        return parse_ending(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
 
 
 def _floor(text: str) -> Fraction | int:

@@ -13,6 +13,7 @@ from memprof.model.mibs import Mibs
 from memprof.model.modules import Module
 from memprof.model.origin import HeapOrigin
 from memprof.model.processes import RecordedProcess
+from memprof.model.run_figures import RunFigures
 from memprof.model.shares import ProcessShares
 from memprof.model.types import ContextTypes
 
@@ -48,6 +49,7 @@ class Heap:
     types: ContextTypes | None = None  # None: they were not looked for
     holders: Mapping[str, HolderTree] = field(default_factory=dict)  # by moment
     shares: ProcessShares | None = None  # None: its processes all have one name, or none
+    run_figures: RunFigures = field(default_factory=dict)  # of a few of its runs
 
     def __len__(self) -> int:
         return len(self.stacks)
@@ -75,6 +77,7 @@ class Heap:
             mibs=self.mibs.take(chosen),
             processes=tuple(process.only(chosen) for process in self.processes),
             types=self.types and replace(self.types, codes=self.types.codes[chosen]),
+            run_figures={name: runs[:, chosen] for name, runs in self.run_figures.items()},
             holders={moment: tree.only(ids) for moment, tree in self.holders.items()},
             shares=self.shares and self.shares.only(chosen),
         )

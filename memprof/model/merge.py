@@ -22,6 +22,7 @@ from memprof.model.origin import HeapOrigin
 from memprof.model.pc_stacks import PcStacks
 from memprof.model.processes import RecordedProcess
 from memprof.model.run_extremes import with_run_extremes
+from memprof.model.run_figures import KeptRuns, figures_of_one_run
 from memprof.model.share_merge import ShareSums, sole_name
 from memprof.model.type_merge import BestTypes
 
@@ -46,6 +47,7 @@ class Merger:
         self._sums = MibSums()
         self._shares = ShareSums(self._sums)
         self._types = BestTypes()
+        self._runs = KeptRuns()
         self._holders: dict[str, HolderTree] = {}
         self._processes: list[RecordedProcess] = []
         self._smaller_processes: list[RecordedProcess] = []
@@ -75,6 +77,8 @@ class Merger:
         name = sole_name(dump.processes, origin.lacks_probe)
         self._shares.add(rows, mibs, weight, dump.shares, name)
         self._sums.add(rows, mibs, weight)
+        if not dump.note or dump.note.runs == 1:
+            self._runs.add(rows, self._context_hashes[rows], figures_of_one_run(mibs))
         self._add_processes(dump.processes, rows)
         return self._context_hashes[rows]
 
@@ -94,6 +98,7 @@ class Merger:
         self._sums.add(rows, mibs, weight)
         self._add_processes(heap.processes, rows)
         self._holders = joined_trees(self._holders, heap.holders, weight)
+        self._runs.add(rows, self._context_hashes[rows], heap.run_figures)
         if heap.types:
             self._types.add(rows, heap.types)
 
@@ -114,6 +119,7 @@ class Merger:
             *(self._origin, modules, locations, ids, stacks, mibs, processes, types),
             holders=self._holders,
             shares=self._shares.result(order),
+            run_figures=self._runs.result(order, mibs, self._origin.runs),
         )
 
     def add_runs(self, runs: int) -> None:

@@ -6,19 +6,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.cli import memprof, refusal
+from tests.check.builds import failures
+from tests.support.cli import ADD_ALL, memprof, refusal
 from tests.support.dumps import context, dump, patched
 from tests.support.profiles import BASIC, RUNS, SHOP, TOUR
 from tests.support.toolchain import INPUTS
 
 BASE, NEXT = SHOP / "base.parquet", SHOP / "next.parquet"
-
-
-def failures(*words):
-    result = memprof("check", *words, "--json", status=None)
-    failed = [check["message"] for check in result.json()["checks"] if check["status"] == "fail"]
-    assert (result.status, result.json()["passed"]) == (int(bool(failed)), not failed)
-    return failed
 
 
 def test_the_table_and_check_agree():
@@ -73,7 +67,7 @@ def test_health(save):
 
 def test_warnings_do_not_fail(save):
     deep = save(dump([context(*range(0x1100, 0x1100 + 30), total_size=10**6)]))
-    result = memprof("check", deep, INPUTS / "v5/dumps.raw", "--json")
+    result = memprof("check", deep, INPUTS / "v5/dumps.raw", ADD_ALL, "--json")
     warned = {check["name"] for check in result.json()["checks"] if check["status"] == "warn"}
     assert warned >= {"cut-off stacks", "missing binaries", "double counting"}
     assert "counted twice" in result.stderr
@@ -146,14 +140,14 @@ def test_budgets_as_editors_save_them(save, saved):
     [
         ("", "expected the keys"),
         ("budgets: []", "no list of budgets"),
-        ("version: 2\nbudgets: []", "upgrade"),
+        ("version: 3\nbudgets: []", "upgrade"),
         ("budgets:\n\t- total_size: 1", "line 2: is not valid YAML"),
         ("budgets:\n- function: f", "line 2: a budget has no limit"),
         ("budgets:\n- bytes: 1", "choose from function"),
-        ("budgets:\n- total_size: 1,5 MB", "is no size"),
-        ("budgets:\n- alloc_count: 1.500", "is no count"),
+        ("budgets:\n- total_size: 1,5 MB", "is not a size"),
+        ("budgets:\n- alloc_count: 1.500", "is not a count"),
         ("budgets:\n- total_size: 1\n  total_size: 2", "line 3: total_size is given twice"),
-        ("budgets:\n- {function: 'f(', total_size: 1}", "no regular expression"),
+        ("budgets:\n- {function: 'f(', total_size: 1}", "not a regular expression"),
         ("[" * 100_000, "nests over"),
     ],
     ids=lambda value: value[:20],
@@ -164,7 +158,7 @@ def test_a_bad_budget_file(save, text, cause):
 
 def test_a_budget_that_meets_nothing(save):
     budgets = save("budgets: [{function: ^main$, total_size: 1}]")
-    assert "cumulative: true" in memprof("check", BASE, "--budgets", budgets).stderr
+    assert "cumulative: true" in failures(BASE, "--budgets", budgets)[0]
     assert "without names" in failures(RUNS[0], "--budgets", budgets)[0]
 
 

@@ -1,6 +1,5 @@
-"""Peak and live bytes, endings, and the site options, on changed copies of the shop's snapshot."""
+"""Peak and live bytes and the site options, on changed copies of the shop's snapshot."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +11,11 @@ from memprof.loading.reading import Reading
 from memprof.model.measures import measure_bits
 from memprof.model.processes import Ending, RecordedProcess
 from memprof.saving import Target, save_heap
-from tests.check.test_check import BASE, NEXT, failures
+from tests.check.builds import failures
+from tests.check.test_check import BASE, NEXT
 from tests.support.cli import memprof
 from tests.support.indexes import LLVM_INDEX
-from tests.support.toolchain import INPUTS, build, record
+from tests.support.toolchain import INPUTS
 
 RUNS = 3  # of the shop's snapshot
 
@@ -27,7 +27,7 @@ def probed(tmp_path):
     attribution = attribute(heap)
     sites = [attribution.frames[site].function for site in attribution.sites]
 
-    def write(name, peak, live, ending=Ending("exit", 0)):  # noqa: B008
+    def write(name, peak, live):
         columns = {}
         for kind, held in (("peak", peak), ("live", live)):
             sizes = np.zeros(len(heap), np.uint64)
@@ -39,7 +39,7 @@ def probed(tmp_path):
             heap,
             origin=heap.origin._replace(lacks_probe=False),
             mibs=replace(heap.mibs, columns=heap.mibs.columns | columns, known=known),
-            processes=(RecordedProcess(41, "shop", ending, 0, 0, *series, None),),
+            processes=(RecordedProcess(41, "shop", Ending("exit", 0), 0, 0, *series, None),),
         )
         save_heap(changed, Target(str(tmp_path / name), "snapshot"))
         return tmp_path / name
@@ -55,10 +55,10 @@ def warnings(*words):
 def test_a_higher_peak_fails_and_names_its_site(probed):
     base = probed("base", {"store_fill": 10_240}, {})
     new = probed("new", {"store_fill": 10_240, "open_archive()": 1024}, {})
-    (message,) = failures(new, "--baseline", base)
-    assert "bytes at the peak went from 10.0 KiB to 11.0 KiB" in message
-    assert "most of all at open_archive()" in message
-    assert not failures(new, "--baseline", base, "--max-growth", "10%")
+    site, total = failures(new, "--baseline", base)
+    assert site.startswith("open_archive() (") and "most of all at open_archive()" in total
+    assert "bytes at the peak went from 10.0 KiB to 11.0 KiB" in total
+    assert failures(new, "--baseline", base, "--max-growth", "10%") == [site.replace("5%", "10%")]
 
 
 def test_a_peak_that_only_moves_passes(probed):
@@ -90,15 +90,6 @@ def test_budgets(probed, save, key, value):
     assert "were not recorded" in failures(BASE, "--budgets", budget(value))[0]
 
 
-def test_a_crash_fails_and_a_signal_warns(probed):
-    (message,) = failures(probed("crash", {}, {}, Ending("crash", 11)))
-    assert message.startswith("shop (pid 41) crashed with SIGSEGV")
-    cut = warnings(probed("signal", {}, {}, Ending("signal", 2)))
-    assert "cut short by SIGINT" in cut["ending: signal"]
-    for kind in ("exit", "duration", "running"):
-        assert not any("ending" in name for name in warnings(probed(kind, {}, {}, Ending(kind))))
-
-
 def test_a_baseline_without_the_probe_only_warns(probed):
     new = probed("new", {"store_fill": 5000}, {"store_fill": 5000})
     assert (
@@ -124,28 +115,6 @@ def test_more_budgets_than_share_one_pass(save):
 
 def test_an_index_has_no_count_of_runs(save):
     assert "runs" in warnings(LLVM_INDEX, "--budgets", save("budgets:\n- total_size: 1 GB"))
-
-
-def test_a_failure_names_the_caller_of_a_wrapper(save, tmp_path):
-    source = save(
-        """
-        #include <stdlib.h>
-        #include <string.h>
-        #define APART __attribute__((noinline))
-        char *volatile kept;
-        APART void *xmalloc(size_t size) { void *p = malloc(size); if (!p) abort(); return p; }
-        APART void steady(void) { kept = xmalloc(50000); kept[0] = 1; free(kept); }
-        APART void planted(int size) { kept = xmalloc(size); kept[0] = 2; free(kept); }
-        int main(int count, char **words) { steady(); planted(atoi(words[1])); return count - 2; }
-        """,
-        "app.c",
-    )
-    program = build(source, tmp_path / "app")
-    base, new = (record(program, tmp_path / size, size) for size in ("1000", "21480"))
-    failed = failures(new, "--baseline", base, "-b", program)
-    assert failed and all(re.search(r"planted \(.*app.c:8\)", text) for text in failed)
-    direct = failures(new, "--baseline", base, "-b", program, "--no-through-wrappers")
-    assert direct and all("xmalloc" in text for text in direct)
 
 
 def test_a_profile_without_the_probe_is_a_warning():

@@ -86,7 +86,8 @@ def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
     figures = Table(measures)
     status = _statuses(figures, present)
     names = _names(sides, groups, count, by)
-    table = Table({**names, "status": Labels(status, STATUSES), **measures})
+    moves = {"moved_from": names.pop("moved_from")} if "moved_from" in names else {}
+    table = Table({**names, "status": Labels(status, STATUSES), **measures, **moves})
     magnitudes = {
         "differs": Numbers(status != STATUSES.index("same")),
         "size": Numbers(np.maximum.reduce([abs(figures.numbers(f"delta_{n}")) for n in _SIZES])),
@@ -162,7 +163,11 @@ def _names(sides: Pair, groups: list[Index], count: int, by: str) -> dict[str, C
     if by == "line":
         columns["function"] = both.labels("function").take(frames)
     if by in ("context", "function", "line"):
+        functions = both.labels("function")
+        old = functions.codes[old_frames]
+        has_moved = (old_frames >= 0) & (old != functions.codes[frames])
         columns |= place_columns(both, frames)
+        columns["moved_from"] = Labels(np.where(has_moved, old, -1), functions.names)
     if by == "context":
         contexts = np.zeros(count, np.int64)
         contexts[groups[0]] = np.arange(len(base.heap))

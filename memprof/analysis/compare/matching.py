@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from memprof.analysis.compare.moves import groups_after_moves
 from memprof.analysis.compare.pairing import PairedPlace, pair_lines, pair_namesakes
 from memprof.analysis.sites.attribution import Attribution, NamedFrame, attribute
 from memprof.analysis.sites.grouping import BY_FRAME
@@ -99,18 +100,26 @@ def match_frames(sides: Pair, by: str) -> tuple[int, Index, Index]:
 
 
 def match_contexts(sides: Pair, by: str) -> tuple[int, Index, Index]:
-    """The same for each context. Two stacks match if their functions do, from the site up."""
+    """How many groups the two sides have in all, and the group of each context of each side.
+
+    Two stacks match if their functions do, from the site up. A context of the baseline whose code
+    was renamed or moved is in the group of its new place.
+    """
     if by == "type":
         names, members = type_labels(sides[0].heap, sides[1].heap)
         return len(names), members[0], members[1]
     count, *of_frames = match_frames(sides, "function" if by == "context" else by)
-    if by != "context":
-        return count, of_frames[0][sides[0].sites], of_frames[1][sides[1].sites]
-    stacks = [
-        side.from_sites().lookup(groups) for side, groups in zip(sides, of_frames, strict=True)
-    ]
-    distinct, numbers = number_rows(Ragged.stacked(stacks))
-    return len(distinct), numbers[: len(stacks[0])], numbers[len(stacks[0]) :]
+    pairs = list(zip(sides, of_frames, strict=True))
+    if by == "context":
+        stacks = [side.from_sites().lookup(numbers) for side, numbers in pairs]
+        distinct, numbers = number_rows(Ragged.stacked(stacks))
+        count, groups = len(distinct), np.split(numbers, [len(stacks[0])])
+    else:
+        groups = [numbers[side.sites] for side, numbers in pairs]
+    if by == "module":
+        return count, groups[0], groups[1]
+    functions = of_frames if by in ("context", "function") else match_frames(sides, "function")[1:]
+    return count, groups_after_moves(sides, functions, groups, count), groups[1]
 
 
 def _modules(sides: Pair) -> Keys:

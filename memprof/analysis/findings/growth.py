@@ -12,7 +12,8 @@ from memprof.model.processes import RecordedProcess
 FEWEST_SAMPLES = 6
 _WINDOWS = 16
 _FEWEST_RISES = 3
-_SETTLED_RISE = 0.1  # of the peak, for each second that the process ran
+# How much a settled heap may still rise, as a share of its peak: in any run, and for each second.
+_SETTLED_RISE, _RISE_PER_SECOND = 0.15, 0.07
 
 
 def gained_sizes(attribution: Attribution, only_settled: bool = False) -> Array:
@@ -54,7 +55,7 @@ def has_settled(process: RecordedProcess) -> bool:
         return False
     sizes, seconds = process.live_sizes[samples], int(process.times[samples[-1]]) / 1000
     early, peak = int(sizes[: len(sizes) // 2].max()), int(sizes.max())
-    return peak - early <= _SETTLED_RISE * seconds * peak
+    return peak - early <= (_SETTLED_RISE + _RISE_PER_SECOND * seconds) * peak
 
 
 def busy_samples(process: RecordedProcess) -> Index:

@@ -14,6 +14,7 @@ from memprof.errors import MemprofError
 from memprof.formats.raw.sections import MAX_STACK_DEPTH
 from memprof.formats.snapshot.byte_uses import byte_use_arrays, byte_uses_of
 from memprof.formats.snapshot.histograms import histogram_arrays, histograms_of
+from memprof.formats.snapshot.run_figures import RUN_COLUMN_TYPES, run_arrays, run_figures_of
 from memprof.formats.snapshot.tables import decode_tables, encode_tables
 from memprof.formats.stored_processes import decode_processes, encode_changes
 from memprof.formats.stored_shares import decode_shares
@@ -62,6 +63,7 @@ def write_snapshot(heap: Heap, out: BinaryIO, name: str) -> None:
         snapshot.ID_COLUMN: to_arrow(heap.ids),
         snapshot.TYPE_COLUMN: to_arrow(types, types >= 0),
         **histogram_arrays(mibs.histograms),
+        **run_arrays(heap),
         **byte_use_arrays(mibs.byte_uses),
         **{column: to_lists(rows) for column, rows in lists.items()},
         **{column: to_arrow(mibs[column], mibs.has(column)) for column in MEASURES},
@@ -154,7 +156,7 @@ def _decode(table: Any, encoded_tables: bytes) -> Heap:
     found = {field.name: field.type for field in table.schema}
     found.pop(snapshot.LONG_HISTOGRAM_COLUMN, None)
     expected = _COLUMNS | {snapshot.HISTOGRAM_COLUMN: found.get(snapshot.HISTOGRAM_COLUMN)}
-    expected[snapshot.BYTE_USES_COLUMN] = pa.binary()
+    expected |= {snapshot.BYTE_USES_COLUMN: pa.binary(), **RUN_COLUMN_TYPES}
     if (
         not found.keys() >= _FIRST_COLUMNS.keys()
         or any(expected.get(name) != kind for name, kind in found.items())
@@ -194,6 +196,7 @@ def _decode(table: Any, encoded_tables: bytes) -> Heap:
         *(tables.origin, tables.modules, tables.locations, ids, stacks, mibs),
         *(processes, types, tables.holders),
         shares=decode_shares(tables.shares, len(table)),
+        run_figures=run_figures_of(table, mibs, tables.origin.runs),
     )
 
 

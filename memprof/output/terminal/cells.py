@@ -70,7 +70,8 @@ def _sources(rows: list[Row], style: Style) -> list[str]:
 
 
 def caller_lines(rows: list[Row], style: Style) -> list[list[str]]:
-    """The frames above each site, with recursion folded."""
+    """The lines below each row: where its code has moved from, and its callers, with recursion
+    folded."""
     below = []
     for row in rows:
         stack = row.get("stack", [])
@@ -79,5 +80,7 @@ def caller_lines(rows: list[Row], style: Style) -> list[list[str]]:
         lines = [_function(name, style) + (f" (x{n})" if n > 1 else "") for name, n in folded]
         if len(lines) > _CALLERS_SHOWN + 1 and not style.full_names:
             lines[_CALLERS_SHOWN:] = [f"{len(lines) - _CALLERS_SHOWN} more; --full-names lists all"]
+        if old := row.get("moved_from"):
+            lines.insert(0, f"moved from {_function(old, style)}")
         below.append(lines)
     return below
