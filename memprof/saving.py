@@ -109,7 +109,7 @@ def merge(
         )
     for spot in missing_binaries(heap) if chosen != "raw" else ():
         warn(spot.message, is_minor=spot.is_minor)
-    forecast = _save_merged(heap, indexes, target)
+    forecast = _save_merged(heap, indexes, target, binaries)
     announce(notice for notice in notices if notice.kind == SKIPPED)  # last, to be noticed
     return Merged(heap, forecast, has_counters=bool(forecast and indexes.counters))
 
@@ -128,10 +128,10 @@ def _require_output_was_read(reading: Reading, path: str) -> None:
             raise error
 
 
-def _save_merged(heap: Heap, indexes: IndexInputs, target: Target) -> str:
-    request = target.as_index
+def _save_merged(heap: Heap, indexes: IndexInputs, target: Target, binaries: Binaries) -> str:
+    request = target.as_index._replace(binaries=binaries)
     if not indexes.count:
-        if indexes.counters:
+        if target.format == "indexed":
             return save_hints(heap, request, indexes.counters)
         return save_heap(heap, target)
     if heap.runs:

@@ -108,9 +108,9 @@ def test_a_library_gets_its_own_contexts(out):
 def test_it_says_what_is_cold(out):
     said = merge(out, LONG1, "-b", CACHE, *ONE_SECOND)
     assert "4 of 5 contexts are cold, 73.2 KiB" in said and "no context is cold" not in said
-    assert "-mllvm -memprof-ave-lifetime-cold-threshold=1" in said
+    assert f"`memprof flags --use {out} --cold-lifetime 1`" in said
     said = merge(out, LONG1, "-b", CACHE)
-    assert "no context is cold" in said and "-memprof-ave-lifetime-cold-threshold" in said
+    assert "no context is cold" in said and "lower --cold-lifetime" in said
 
 
 def test_it_says_that_malloc_gets_no_hint(out):

@@ -35,6 +35,11 @@ def is_unique(name: str) -> bool:
     return name.startswith("_Z") and not _INTERNAL.search(name)
 
 
+def is_operator_new(name: str) -> bool:
+    """Whether a function is a global operator new, whose calls clang can hint."""
+    return name.startswith(("_Znw", "_Zna", "operator new", "__size_returning_new"))
+
+
 def guids_of(symbol: str) -> list[int]:
     """The GUIDs that a symbol's code may have. Compilers add suffixes, such as `.cold`."""
     guids = [_hash(symbol)]

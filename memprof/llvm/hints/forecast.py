@@ -1,6 +1,6 @@
-"""What clang will make of an index, said while there is still time to mend it."""
+"""Predict which hints clang will take from an index, and warn about those that it will miss."""
 
-import re
+import shlex
 
 import numpy as np
 
@@ -10,61 +10,56 @@ from memprof.base.arrays import Mask
 from memprof.base.arrays.interning import hash_rows
 from memprof.base.notices import warn
 from memprof.base.units import human_bytes, human_time, plural, share_of_bytes
+from memprof.formats.indexed.guids import is_operator_new
 from memprof.formats.indexed.profile import IndexedProfile, hash_places
+from memprof.llvm.hints.request import IndexRequest
 from memprof.llvm.records import RecordSet
 from memprof.model.heap import Heap
 from memprof.model.mibs import Mibs
-
-LIFETIME_FLAG = "-memprof-ave-lifetime-cold-threshold"
-DENSITY_FLAG = "-memprof-lifetime-access-density-cold-threshold"
-_OPERATOR_NEW = re.compile(r"_Zn[wa][mj]|operator new|__size_returning_new")
+from memprof.symbols.binaries import Binaries
 
 
 def forecast(contexts: Mibs, thresholds: Thresholds, name: str) -> str:
-    """How much of the contexts is cold. Warns if nothing is."""
+    """Return a line that says how much is cold, and how to build with the index."""
+    warn_if_none_is_cold(contexts, thresholds, name)
     cold = classify(contexts, thresholds) == COLD
     count, size = int(np.count_nonzero(cold)), contexts.total("total_size", cold)
-    if not count:
-        reason = _why_none_is_cold(contexts, thresholds)
-        warn(f"{name}: no context is cold, so clang will give no cold hint: {reason}")
-    flags = " ".join(_clang_flags(thresholds))
-    condition = f", if clang is given {flags}" if flags else ""
+    options = "".join(
+        f" --{field.replace('_', '-')} {value:.10g}"
+        for field in ("cold_lifetime", "cold_density")
+        if (value := getattr(thresholds, field)) != getattr(CLANG_THRESHOLDS, field)
+    )
+    if thresholds.cold_lifetime % 1:
+        warn(f"clang takes only whole seconds as a cold lifetime, not {thresholds.cold_lifetime:g}")
     return (
         f"{count:,} of {plural(len(contexts), 'context')} {'is' if count == 1 else 'are'} cold, "
-        f"{share_of_bytes(size, contexts.total('total_size'))}{condition}"
+        f"{share_of_bytes(size, contexts.total('total_size'))}"
+        + (f"; build with `memprof flags --use {shlex.quote(name)}{options}`" if count else "")
     )
 
 
-def _clang_flags(thresholds: Thresholds) -> list[str]:
-    flags = []
-    if (lifetime := thresholds.cold_lifetime) != CLANG_THRESHOLDS.cold_lifetime:
-        flags.append(f"-mllvm {LIFETIME_FLAG}={lifetime:.10g}")
-        if lifetime % 1:
-            warn(f"clang takes only whole seconds for {LIFETIME_FLAG}, and {lifetime:g} is not")
-    if thresholds.cold_density != CLANG_THRESHOLDS.cold_density:
-        flags.append(f"-mllvm {DENSITY_FLAG}={thresholds.cold_density:g}")
-    return flags
-
-
-def _why_none_is_cold(contexts: Mibs, thresholds: Thresholds) -> str:
-    if not len(contexts):
-        return "the profile holds no allocations; record a run that does the program's real work"
+def warn_if_none_is_cold(contexts: Mibs, thresholds: Thresholds, name: str) -> None:
+    """Warn if clang will give no cold hint, and say which threshold prevents it."""
+    if np.any(classify(contexts, thresholds) == COLD):
+        return
     lifetimes = contexts["total_lifetime"] / np.maximum(contexts["alloc_count"], 1)
-    if lifetimes.max() < thresholds.cold_lifetime * 1000:
-        return (
-            f"cold blocks live {thresholds.cold_lifetime:g} s on average, and the longest mean "
-            f"is {human_time(lifetimes.max())}; record a longer run, or compile with -mllvm "
-            f"{LIFETIME_FLAG}=SECONDS and give the same as --cold-lifetime"
+    if not len(contexts):
+        reason = "the profile holds no allocations; record a run that does the program's real work"
+    elif lifetimes.max() < thresholds.cold_lifetime * 1000:
+        reason = (
+            f"cold blocks must live {thresholds.cold_lifetime:g} s on average, and the longest "
+            f"mean is {human_time(lifetimes.max())}; record a longer run, or lower --cold-lifetime"
         )
-    return (
-        f"all blocks that live long enough are accessed too often; compile with a lower -mllvm "
-        f"{LIFETIME_FLAG} or a higher -mllvm {DENSITY_FLAG}, and give the same as --cold-lifetime "
-        "and --cold-density"
-    )
+    else:
+        reason = (
+            "all blocks that live long enough are accessed too often; lower --cold-lifetime or "
+            "raise --cold-density"
+        )
+    warn(f"{name}: no context is cold, so clang will give no cold hint: {reason}")
 
 
 def warn_of_rival_copies(profile: IndexedProfile, thresholds: Thresholds, name: str) -> None:
-    """Two contexts can have the same lines: an unrolled loop, or frames that were left out."""
+    """Warn about cold and not-cold contexts that have the same lines, as in an unrolled loop."""
     cold = classify(profile.mibs, thresholds) == COLD
     if not cold.any():
         return
@@ -76,9 +71,9 @@ def warn_of_rival_copies(profile: IndexedProfile, thresholds: Thresholds, name: 
         )
 
 
-def warn_of_lost_hints(heap: Heap, records: RecordSet, thresholds: Thresholds, name: str) -> None:
-    """Say which of a heap's contexts do not reach the index, or will get no hint from it."""
-    if heap.origin.is_index:
+def warn_of_lost_hints(heap: Heap, records: RecordSet, request: IndexRequest, name: str) -> None:
+    """Warn about the contexts that are left out of the index, or will get no hint from it."""
+    if not heap.origin.has_addresses:
         return
     mibs, hidden = heap.mibs, records.stacks.lengths == 0
     if hidden.any():
@@ -94,25 +89,40 @@ def warn_of_lost_hints(heap: Heap, records: RecordSet, thresholds: Thresholds, n
             f"{name}: the debug info does not say where functions start, so clang will match no "
             "hint; record a build with -fdebug-info-for-profiling (`memprof flags`)"
         )
-    cold = (classify(mibs, thresholds) == COLD) & ~hidden
-    if cold.any() and not mibs["total_access_count"].any():
+    cold = (classify(mibs, request.thresholds) == COLD) & ~hidden
+    if not cold.any():
+        return
+    if not mibs["total_access_count"].any():
         warn(f"{name}: {NO_ACCESSES}")
-    if (unhintable := cold & ~_calls_new(heap, records)).any():
+    if (unhintable := _cannot_be_hinted(heap, records, cold, request.binaries)).any():
         warn(
             f"{name}: {np.count_nonzero(unhintable):,} of the cold contexts "
             f"({human_bytes(mibs.total('total_size', unhintable))}) will get no hint: clang hints "
-            "only calls of operator new, and they call malloc or its kin, or allocate in a library "
-            "whose binary was not given"
+            "only calls of operator new, and they call malloc or the like, or allocate in a "
+            "library whose binary was not given"
         )
 
 
-def _calls_new(heap: Heap, records: RecordSet) -> Mask:
-    """The contexts whose first frame in the index calls operator new, for all that is known."""
-    is_kept = records.is_kept
-    callees = heap.stacks.column(np.maximum(heap.stacks.first_where(is_kept) - 1, 0), -1)
-    is_leaf = np.zeros(len(is_kept) + 1, bool)
-    is_leaf[heap.stacks.column(0, -1)] = True
-    names = [chain[-1].function if chain else "" for chain in heap.locations.chains] + [""]
-    is_new = np.array([bool(_OPERATOR_NEW.match(name)) for name in names])
-    calls_new: Mask = (is_new | (is_leaf & np.array([not name for name in names])))[callees]
-    return calls_new
+def _cannot_be_hinted(
+    heap: Heap, records: RecordSet, chosen: Mask, binaries: Binaries | None
+) -> Mask:
+    """Return those chosen contexts whose first frame in the index does not call operator new.
+
+    The machine code of that call tells. A snapshot without binaries only has the frames below it.
+    """
+    from memprof.symbols.guid.linked_calls import calls_of_other_functions
+
+    locations, leaves = heap.locations, records.stacks.column(0, 0)
+    calls_other = np.zeros(len(locations), bool)
+    asked = np.unique(leaves[chosen])
+    for module, match in enumerate(binaries.match(heap.modules) if binaries else ()):
+        if binaries and match and len(rows := asked[locations.modules[asked] == module]):
+            ends = locations.addresses[rows].tolist()
+            calls_other[rows] = calls_of_other_functions(binaries, match, ends)
+
+    names = [chain[-1].function if chain else "" for chain in locations.chains]
+    is_other = np.array([bool(name) and not is_operator_new(name) for name in names])
+    depths = heap.stacks.first_where(records.is_kept)
+    callees = heap.stacks.column(np.maximum(depths - 1, 0), 0)
+    unhintable: Mask = chosen & (calls_other[leaves] | ((depths > 0) & is_other[callees]))
+    return unhintable

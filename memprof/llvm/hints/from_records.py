@@ -6,12 +6,34 @@ from dataclasses import replace
 import numpy as np
 
 from memprof.base.arrays.ragged import Ragged
+from memprof.formats.indexed.guids import is_operator_new
 from memprof.formats.indexed.profile import IndexedProfile
 from memprof.llvm.records import RecordSet
+from memprof.model.heap import Heap
 from memprof.schemas.mib import MEASURED_FIELDS, MibField
 
 
+def from_callers_of_new(heap: Heap) -> Heap:
+    """Return the heap with each stack cut so that it starts at the caller of operator new.
+
+    A program's own operator new has debug info, but clang hints the call of it, not its `malloc`.
+    """
+    chains = list(heap.locations.chains)
+    has_new = np.zeros(len(chains), bool)
+    for row, chain in enumerate(chains):
+        depths = [n for n, f in enumerate(chain) if f.from_dwarf and is_operator_new(f.function)]
+        if depths:
+            has_new[row], chains[row] = True, chain[depths[-1] + 1 :]
+    if not has_new.any():
+        return heap
+    stacks, first = heap.stacks, heap.stacks.first_where(has_new)
+    skipped = np.where(first < stacks.lengths, first, 0)
+    stacks = Ragged.gather(stacks.values, stacks.starts + skipped, stacks.lengths - skipped)
+    return replace(heap, stacks=stacks, locations=replace(heap.locations, chains=tuple(chains)))
+
+
 def index_of_records(records: RecordSet, fields: Sequence[MibField]) -> IndexedProfile:
+    """Return the records as an index that stores these MIB fields."""
     stacks, contexts = records.stacks.expand(records.chains), records.contexts_by_record()
     locations = records.locations_by_record()
     every_stack = Ragged.stacked([stacks, records.chains])

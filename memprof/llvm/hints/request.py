@@ -1,4 +1,4 @@
-"""What index is wanted, and which form of the file gives that."""
+"""Choose the version and the fields of an index from the user's options."""
 
 from typing import NamedTuple
 
@@ -10,20 +10,26 @@ from memprof.formats.indexed.reader import readers_of
 from memprof.formats.releases import release_numbered
 from memprof.schemas.indexed import HINT_FIELDS, INDEX_READERS, PORTABLE, WRITTEN, IndexFormat
 from memprof.schemas.mib import MEASURED_FIELDS, MIB_FIELDS, MibField
+from memprof.symbols.binaries import Binaries
 
 
 class IndexRequest(NamedTuple):
+    """The options of `merge` that concern an index."""
+
     path: str
     llvm: int | None
     thresholds: Thresholds
     version: int | None = None
     full_schema: bool = False
+    binaries: Binaries | None = None  # their code tells which calls can get a hint
 
     def form(
         self, held: tuple[MibField, ...] = (), counters: Counters | None = None
     ) -> IndexFormat:
-        """`held` are the fields of an input that is an index. They stay, unless LLVM's own flags
-        have said which to write."""
+        """Return the format to write, or raise if the wanted clang cannot read it.
+
+        `held` are the fields of an input index. They are kept, unless --memprof-version is given.
+        """
         reader = None
         if self.llvm is not None:
             reader = INDEX_READERS.get(release_numbered(self.llvm).number)

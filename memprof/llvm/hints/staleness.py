@@ -1,4 +1,4 @@
-"""What `check` asks of an index: who can read it, and whether it still fits the source."""
+"""Find how much of an index still matches the source lines of a newer binary."""
 
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ _MAX_LINE_OFFSET = 0xFFFF  # clang cuts an offset to this, so a call without a l
 
 
 class Staleness(NamedTuple):
-    """The first four sizes are of the contexts that the binaries can be judged on."""
+    """Bytes of an index. The `other` sizes are allocated outside the binaries, and not checked."""
 
     cold_size: int
     matching_cold_size: int
@@ -111,8 +111,11 @@ class _Calls:
         }
 
     def in_other_code(self, stacks: Ragged) -> Mask:
-        """For each frame of the stacks: whether its function is in no binary, and was reached by
-        a call that leaves them. One that was only renamed or removed is not."""
+        """For each frame of the stacks, whether it belongs to a library that was not given.
+
+        Its function is then in no binary, and the call that reached it leaves the binaries. That
+        tells it from a function that was renamed or removed.
+        """
         places, called = self._places, {callee for _, callee in self._links}
         is_known = np.array([place[0] in self.source.functions for place in places], bool)
         leaves = np.array([UNKNOWN_CALLEE in self._callees.get(p, ()) for p in places], bool)
@@ -136,7 +139,7 @@ class _Calls:
         return is_foreign
 
     def is_stale(self, stacks: Ragged) -> Mask:
-        """For each frame of the stacks."""
+        """For each frame of the stacks, whether the binaries no longer have that call."""
         inner = np.roll(stacks.values, 1) + 1  # the frame that each one calls, counted from 1
         inner[stacks.starts] = 0
         pairs, codes = factorize(stacks.values.astype(np.int64) << 32 | inner)
@@ -147,13 +150,13 @@ class _Calls:
     def _fits(self, place: Place, callee: int) -> bool:
         if place not in self._callees:
             return False
-        # Another call has slid into the place, if the function now makes this one elsewhere.
+        # If the function now makes this call elsewhere, the call at this place is another one.
         is_possible = callee == UNKNOWN_CALLEE or self._callees[place] & {callee, UNKNOWN_CALLEE}
         return bool(is_possible) or (place[0], callee) not in self._links
 
 
 def _telling_depths(stacks: Ragged, cold: Mask) -> Index:
-    """How many frames tell each context from all of the other kind. clang keeps no more."""
+    """Return how many frames clang keeps of each context: enough to tell cold from not cold."""
     depths = np.zeros(len(stacks), np.int64)
     rows, groups, depth = np.arange(len(stacks)), np.zeros(len(stacks), np.int32), 0
     while len(rows):

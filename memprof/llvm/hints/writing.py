@@ -14,7 +14,7 @@ from memprof.formats.indexed.reader import readers_of
 from memprof.formats.indexed.writer import write_index
 from memprof.formats.releases import release_numbered
 from memprof.llvm.hints.forecast import forecast, warn_of_lost_hints, warn_of_rival_copies
-from memprof.llvm.hints.from_records import index_of_records
+from memprof.llvm.hints.from_records import from_callers_of_new, index_of_records
 from memprof.llvm.hints.request import IndexRequest
 from memprof.llvm.hints.verdicts import settle_runs
 from memprof.llvm.records import RecordSet, build_records
@@ -63,6 +63,7 @@ def index_of_heap(heap: Heap, request: IndexRequest) -> tuple[IndexedProfile, Mi
     name = output_name(request.path)
     _require_densities(heap, name)
     heap = replace(heap, mibs=settle_runs(heap.mibs, request.thresholds))
+    heap = from_callers_of_new(heap)
     records = _records(heap, request.llvm)
     shown = records.stacks.lengths > 0
     if len(heap) and not shown.any():
@@ -71,7 +72,7 @@ def index_of_heap(heap: Heap, request: IndexRequest) -> tuple[IndexedProfile, Mi
             path=name,
             remedy="give the program, built with `memprof flags`, as --profiled-binary",
         )
-    warn_of_lost_hints(heap, records, request.thresholds, name)
+    warn_of_lost_hints(heap, records, request, name)
     profile = index_of_records(records, request.form().fields)
     return profile, heap.mibs if shown.all() else heap.mibs.take(shown)
 
@@ -86,7 +87,7 @@ def _require_densities(heap: Heap, name: str) -> None:
             path=name,
             remedy="record again with clang 16 or later",
         )
-    if heap.origin.is_index:
+    if not heap.origin.has_addresses:
         cause, remedy = "the input lacks fields that clang's rule reads", "use `memprof merge`"
     else:
         cause = "hints depend on how often memory is accessed, and the input has no access counts"
