@@ -7,7 +7,7 @@ little-endian, and times are milliseconds since the process started.
 
 from enum import IntEnum, IntFlag
 
-from construct import Array, Bytes, Construct, Int32ul, Int64sl, Int64ul, Padding, Struct
+from construct import Array, Bytes, Construct, Int16ul, Int32ul, Int64sl, Int64ul, Padding, Struct
 
 from memprof.schemas.side_file import MAGIC_BYTES, START
 
@@ -30,6 +30,9 @@ class Flag(IntFlag):
     RAN_OUT_OF_ROOM = 32
     WAS_STUCK = 64
     HAS_LIVE_LIFETIMES = 128
+    COUNTS_ACCESSES = 1 << 16
+    COUNTS_CELLS = 1 << 17
+    HAS_CAPPED_COUNTS = 1 << 18
 
 
 class Kind(IntEnum):
@@ -40,6 +43,12 @@ class Kind(IntEnum):
     HISTORY = 5
     LIVE_LIFETIMES = 6
     OWN_MEMORY = 7
+    ACCESSES = 32
+    LIVE_ACCESSES = 33
+    HISTOGRAM_RUNS = 34
+    HISTOGRAM_COUNTS = 35
+    BYTE_USE_RUNS = 36
+    BYTE_USES = 37
 
 
 def _words(names: str, kind: Construct = Int64ul) -> list[Construct]:
@@ -79,6 +88,15 @@ TALLY = Struct(
 CHANGE = Struct("time_and_context" / Int64ul, "live_size" / Int64sl)  # the context is the low bits
 LIVE_LIFETIMES = Struct("context" / Int64ul, "lifetimes" / LIFETIMES)
 RANGE = Struct(*_words("start end"))
+FIGURE = Struct(*_words("total least most"))
+ACCESS_SUMS = Struct(
+    *_words("context count"),
+    *_words("accesses density lifetime_density", FIGURE),
+    "spare_size" / Int64ul,
+)
+RUN = Struct(*_words("context first length"))
+HISTOGRAM_COUNT = Struct("value" / Int64ul)
+BYTE_USE = Struct("value" / Int16ul)
 
 # The C name of each layout.
 STRUCTS = {
@@ -91,4 +109,7 @@ STRUCTS = {
     "change": CHANGE,
     "live_lifetimes": LIVE_LIFETIMES,
     "range": RANGE,
+    "figure": FIGURE,
+    "access_sums": ACCESS_SUMS,
+    "run": RUN,
 }

@@ -12,6 +12,7 @@ def apart_from_this_machine(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith(("DEBUGINFOD_", "MEMPROF_"))]:
             patch.delenv(name)
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
         patch.setenv("MEMPROF_SYSROOT", str(tmp_path_factory.mktemp("sysroot")))
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")  # whatever an S3 test forgets
         yield

@@ -1,11 +1,11 @@
 """Print the flags that instrument a program, as in: clang++ -O2 $(memprof flags) main.cpp
 
-The same flags serve programs and shared libraries."""
+The same flags serve programs and shared libraries, with clang 14 or later."""
 
 import argparse
 
 from memprof.cli.session import write_text
-from memprof.record.flags import compile_flags, link_flags
+from memprof.record.flags import all_flags, compile_flags, link_flags
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,22 +15,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--histogram",
         action="store_true",
-        help="also count the accesses to each 8 bytes of a block (clang 20 or later)",
+        help="also count the accesses to each 8 bytes of a block",
     )
     parser.add_argument(
         "--fields", action="store_true", help="for `memprof fields`: --histogram, and types (-g)"
-    )
-    parser.add_argument(
-        "--own-new",
-        action="store_true",
-        help="for a program that replaces operator new: call its own, not the profiler's",
     )
 
 
 def run(args: argparse.Namespace) -> int:
     histogram = args.histogram or args.fields
-    flags = [] if args.link else compile_flags(histogram, types=args.fields)
-    if not args.compile:
-        flags += [flag for flag in link_flags(histogram, args.own_new) if flag not in flags]
+    if args.compile:
+        flags = compile_flags(histogram, types=args.fields)
+    elif args.link:
+        flags = link_flags(histogram)
+    else:
+        flags = all_flags(histogram, types=args.fields)
     write_text(" ".join(flags) + "\n")
     return 0

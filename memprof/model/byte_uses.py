@@ -12,6 +12,7 @@ import numpy as np
 from memprof.base.arrays import Array, Index, Mask
 from memprof.base.arrays.ragged import Ragged, span_items
 
+MOST_BYTES = 1 << 24  # of a block, whose uses are recorded. A row may stop before its unused end
 CLASS_BITS = 6  # class 0 is the value zero
 READ = 1 << 12  # a load began here, or a function such as memcpy read it
 WRITTEN = 1 << 13  # the same for a store

@@ -49,6 +49,8 @@ class Dump:
     missing: dict[str, Mask] = field(default_factory=dict)  # by column, the MIBs that lack it
     sampled: int | None = None  # the SIZE of `run --sample`: the figures are then estimates
     mixes_sampling: bool = False  # a merge of runs that were not all sampled alike
+    # In a raw file from our runtime, the recording that it was made from, which says more.
+    recording: bytes = b""
     byte_uses: Ragged | None = None  # a row for each MIB; see `model.byte_uses`
 
     @property

@@ -1,9 +1,9 @@
 """The compiler flags that instrument a program."""
 
-import shlex
-from pathlib import Path
+import platform
+from collections.abc import Iterable
 
-from memprof.base.notices import warn
+from memprof.record.runtime.build import built_runtime
 
 COMPILE_FLAGS = (
     "-fmemory-profile",
@@ -13,40 +13,40 @@ COMPILE_FLAGS = (
     "-mno-omit-leaf-frame-pointer",
     "-fno-optimize-sibling-calls",
 )
-# The runtime's operator new and delete are not weak. They are linked first, so they win.
-RUNTIME_NEW = "-Wl,--allow-multiple-definition"
-OWN_NEW = "-fno-sanitize-link-c++-runtime"
-LINK_FLAGS = ("-fmemory-profile", "-Wl,--build-id", RUNTIME_NEW)
-ALL_FLAGS = tuple(dict.fromkeys(COMPILE_FLAGS + LINK_FLAGS))
-
-HISTOGRAM_FLAGS = (
-    *("-mllvm", "-memprof-histogram"),
-    *("-mllvm", "-memprof-use-callbacks"),  # without them, clang 19 counts nothing
-    # A vector access marks only its first cell. A later -O2 undoes -fno-vectorize, but not the
-    # two options that follow.
-    *("-fno-vectorize", "-fno-slp-vectorize"),
-    *("-mllvm", "-force-vector-width=1"),
-    *("-mllvm", "-slp-threshold=1000000"),
+_HISTOGRAM_OPTIONS = (
+    "-memprof-use-callbacks",  # a call for each access, which tells loads from stores
+    # A vector access marks only its first cell. A later -O2 would undo -fno-vectorize.
+    "-force-vector-width=1",
+    "-slp-threshold=1000000",
 )
-_RANGE_FUNCTION = "__memprof_record_access_range"
-_LINKER_SCRIPT = str(Path(__file__).with_name("histogram.ld"))
+# One word, as CMake drops a repeated -mllvm, and older releases do not know -mllvm=OPTION.
+HISTOGRAM_FLAG = ",".join(["-Wp", *(f"-mllvm,{option}" for option in _HISTOGRAM_OPTIONS)])
 
 
 def compile_flags(histogram: bool = False, types: bool = False) -> list[str]:
     flags = ["-g" if types and flag == "-gmlt" else flag for flag in COMPILE_FLAGS]
-    return [*flags, *HISTOGRAM_FLAGS] if histogram else flags
+    return [*flags, *_never_unused([HISTOGRAM_FLAG])] if histogram else flags
 
 
-def link_flags(histogram: bool = False, own_new: bool = False) -> list[str]:
-    flags = [OWN_NEW if own_new and flag == RUNTIME_NEW else flag for flag in LINK_FLAGS]
-    return [*flags, f"-Wl,--wrap={_RANGE_FUNCTION}", _range_definition()] if histogram else flags
+def link_flags(histogram: bool = False) -> list[str]:
+    """Return the flags for linking. The object file that they name is built on first use."""
+    return _never_unused(_runtime_flags(histogram))
 
 
-def _range_definition() -> str:
-    if shlex.quote(_LINKER_SCRIPT) == _LINKER_SCRIPT and "," not in _LINKER_SCRIPT:
-        return f"-Wl,{_LINKER_SCRIPT}"
-    warn(
-        f"{_LINKER_SCRIPT} cannot be named in flags, so these link only programs, with clang 22 "
-        "or later; link shared libraries with `memprof flags --link`"
-    )
-    return f"-Wl,--defsym=__wrap_{_RANGE_FUNCTION}={_RANGE_FUNCTION}_hist"
+def all_flags(histogram: bool = False, types: bool = False) -> list[str]:
+    """Return flags that serve a command that compiles, links, or does both."""
+    optional = [HISTOGRAM_FLAG] if histogram else []
+    return [*compile_flags(types=types), *_never_unused([*optional, *_runtime_flags(histogram)])]
+
+
+def _runtime_flags(histogram: bool) -> list[str]:
+    flags = ["-fno-sanitize-link-runtime", "-Wl,--build-id", f"-Wl,{built_runtime(histogram)}"]
+    major, minor, *_ = platform.libc_ver()[1].split(".") + ["0", "0"]  # noqa: RUF005
+    if (int(major or 0), int(minor)) < (2, 34):  # dlopen is not in libc itself
+        flags.append("-Wl,--push-state,--no-as-needed,-ldl,--pop-state")
+    return flags
+
+
+def _never_unused(flags: Iterable[str]) -> list[str]:
+    """Keep clang from warning about these flags in a step that does not use them."""
+    return ["--start-no-unused-arguments", *flags, "--end-no-unused-arguments"]

@@ -93,7 +93,7 @@ def _image(path: str, header: np.void) -> Image:
         int(header["parent_pid"]),
         os.fsdecode(header["name"].tobytes().partition(b"\0")[0]),
         Ending("unknown") if kind == "running" else ending,
-        bool(flags & (Flag.IS_INSTRUMENTED | Flag.HAS_SANITIZER)),
+        bool(flags & Flag.IS_INSTRUMENTED),
         coverage,
     )
 

@@ -43,17 +43,17 @@ def object_uses(mibs: Mibs, parts: Parts) -> ObjectUses | None:
         uses = byte_uses.combined([(np.zeros(len(some), np.int64), chosen)], 1).values
         uses = uses[answer.prefix :]
         if answer.shape == "array":
-            whole = uses[: len(uses) - len(uses) % size]
+            whole = np.pad(uses, (0, -len(uses) % size))
             uses = np.bitwise_or.reduce(whole.reshape(-1, size), axis=0)
         total[: len(uses)] |= uses[:size]
     answers = [answer for answer, _ in parts]
     has_arrays = any(answer.shape == "array" for answer in answers)
     sizes = np.concatenate([mibs["min_size"][rows], mibs["max_size"][rows]])
     is_one_size = len(rows) == 1 or sizes.min() == sizes.max()
-    needed = mibs["max_size"][rows] if has_arrays else 1
+    is_cut = has_arrays and sizes.max() > byte_uses.MOST_BYTES
     return ObjectUses(
         total,
-        is_whole=bool((lengths >= needed).all()),
+        is_whole=bool(lengths.all() and not is_cut),
         compares_values=is_one_size and not has_arrays and len({a.prefix for a in answers}) == 1,
         is_aligned=not any(a.prefix % CELL for a in answers) and not (has_arrays and size % CELL),
     )

@@ -3,8 +3,8 @@
 import numpy as np
 
 from memprof.base.arrays import Array, exact_sum
-from memprof.base.arrays.ragged import Ragged
 from memprof.formats.peak_sample import with_peak
+from memprof.formats.recording.accesses import read_accesses
 from memprof.formats.recording.history import read_history, sample_interval
 from memprof.formats.recording.reader import LARGEST, Recording
 from memprof.formats.recording.stacks import StackTree
@@ -30,19 +30,21 @@ def dump_of(recording: Recording) -> Dump:
     columns = {field.column: np.zeros(len(rows), np.uint64) for field in MIB_FIELDS}
     columns |= block_columns(recording, rows, tallies)
     lifetimes, missing = lifetime_columns(recording, rows, tallies, end_time)
+    accesses = read_accesses(recording, rows, columns)
     return Dump(
         version=max(RAW_FORMATS),
         segments=tuple(segment for segment, _ in recording.modules()),
         stack_ids=rows.contexts.astype(np.uint64),
         pc_stacks=tree.stacks(rows.contexts),
         stack_of_mib=np.arange(len(rows)),
-        columns=columns | lifetimes,
-        histograms=Ragged.blank(len(rows), np.uint64),
+        columns=columns | lifetimes | accesses.columns,
+        histograms=accesses.histograms,
+        byte_uses=accesses.byte_uses,
         processes=(_process(recording, rows, tallies, columns["peak_size"], end_time),),
         is_probed=True,
         token=int(header["token"]),
-        unmeasured=ACCESS_COLUMNS,
-        missing=missing,
+        unmeasured=() if accesses.columns else ACCESS_COLUMNS,
+        missing=missing | accesses.missing,
         sampled=int(header["sample_size"]) or None,
     )
 

@@ -42,7 +42,7 @@ def built_recorder(spare_folder: str) -> Path:
     """Return the library's path. It goes to `spare_folder` if the cache cannot hold it."""
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise MemprofError("the recorder is for x86-64 Linux only")
-    cached = cache_home().absolute() / "memprof" / "recorder" / _digest() / LIBRARY_NAME
+    cached = cache_home().absolute() / "memprof" / "recorder" / source_digest() / LIBRARY_NAME
     if os.path.isfile(cached) and not _loading_fault(cached):
         return cached
     with tempfile.TemporaryDirectory(dir=spare_folder) as workshop:
@@ -57,7 +57,7 @@ def built_recorder(spare_folder: str) -> Path:
     return library
 
 
-def _digest() -> str:
+def source_digest() -> str:
     """Return a hash of the source, the flags and glibc's version: machines may share a cache."""
     digest = hashlib.sha256(repr((COMPILE_FLAGS, link_flags(), platform.libc_ver())).encode())
     for source in sorted([*SOURCES.glob("*.[ch]"), *SOURCES.glob("*.def")]):

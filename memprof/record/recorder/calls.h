@@ -2,13 +2,12 @@
 #pragma once
 #include "accesses.h"
 #include "blocks.h"
+#include "padding.h"
 #include "recording.h"
 #include "sampling.h"
 
 // Where the allocator's code is, unless it is libc's, and the recorder's.
 INTERNAL struct range allocator_code, recorder_code;
-
-HOT size_t padded(size_t size) { return larger(size, size + block_padding); }
 
 // Whether the allocator made this call itself, on behalf of one that a wrapper is handling.
 HOT bool is_nested(u64 return_address) {

@@ -28,7 +28,9 @@ static void overwrite(void *place, const void *bytes, size_t size) {
   bool is_protected = !(protection & PROT_WRITE);
   if (!protection || (is_protected && SYSTEM(mprotect, page, length, protection | PROT_WRITE)))
     return;
-  copy_bytes(place, bytes, size);
+  // A word at a time, as other threads may be running.
+  for (size_t at = 0; at < size / sizeof(u64); at++)
+    STORE(((u64 *)place)[at], ((const u64 *)bytes)[at]);
   if (is_protected) SYSTEM(mprotect, page, length, protection);
 }
 

@@ -99,6 +99,7 @@ COLD static u64 wrap(struct signature signature, void *function, u64 *arguments,
   set_busy(true);
   u64 size = call(function, arguments);
   set_busy(false);
+  if (signature.kind == MEASURE) return without_padding((void *)arguments[signature.block], size);
   return size - (size >= block_padding ? block_padding : 0);
 }
 

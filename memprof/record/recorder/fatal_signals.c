@@ -92,6 +92,7 @@ void die_if_signalled(void) {
 }
 
 void watch_fatal_signals(void) {
+  if (is_watching) return;
   is_watching = counts_accesses && has_own_recording() && process.pid != 1;
   for (int number = 1; is_watching && number < NSIG; number++) {
     struct sigaction action;

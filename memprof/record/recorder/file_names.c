@@ -1,6 +1,7 @@
 #include "file_names.h"
 
 #include "options.h"
+#include "symbols.h"
 #include "system.h"
 
 #include <fcntl.h>
@@ -73,6 +74,10 @@ static long create_by_hand(u64 pid) {
   add_text(&recording_path, SUFFIX);
   make_parent_folders(raw_path.text);
   keep_earlier_files();
+  if (is_loaded_late()) { // the raw file is all that such a program leaves
+    recording_path.text[0] = '\0';
+    return SYSTEM(memfd_create, "memprof", MFD_CLOEXEC);
+  }
   long raw = create(raw_path.text);
   if (raw < 0) return raw;
   SYSTEM(write, raw, placeholder, sizeof placeholder - 1);

@@ -66,6 +66,23 @@ bool find_image(u64 address, struct image *image) {
   return for_each_object && for_each_object(check_object, &(struct search){address, image});
 }
 
+struct range find_note(const struct image *image, const char *name, u32 type) {
+  for (const Elf64_Phdr *part = image->parts; part < image->parts_end; part++) {
+    if (part->p_type != PT_NOTE) continue;
+    u64 unit = part->p_align == 8 ? 8 : 4;
+    u64 end = image->bias + part->p_vaddr + part->p_memsz;
+    for (u64 at = end - part->p_memsz; at + sizeof(Elf64_Nhdr) <= end;) {
+      const Elf64_Nhdr *note = (const Elf64_Nhdr *)at;
+      u64 content = round_up(at + sizeof *note + note->n_namesz, unit);
+      if (note->n_type == type && note->n_namesz == text_length(name) + 1 &&
+          is_same_text((const char *)(note + 1), name))
+        return (struct range){content, content + note->n_descsz};
+      at = round_up(content + note->n_descsz, unit);
+    }
+  }
+  return (struct range){0, 0};
+}
+
 struct range range_of(const struct image *image) {
   struct range range = {UINT64_MAX, 0};
   for (const Elf64_Phdr *part = image->parts; part < image->parts_end; part++) {

@@ -19,5 +19,8 @@ bool find_image(u64 address, struct image *image);
 // address is 0. Null if there is none.
 const Elf64_Phdr *find_part(const struct image *image, u32 type, u64 address);
 
+// The content of the module's ELF note of this name and type. Empty if it has none.
+struct range find_note(const struct image *image, const char *name, u32 type);
+
 struct range range_of(const struct image *image);
 struct range module_around(const void *address); // empty if it is in no module

@@ -1,12 +1,14 @@
 #include "lanes.h"
 
+enum { PAUSE_MICROSECONDS = 200 };
+
 struct lane *lanes[MOST_LANES];
 
-static u32 lane_limit, creation_lock;
+static u32 lane_limit, creation_lock, pause_lock;
 
 void begin_lanes(void) {
   fill_bytes((void *)lanes, 0, sizeof lanes);
-  creation_lock = 0;
+  creation_lock = pause_lock = 0;
   thread.has_lane = false;
   // The spare ones are for threads that were preempted in a lane.
   if (!lane_limit) lane_limit = (u32)smaller(2 * (u64)usable_cpu_count() + 4, MOST_LANES);
@@ -31,6 +33,7 @@ struct lane *find_free_lane(void) {
   }
   u32 attempts = 0;
   do {
+    while (LOAD(pause_lock)) sleep_microseconds(PAUSE_MICROSECONDS);
     for (u32 number = 0; number < lane_limit; number++) {
       struct lane *lane = lane_numbered(number);
       if (!lane) return NULL;
@@ -40,4 +43,25 @@ struct lane *find_free_lane(void) {
     }
   } while (keep_waiting(&attempts));
   return NULL;
+}
+
+void resume_lanes(u32 count) {
+  if (!count) return;
+  while (count--) unlock(&lanes[count]->lock);
+  unlock(&pause_lock);
+  thread.has_lane = false;
+}
+
+// All lanes are made first, so that no thread can slip through in a new one.
+u32 pause_lanes(void) {
+  thread.has_lane = true; // a signal handler that allocates must not wait for this thread
+  while (!try_lock(&pause_lock)) sleep_microseconds(PAUSE_MICROSECONDS);
+  u32 wanted = is_single_threaded() && !lanes[1] ? 1 : lane_limit;
+  u32 count = 0;
+  while (count < wanted && lane_numbered(count) && take_lock(&lanes[count]->lock)) count++;
+  if (count == wanted) return count;
+  while (count--) unlock(&lanes[count]->lock);
+  unlock(&pause_lock);
+  thread.has_lane = false;
+  return 0;
 }

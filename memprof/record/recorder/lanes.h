@@ -35,6 +35,11 @@ INTERNAL struct lane *lanes[MOST_LANES]; // the first ones; the rest are null
 void begin_lanes(void); // once the process has its file
 struct lane *find_free_lane(void);
 
+// Keeps all threads from allocating and freeing, for as long as it takes. Returns the number of
+// lanes, which `resume_lanes` needs, or 0 on failure. The calling thread holds no lane.
+u32 pause_lanes(void);
+void resume_lanes(u32 count);
+
 // Returns null if the recording has stopped, or if a signal handler has interrupted the recorder.
 HOT struct lane *enter_lane(void) {
   struct lane *lane = lanes[thread.lane];

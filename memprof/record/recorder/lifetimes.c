@@ -5,6 +5,7 @@
 #include "sampling.h"
 
 static struct rewritable written;
+static struct range scratch; // a program may ask for a dump any number of times
 
 struct gathering {
   u32 first_context, limit, now, cpu;
@@ -13,7 +14,10 @@ struct gathering {
   struct live_lifetimes *rows;
 };
 
-void begin_lifetimes(void) { written = (struct rewritable){0}; }
+void begin_lifetimes(void) {
+  written = (struct rewritable){0};
+  scratch = (struct range){0};
+}
 
 static void gather(const struct block *block, void *data) {
   struct gathering *all = data;
@@ -35,8 +39,12 @@ void write_live_lifetimes(struct block_map *map, u64 now) {
                           NULL};
   u64 contexts = all.limit - all.first_context;
   u64 size = round_up(1 + contexts * (sizeof *all.rows + sizeof *all.positions), PAGE);
-  all.rows = map_memory(size, NOT_INHERITED);
-  if (!all.rows) return;
+  if (size > scratch.end - scratch.start) {
+    u64 start = (u64)map_memory(2 * size, NOT_INHERITED);
+    if (!start) return;
+    scratch = (struct range){start, start + 2 * size};
+  }
+  all.rows = (void *)scratch.start;
   all.positions = (u32 *)(all.rows + contexts);
   for_each_block(map, gather, &all);
   void *room = begin_rewrite(&written, LIVE_LIFETIMES, 0, all.count * sizeof *all.rows);

@@ -2,11 +2,15 @@
 #pragma once
 #include "block_map.h"
 
+// Lanes read the clock at different moments, so a death can seem to come just before the birth.
+HOT u32 lifetime_of(const struct block *block, u32 now) {
+  return block->birth - now - 1 < 1000 ? 0 : now - block->birth;
+}
+
 // Adds `weight` blocks like this one, which end now on this CPU.
 HOT void add_lifetime(struct lifetimes *sums, const struct block *block, u64 weight, u32 now,
                       u32 cpu) {
-  // Lanes read the clock at different moments, so a death can seem to come just before the birth.
-  u32 lifetime = block->birth - now - 1 < 1000 ? 0 : now - block->birth;
+  u32 lifetime = lifetime_of(block, now);
   u64 compared = sums->count ? weight : 0; // with the block that ended before it
   sums->shortest = sums->count ? (u32)smaller(sums->shortest, lifetime) : lifetime;
   sums->longest = (u32)larger(sums->longest, lifetime);

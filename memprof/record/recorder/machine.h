@@ -87,3 +87,35 @@ static inline void copy_bytes(void *to, const void *from, size_t size) {
 static inline void fill_bytes(void *to, int byte, size_t size) {
   __asm__ volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(byte) : "memory");
 }
+
+// A bit for each byte of the word that is not zero.
+static inline u8 nonzero_bytes(u64 word) {
+  typedef char bytes __attribute__((vector_size(16)));
+  typedef u64 words __attribute__((vector_size(16)));
+  return (u8)~__builtin_ia32_pmovmskb128((bytes)((bytes)(words){word, 0} == (bytes){0}));
+}
+
+// All 8 bits of each byte that has its bit in the mask.
+static inline u64 bits_of_bytes(u8 mask) {
+  const u64 each_byte = 0x0101010101010101;
+  u64 own_bits = mask * each_byte & 0x8040201008040201;
+  return ((own_bits + 0x7f * each_byte) >> 7 & each_byte) * 0xff;
+}
+
+enum { ATOMIC_REACH = 48 };
+
+// Whether the next few bytes of code seem to hold an exchange, or an instruction with a lock
+// prefix, on memory. It does not decode them, so it can say yes in error.
+static inline bool starts_atomic_operation(const u8 *code) {
+  enum { LOCK = 0xf0, SIZE_PREFIX = 0x66, LONGEST = 6, TO_REGISTER = 0xc0 };
+  for (const u8 *at = code; at < code + ATOMIC_REACH - LONGEST; at++) {
+    if (at[0] >> 1 == 0x86 >> 1 && at[1] < TO_REGISTER) return true;
+    if (at[0] != LOCK) continue;
+    const u8 *opcode = at + 1 + (at[1] == SIZE_PREFIX);
+    opcode += *opcode >> 4 == 4; // REX
+    bool is_arithmetic = (*opcode < 0x38 && *opcode % 8 < 2) || *opcode >> 2 == 0x80 >> 2 ||
+                         *opcode >> 1 == 0xf6 >> 1 || *opcode >= 0xfe;
+    if (is_arithmetic ? opcode[1] < TO_REGISTER : *opcode == 0x0f && opcode[1] >= 0xab) return true;
+  }
+  return false;
+}

@@ -64,6 +64,5 @@ EXPORTED void *realloc(void *block, size_t size) {
 
 EXPORTED size_t malloc_usable_size(void *block) {
   current_mode();
-  size_t size = next.malloc_usable_size(block);
-  return size - (size >= block_padding ? block_padding : 0);
+  return without_padding(block, next.malloc_usable_size(block));
 }

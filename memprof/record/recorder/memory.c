@@ -47,6 +47,14 @@ void *map_memory(u64 size, enum heritage heritage) {
   return address < 0 ? NULL : (void *)address;
 }
 
+void list_own_memory(struct range range) {
+  if (!take_lock(&lock)) return;
+  if (mapping_count < MOST_MAPPINGS) list_mapping(range, INHERITED);
+  unlock(&lock);
+}
+
+void exclude_from_core(void *start, u64 size) { SYSTEM(madvise, start, size, MADV_DONTDUMP); }
+
 void clear_memory(void *start, u64 size) {
   if (SYSTEM(madvise, start, size, MADV_DONTNEED)) fill_bytes(start, 0, size); // after mlockall
 }

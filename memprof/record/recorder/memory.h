@@ -9,6 +9,9 @@ void begin_memory(void); // once the process has its file
 
 void *map_memory(u64 size, enum heritage heritage); // zeroed
 
+void list_own_memory(struct range range); // that was mapped elsewhere, and is inherited
+void exclude_from_core(void *start, u64 size);
+
 // Lets the kernel take the pages back. They stay mapped, and read as zero.
 void clear_memory(void *start, u64 size);
 

@@ -17,22 +17,10 @@ static struct arena arena;
 static u32 lock;
 
 static void read_build_id(const struct image *image, struct segment *segment) {
-  for (const Elf64_Phdr *part = image->parts; part < image->parts_end; part++) {
-    if (part->p_type != PT_NOTE) continue;
-    u64 unit = part->p_align == 8 ? 8 : 4;
-    u64 end = image->bias + part->p_vaddr + part->p_memsz;
-    for (u64 at = end - part->p_memsz; at + sizeof(Elf64_Nhdr) <= end;) {
-      const Elf64_Nhdr *note = (const Elf64_Nhdr *)at;
-      u64 content = round_up(at + sizeof *note + note->n_namesz, unit);
-      if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
-          is_same_text((const char *)(note + 1), "GNU") &&
-          note->n_descsz <= sizeof segment->build_id) {
-        segment->build_id_size = note->n_descsz;
-        copy_bytes(segment->build_id, (const void *)content, note->n_descsz);
-      }
-      at = round_up(content + note->n_descsz, unit);
-    }
-  }
+  struct range id = find_note(image, "GNU", NT_GNU_BUILD_ID);
+  if (id.end - id.start > sizeof segment->build_id) return;
+  segment->build_id_size = id.end - id.start;
+  copy_bytes(segment->build_id, (const void *)id.start, segment->build_id_size);
 }
 
 // The loader has no name for the program, and keeps a relative name as it was given.

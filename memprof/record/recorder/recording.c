@@ -4,6 +4,7 @@
 #include "blocks.h"
 #include "contexts.h"
 #include "lifetimes.h"
+#include "live_figures.h"
 #include "timeline.h"
 
 #include <sys/prctl.h>
@@ -72,11 +73,11 @@ static void set_ending(enum ending_kind kind, u64 number) {
 }
 
 // Adds what only the end can tell. After a failed exec it is called again, so it changes no count.
-static void write_final_figures(void) {
+static void write_final_figures(bool is_last) {
   u64 now = milliseconds();
   mark_time(now, true);
   // A signal handler may have interrupted this thread while it held a lock.
-  if (!thread.has_lane) write_live_lifetimes(&heap_blocks, now);
+  if (!thread.has_lane) write_live_figures(now, is_last);
 }
 
 // Only one thread at a time may write the final figures.
@@ -96,8 +97,9 @@ void finish_recording(enum ending_kind kind, u64 number) {
   if (!has_own_recording()) return;
   set_ending(kind, number);
   if (!take_ending_lock()) return;
-  if (__atomic_exchange_n(&process.mode, PASSING, __ATOMIC_ACQ_REL) != PASSING) {
-    write_final_figures();
+  if (LOAD(process.mode) != PASSING) {
+    write_final_figures(true);
+    STORE(process.mode, PASSING);
     trim_file();
   }
   release_ending_lock();
@@ -107,7 +109,7 @@ void expect_ending(enum ending_kind kind, u64 number) {
   if (!has_own_recording()) return;
   set_ending(kind, number);
   if (!take_ending_lock()) return;
-  if (LOAD(process.mode) != PASSING) write_final_figures();
+  if (LOAD(process.mode) != PASSING) write_final_figures(false);
   release_ending_lock();
 }
 

@@ -6,13 +6,16 @@ enum { FILE_VERSION = 2, RSS_SAMPLES = 256, CONTEXT_BITS = 24 };
 
 enum flag {
   IS_FORKED = 1,
-  IS_INSTRUMENTED = 2,      // its code counts accesses
-  HAS_OWN_ALLOCATOR = 4,    // the program defines malloc, so its calls may not reach the recorder
-  MISSED_BLOCKS = 8,        // a signal handler allocated or freed while the recorder was at work
-  HAS_SANITIZER = 16,       // it is recorded through the hooks of a sanitizer's runtime
-  RAN_OUT_OF_ROOM = 32,     // recording stopped early: no memory, disk space or context numbers
-  WAS_STUCK = 64,           // recording stopped early: a thread never released a lock
-  HAS_LIVE_LIFETIMES = 128, // LIVE_LIFETIMES covers the blocks that are still live
+  IS_INSTRUMENTED = 2,       // its code counts accesses
+  HAS_OWN_ALLOCATOR = 4,     // the program defines malloc, so its calls may not reach the recorder
+  MISSED_BLOCKS = 8,         // a signal handler allocated or freed while the recorder was at work
+  HAS_SANITIZER = 16,        // it is recorded through the hooks of a sanitizer's runtime
+  RAN_OUT_OF_ROOM = 32,      // recording stopped early: no memory, disk space or context numbers
+  WAS_STUCK = 64,            // recording stopped early: a thread never released a lock
+  HAS_LIVE_LIFETIMES = 128,  // LIVE_LIFETIMES covers the blocks that are still live
+  COUNTS_ACCESSES = 1 << 16, // and the recorder knows how to read the counters
+  COUNTS_CELLS = 1 << 17,    // it has exact histograms, the uses of bytes and spare bytes
+  HAS_CAPPED_COUNTS = 1 << 18, // it has LLVM's histograms, which stop at 255 in each block
 };
 
 enum ending_kind { RUNNING, EXIT, SIGNAL, CRASH, EXEC };
@@ -38,7 +41,22 @@ struct header {
   u64 rss[RSS_SAMPLES]; // at each multiple of `rss_interval`; 0 if not read
 };
 
-enum extent_kind { UNUSED, MODULES, NODES, CONTEXTS, TALLIES, HISTORY, LIVE_LIFETIMES, OWN_MEMORY };
+enum extent_kind {
+  UNUSED,
+  MODULES,
+  NODES,
+  CONTEXTS,
+  TALLIES,
+  HISTORY,
+  LIVE_LIFETIMES,
+  OWN_MEMORY,
+  ACCESSES = 32,
+  LIVE_ACCESSES,
+  HISTOGRAM_RUNS,
+  HISTOGRAM_COUNTS,
+  BYTE_USE_RUNS,
+  BYTE_USES,
+};
 
 // The file goes on with extents. Each has this head, and then records of one kind.
 struct extent {
@@ -104,3 +122,22 @@ struct live_lifetimes {
 };
 
 // OWN_MEMORY: a `struct range` for each anonymous mapping that the recorder has made.
+
+struct figure {
+  u64 total, least, most;
+};
+
+// ACCESSES: of the blocks of one context that were freed in one lane. The densities are LLVM's.
+// LIVE_ACCESSES: the same for those that were live at the end. Like all the tables below, it
+// counts only if HAS_LIVE_LIFETIMES is set.
+struct access_sums {
+  u64 context, count;
+  struct figure accesses, density, lifetime_density;
+  u64 spare_size;
+};
+
+// HISTOGRAM_RUNS: the next `length` u64 of HISTOGRAM_COUNTS are a context's cells from `first` on.
+// All other cells are 0. BYTE_USE_RUNS does the same for the u16 of BYTE_USES, one for each byte.
+struct run {
+  u64 context, first, length;
+};

@@ -1,6 +1,7 @@
 #include "sanitizers.h"
 
 #include "calls.h"
+#include "counting.h"
 #include "symbols.h"
 
 typedef void allocation_hook(void *block, size_t size);
@@ -47,7 +48,7 @@ static void on_allocation(void *block, size_t size) {
   if (thread.is_busy || !is_hooked()) return;
   set_busy(true);
   if (!LOAD(has_learned) && !__atomic_exchange_n(&has_learned, true, __ATOMIC_ACQ_REL))
-    learn_resize_path();
+    learn_resize_path(), learn_llvm_counters();
   if (resized.block) record_held_back(&(struct block){0});
   resized.block = block;
   resized.size = size;

@@ -1,9 +1,11 @@
 #include "start.h"
 
 #include "calls.h"
+#include "counting.h"
 #include "divert.h"
 #include "endings.h"
 #include "extensions.h"
+#include "late_start.h"
 #include "sanitizers.h"
 
 #include <sys/auxv.h>
@@ -32,7 +34,7 @@ static void find_allocator(void) {
 // A plug-in that is opened with RTLD_DEEPBIND looks in the allocator before it looks here.
 static void divert_allocator(void) {
   const loaded_module *own = own_module();
-  const loaded_module *allocator = module_defining(own->l_next, "malloc");
+  const loaded_module *allocator = module_defining(first_library(), "malloc");
   for (size_t at = 0; at < COUNT_OF(standard); at++)
     standard[at].wrapper = address_in(own, standard[at].name);
   divert_lookups(allocator, standard, COUNT_OF(standard));
@@ -52,14 +54,22 @@ static void start(char **environment) {
   start_images();
   start_rules();
   read_options(environment);
-  start_accesses();
+  apply_built_in_options(environment);
   if (install_sanitizer_hooks()) {
     begin_recording(HOOKED, HAS_SANITIZER);
+    start_counting_with_llvm();
     return;
   }
-  bool is_bypassed = module_defining(first_module(), "malloc") != own_module();
+  bool is_bypassed =
+      find_symbol(first_module(), "malloc") ||
+      (!is_loaded_late() && module_defining(first_module(), "malloc") != own_module());
+  if (is_loaded_late()) {
+    has_unpadded_blocks = true;
+    take_over_exports();
+  }
   divert_allocator();
   begin_recording(options.sample_size ? SAMPLING : RECORDING, is_bypassed ? HAS_OWN_ALLOCATOR : 0);
+  start_counting();
 }
 
 enum mode start_recorder(void) {

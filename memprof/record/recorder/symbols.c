@@ -75,6 +75,28 @@ loaded_module *module_defining(loaded_module *first, const char *name) {
   return first;
 }
 
+bool is_loaded_late(void) { return !module_defining(own_module(), "gnu_get_libc_version"); }
+
+loaded_module *first_library(void) {
+  return (is_loaded_late() ? first_module() : own_module())->l_next;
+}
+
+static struct {
+  const char *name;
+  void *address;
+} kept[MOST_KEPT];
+static size_t kept_count;
+
+void keep_definition(const char *name) {
+  if (kept_count == MOST_KEPT) return;
+  kept[kept_count].name = name;
+  kept[kept_count].address = next_definition(name);
+  kept_count++;
+}
+
 void *next_definition(const char *name) {
-  return address_in(module_defining(own_module()->l_next, name), name);
+  for (size_t at = 0; at < kept_count; at++)
+    if (is_same_text(kept[at].name, name)) return kept[at].address;
+  loaded_module *module = module_defining(first_library(), name);
+  return module == own_module() ? NULL : address_in(module, name);
 }

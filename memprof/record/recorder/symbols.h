@@ -23,3 +23,11 @@ loaded_module *module_defining(loaded_module *first, const char *name);
 
 // The definition that the program would have got without the recorder, or null.
 void *next_definition(const char *name);
+// Makes `next_definition` go on giving this answer after the function has been diverted.
+enum { MOST_KEPT = 256 };
+void keep_definition(const char *name);
+
+// Whether the recorder comes after libc, as when an instrumented program loads its own copy.
+bool is_loaded_late(void);
+// The first library whose functions the recorder stands in front of.
+loaded_module *first_library(void);
