@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from memprof.record.signals import SignalInbox
 
 _LARGEST_SAMPLE = 1 << 30
+_TRIFLE = 1 << 20  # bytes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -107,15 +108,19 @@ def _record(command: list[str], args: argparse.Namespace, inbox: "SignalInbox") 
 
 
 def _print_summary(heap: "Heap", args: argparse.Namespace) -> None:
-    from memprof.analysis.findings.health import warn_of_blind_spots
+    from memprof.analysis.findings.health import blind_spots
     from memprof.analysis.overview import overview
     from memprof.analysis.sites.attribution import attribute
     from memprof.analysis.top import Query
+    from memprof.base.notices import warn
     from memprof.output.terminal.layout import Style
     from memprof.output.terminal.summary import summary
 
     attribution, query = attribute(heap), Query(limit=args.n, options=options.sites_of(args))
-    warn_of_blind_spots(attribution)
+    is_script = len(heap.processes) > 1
+    for spot in blind_spots(attribution):  # a script's shell and tools are usually stripped
+        is_trifle = is_script and spot.kind == "unnamed bytes" and spot.total_size < _TRIFLE
+        warn(spot.message, spot.kind, is_minor=spot.is_minor or is_trifle)
     sys.stderr.write(f"\n{summary(overview(attribution, query), Style.of(sys.stderr))}\n")
 
 

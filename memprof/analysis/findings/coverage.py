@@ -7,6 +7,7 @@ from memprof.analysis.table import Labels, Numbers, Table
 from memprof.analysis.tables.cumulative import cumulative
 from memprof.base.arrays import Index, sum_by
 from memprof.model.heap import Heap
+from memprof.model.modules import ALLOCATOR_PC
 
 
 def calling_modules(heap: Heap) -> Index:
@@ -38,5 +39,9 @@ def module_table(heap: Heap) -> Table:
 
 
 def modules_by_size(heap: Heap) -> Table:
-    table = module_table(heap)
-    return table.take(table.order_by("is_program", "total_size", "cumulative_size"))
+    """Leaves out "no module" if only the allocator's stand-in frame lies there."""
+    table, locations = module_table(heap), heap.locations
+    is_listed = np.array([module.is_real for module in heap.modules], bool)
+    is_listed[locations.modules[locations.addresses != ALLOCATOR_PC]] = True
+    order = table.order_by("is_program", "total_size", "cumulative_size")
+    return table.take(order[is_listed[order]])

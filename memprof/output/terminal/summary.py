@@ -54,7 +54,7 @@ def _peak_lines(heap: Heap) -> Iterator[str]:
 def _ending_lines(heap: Heap) -> Iterator[str]:
     """How the processes ended that did not exit with 0."""
     endings = Counter(process.ending for process in heap.processes)
-    del endings[Ending("exit", 0)]
+    del endings[Ending("exit", 0)], endings[Ending("exec")]
     examples = {process.ending: process for process in reversed(heap.processes)}
     for ending, count in endings.most_common(3):
         process = examples[ending]
