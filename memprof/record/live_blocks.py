@@ -17,7 +17,7 @@ from memprof.schemas.recording import CONTEXT_BITS
 
 _ROOT_WORDS, _LEAF_WORDS = 1 << 17, 1 << 18
 _WORDS_IN_PAGE = PAGE // 8
-_ADDRESS_MASK = np.uint64((1 << 56) - 1)  # a directory word without its lock
+_ADDRESS_MASK = np.uint64((1 << 47) - 1)  # a directory word without its lock and hint
 _LARGE_BLOCK = 0xFFFF
 # A page's table, counted in 16-bit words.
 _COUNT, _CAPACITY, _LARGE_HIGH, _LARGE_LOW, _OFFSETS = 0, 1, 3, 4, 6

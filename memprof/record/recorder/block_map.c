@@ -92,7 +92,7 @@ void note_idle_page(struct block_map *map, u64 *word) {
     unlock(&map->lock);
     table = NULL;
   }
-  STORE(*oldest, (u64)table);
+  release_page(oldest, table);
 }
 
 static void visit_leaf(struct directory_leaf *leaf, u64 start,
@@ -107,7 +107,7 @@ static void visit_leaf(struct directory_leaf *leaf, u64 start,
         struct block block = block_at(table, at, start + page * PAGE + table->offsets[at]);
         visit(&block, data);
       }
-      STORE(*word, (u64)table);
+      release_page(word, table);
     }
   }
 }

@@ -1,8 +1,9 @@
 // A map from the address of each live block to its size, context and birth, in 12 bytes a block.
 //
 // A two-level directory has a word for each page, which points to a table of the blocks that start
-// in that page. The word's top byte is the table's lock. Blocks in one map must not overlap.
-// memprof/record/live_blocks.py reads these structures from outside the process.
+// in that page. The word's top byte is the table's lock, and below that is a hint of its capacity.
+// Blocks in one map must not overlap. memprof/record/live_blocks.py reads these structures from
+// outside the process.
 #pragma once
 #include "memory.h"
 #include "process.h"
@@ -11,6 +12,7 @@ enum {
   LEAF_BITS = 18,
   ROOT_BITS = ADDRESS_BITS - PAGE_BITS - LEAF_BITS,
   LOCK_SHIFT = 56,
+  LARGEST_HINT = (1 << (LOCK_SHIFT - ADDRESS_BITS)) - 1,
   LARGE_BLOCK = 0xffff,
   CPU_MASK = 0xff,
   IDLE_PAGES = 64,
@@ -85,7 +87,27 @@ HOT bool try_lock_page(u64 *word) { // NOLINT(readability-non-const-parameter): 
 }
 
 HOT struct page_table *table_in(u64 word) {
-  return (struct page_table *)(word % (1UL << LOCK_SHIFT));
+  return (struct page_table *)(word % (1UL << ADDRESS_BITS));
+}
+
+// Stores the table in its word, and so unlocks the page.
+HOT void release_page(u64 *word, const struct page_table *table) { // NOLINT: `word` is written
+  u64 hint = table ? smaller(table->capacity, LARGEST_HINT) : 0;
+  STORE(*word, hint << ADDRESS_BITS | (u64)table);
+}
+
+// Starts to load the lines that a look-up will probably need, so that their cache misses overlap.
+// Allocators fill a page in the order of its addresses, so a block's place can be guessed.
+HOT void prefetch_block(struct block_map *map, u64 address) {
+  const u64 *word = directory_word(map, address);
+  u64 seen = word ? LOAD(*word) : 0;
+  u64 capacity = seen >> ADDRESS_BITS & LARGEST_HINT;
+  u64 position = address % PAGE * capacity / PAGE;
+  u64 offsets = (u64)table_in(seen) + sizeof(struct page_table);
+  __builtin_prefetch(table_in(seen), 1);
+  __builtin_prefetch((const void *)(offsets + position * sizeof(u16)), 1);
+  __builtin_prefetch(
+      (const void *)(offsets + capacity * sizeof(u16) + position * sizeof(struct block_entry)), 1);
 }
 
 HOT struct block_entry *entries_of(struct page_table *table) {
@@ -119,7 +141,7 @@ HOT bool insert_block(struct block_map *map, const struct block *block, struct b
     if (UNLIKELY(!table || count > table->capacity))
       table = grow_page_table(map, block->address, table);
     if (UNLIKELY(!table)) {
-      STORE(*word, (u64)table_in(*word));
+      release_page(word, table_in(*word));
       return false;
     }
   }
@@ -132,7 +154,7 @@ HOT bool insert_block(struct block_map *map, const struct block *block, struct b
       (struct block_entry){block->context | block->cpu << CONTEXT_BITS, block->birth,
                            (u16)smaller(block->size, LARGE_BLOCK)};
   table->count = (u16)count;
-  STORE(*word, (u64)table);
+  release_page(word, table);
   return true;
 }
 
@@ -154,7 +176,7 @@ HOT bool remove_block(struct block_map *map, u64 address, struct block *block) {
     becomes_idle = !last && !table->is_idle;
     table->is_idle |= becomes_idle;
   }
-  STORE(*word, (u64)table);
+  release_page(word, table);
   if (UNLIKELY(becomes_idle)) note_idle_page(map, word);
   return position < count;
 }

@@ -90,6 +90,7 @@ HOT struct tally *take_block(struct lane *lane, void *address, struct block *old
 }
 
 void record_allocation(const struct frame *caller, void *address, u64 size) {
+  prefetch_block(&heap_blocks, (u64)address);
   struct lane *lane = enter_lane();
   if (UNLIKELY(!lane)) return;
   struct block made;
@@ -101,6 +102,7 @@ void record_allocation(const struct frame *caller, void *address, u64 size) {
 }
 
 void record_free(void *address) {
+  prefetch_block(&heap_blocks, (u64)address);
   struct lane *lane = enter_lane();
   if (UNLIKELY(!lane)) return;
   struct block old;
@@ -120,6 +122,7 @@ struct origin origin_of(const struct frame *caller) {
 
 struct block begin_resize(void *address) {
   struct block old = {0};
+  prefetch_block(&heap_blocks, (u64)address);
   struct lane *lane = enter_lane();
   if (!lane) return old;
   if (counts_accesses) advance_clock(lane);

@@ -104,12 +104,20 @@ HOT void add_special_frame(struct unwinder *unwinder, struct walk *walk, enum ro
   walk->is_in_generated_code = role == GENERATED;
 }
 
+// The first memo is always there to be tried, so it must stop matching.
+static void forget_memos(struct unwinder *unwinder) {
+  fill_bytes(unwinder->memo_sets, 0, sizeof unwinder->memo_sets);
+  fill_bytes(unwinder->latest_memos, 0, sizeof unwinder->latest_memos);
+  unwinder->memos[0] = unwinder->memo_words = 0;
+}
+
+HOT const struct memo *memo_at(const struct unwinder *unwinder, u16 position) {
+  return (const void *)&unwinder->memos[(size_t)position * MEMO_ALIGNMENT];
+}
+
 static void remember(struct unwinder *unwinder, u32 *set, u32 tag, const struct memo *head) {
   u32 words = (u32)round_up(sizeof *head / 8 + head->check_count, MEMO_ALIGNMENT);
-  if (unwinder->memo_words + words > MEMO_WORDS) {
-    fill_bytes(unwinder->memo_sets, 0, sizeof unwinder->memo_sets);
-    unwinder->memo_words = 0;
-  }
+  if (unwinder->memo_words + words > MEMO_WORDS) forget_memos(unwinder);
   struct memo *memo = (struct memo *)&unwinder->memos[unwinder->memo_words];
   *memo = *head;
   copy_bytes(memo->checks, unwinder->checks, head->check_count * sizeof(u64));
@@ -184,24 +192,31 @@ HOT u64 key_of(struct unwinder *unwinder, const struct frame *caller) {
 COLD static void forget_addresses(struct unwinder *unwinder) {
   unwinder->unload_count = LOAD(unload_count);
   fill_bytes(&unwinder->rules, 0, sizeof unwinder->rules);
-  fill_bytes(unwinder->memo_sets, 0, sizeof unwinder->memo_sets);
-  unwinder->memo_words = 0;
+  forget_memos(unwinder);
 }
 
-struct origin find_origin(struct unwinder *unwinder, const struct frame *caller) {
-  if (UNLIKELY(unwinder->unload_count != LOAD(unload_count))) forget_addresses(unwinder);
+COLD static struct origin search_memos(struct unwinder *unwinder, const struct frame *caller,
+                                       u16 *latest) {
   u64 key = key_of(unwinder, caller);
   u32 *set = unwinder->memo_sets[key >> (64 - MEMO_SET_BITS)];
   u32 tag = (u16)(key >> 32) | 1;
   for (u32 way = 0; way < MEMO_WAYS; way++) {
     u32 entry = set[way];
-    const struct memo *memo = (const void *)&unwinder->memos[(size_t)(u16)entry * MEMO_ALIGNMENT];
+    const struct memo *memo = memo_at(unwinder, (u16)entry);
     if (entry >> POSITION_BITS != tag || !is_repeated(memo, caller)) continue;
     if (way) {
       set[way] = set[way - 1];
       set[way - 1] = entry;
     }
+    *latest = (u16)entry;
     return memo->origin;
   }
   return walk_stack(unwinder, caller, set, tag);
+}
+
+struct origin find_origin(struct unwinder *unwinder, const struct frame *caller) {
+  if (UNLIKELY(unwinder->unload_count != LOAD(unload_count))) forget_addresses(unwinder);
+  u16 *latest = &unwinder->latest_memos[mix(caller->sp, caller->pc) >> (64 - LATEST_BITS)];
+  const struct memo *memo = memo_at(unwinder, *latest);
+  return is_repeated(memo, caller) ? memo->origin : search_memos(unwinder, caller, latest);
 }

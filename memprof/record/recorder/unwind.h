@@ -11,6 +11,7 @@
 enum {
   MEMO_SET_BITS = 12,
   MEMO_WAYS = 4,
+  LATEST_BITS = 10,
   MEMO_WORDS = 1 << 18,
   MOST_STEPS = 2 * MOST_FRAMES,
   MOST_CHECKS = 3 * MOST_STEPS,
@@ -25,6 +26,7 @@ struct origin {
 struct unwinder {
   struct rules rules;
   u32 memo_sets[1 << MEMO_SET_BITS][MEMO_WAYS];
+  u16 latest_memos[1 << LATEST_BITS]; // by pc and sp alone; tried first
   u64 memos[MEMO_WORDS];
   u32 memo_words;
   u32 unload_count;
