@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from memprof.symbols.x86.machine_code import MachineCode
     from memprof.symbols.x86.result_flow import Flow
 
-MOST_WRAPPERS = 16  # calls in a row that hand one block on
+MOST_WRAPPERS = 16  # consecutive callers that return the same block
 _TOPIC = "block-uses-7"  # in the cache; raise the number when any answer changes
 
 
@@ -106,7 +106,7 @@ class _Reader:
 
 
 def _chains_at(binaries: Binaries, match: Match, addresses: list[int]) -> dict[int, InlineChain]:
-    with suppress(MemprofError):  # damage that no frame of the profile lies in is no fault
+    with suppress(MemprofError):  # ignore damage outside the profile's frames
         if dwarf := binaries.open_dwarf(match):
             with dwarf:
                 return dict(

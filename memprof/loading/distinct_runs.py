@@ -16,11 +16,16 @@ from memprof.model.dump import Dump
 from memprof.model.heap import Heap
 from memprof.model.identities import RunIdentity
 from memprof.model.processes import RecordedProcess
+from memprof.schemas.mib import MEASURED_FIELDS
 
 if TYPE_CHECKING:  # it is imported only when an index is read
     from memprof.formats.indexed.reader import IndexFile
 
-_SAMPLED_STACKS = 64
+# Merged files store these hashes, so they must never change. Hashing all of a dump would cost as
+# much as merging it. Its load addresses alone tell most runs apart, and these parts the rest.
+_HEAD_STACKS = 64
+_HEAD_ROWS = 512
+_WHOLE_COLUMNS = ("total_size", "total_access_count", "total_lifetime", "dealloc_timestamp")
 
 
 def merged_once(reading: Reading, merge: Callable[[], Heap], can_restart: bool = True) -> Heap:
@@ -82,20 +87,17 @@ def _of_dump(dump: Dump) -> Sequence[RunIdentity]:
         last_time = max((int(p.times.max(initial=0)) for p in dump.processes), default=0)
         progress = (last_time + int(dump.columns["alloc_count"].sum())) % 2**64
         return [RunIdentity(dump.token, progress=progress)]
-    # Hashing all the bytes would cost as much as merging them. The load addresses alone tell most
-    # runs apart, and the times and counts the rest.
-    first = dump.pc_stacks.take(np.arange(min(len(dump.pc_stacks), _SAMPLED_STACKS)))
-    stacks = [pcs for _, pcs in first.blocks()]
-    figures = _sums([*dump.columns.values(), dump.histograms.values])
-    return [_hashed((dump.version, dump.segments, dump.note, figures), *stacks)]
+    first = dump.pc_stacks.take(np.arange(min(len(dump.pc_stacks), _HEAD_STACKS)))
+    facts = dump.version, dump.note and dump.note.runs, list(map(tuple, dump.segments))
+    figures = _figures(dump.columns, dump.histograms.values)
+    return [_hashed(facts, figures, *(pcs for _, pcs in first.blocks()))]
 
 
 def _of_heap(heap: Heap) -> Sequence[RunIdentity]:
     origin = heap.origin
     if known := origin.identities or _of_old_merge(heap.processes, not origin.lacks_probe):
         return known
-    figures = _sums([*heap.mibs.columns.values(), heap.mibs.histograms.values])
-    return [_hashed((heap.runs, figures), heap.ids)]
+    return [_hashed(heap.runs, _figures(heap.mibs.columns, heap.mibs.histograms.values), heap.ids)]
 
 
 def _of_old_merge(processes: Sequence[RecordedProcess], lists_all: bool) -> list[RunIdentity]:
@@ -111,6 +113,14 @@ def _of_index(file: "IndexFile") -> list[RunIdentity]:
     counters = file.has_counters and os.path.realpath(file.name)  # which are not compared
     facts = (figures, profile.data_access, counters)
     return [_hashed(facts, profile.guids, profile.frame_hashes())]
+
+
+def _figures(columns: dict[str, Array], histogram_cells: Array) -> Array:
+    """Return the first values of LLVM's columns, and checksums of all values of a few."""
+    heads = [columns[f.column][:_HEAD_ROWS] for f in MEASURED_FIELDS if f.column in columns]
+    sums = np.array(_sums(columns[name] for name in _WHOLE_COLUMNS), np.uint64)
+    parts = [*heads, histogram_cells[:_HEAD_ROWS], sums]
+    return np.concatenate(parts, dtype=np.uint64, casting="unsafe")
 
 
 def _sums(arrays: Iterable[Array]) -> list[int]:

@@ -1,4 +1,4 @@
-"""The true profile: each call context once, in terms that no process's layout can change."""
+"""A merged profile: each call context once, independent of where modules were loaded."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -68,7 +68,7 @@ class Heap:
         return self.mibs.total("total_size")
 
     def only(self, chosen: Mask) -> "Heap":
-        """Some of the contexts. Modules and locations keep their numbers."""
+        """Return a heap with only the chosen contexts. Modules and locations keep their numbers."""
         ids = set(self.ids[chosen].tolist()) if self.holders else set()
         return replace(
             self,
@@ -83,4 +83,5 @@ class Heap:
         )
 
     def locations_of(self, module: int) -> Index:
+        """Return the numbers of the locations in a module."""
         return np.flatnonzero(self.locations.modules == module)

@@ -1,4 +1,4 @@
-"""The merge core: any number of dumps and heaps in, one heap out, the same in any order."""
+"""Merge any number of dumps and heaps into one heap. The result does not depend on their order."""
 
 import hashlib
 from collections.abc import Sequence
@@ -103,7 +103,7 @@ class Merger:
             self._types.add(rows, heap.types)
 
     def result(self) -> Heap:
-        """This uses the merger up, so that the contexts are not held twice."""
+        """Return the merged heap. The merger cannot be used afterwards: its arrays are reused."""
         stacks = self._contexts.rows
         del self._contexts, self._known
         modules, locations, renumbered = self._sorted_locations(stacks)
@@ -123,6 +123,7 @@ class Merger:
         )
 
     def add_runs(self, runs: int) -> None:
+        """Add to the count of runs, which `add_dump` leaves to its caller."""
         self._origin = self._origin.joined(HeapOrigin(runs=runs))
 
     def _number_module(self, module: Module) -> int:
@@ -145,7 +146,7 @@ class Merger:
         return numbers
 
     def _known_contexts(self, stacks: PcStacks, mappings: Sequence[Mapping]) -> Index:
-        """The row of each stack that was seen before, or -1. Any stack may be passed over."""
+        """Return the row of each known stack, or -1. As a shortcut, it may miss some."""
         modules = np.array([*(self._module_numbers.get(m.module.key, -1) for m in mappings), -1])
         if not len(self._contexts) or len(stacks) < FEWEST_TO_RECOGNIZE or modules[0] < 0:
             return np.full(len(stacks), -1)
@@ -202,6 +203,7 @@ class Merger:
 
 
 def merge_heaps(*heaps: Heap) -> Heap:
+    """Return the sum of the heaps, with its contexts sorted and distinct."""
     merger = Merger()
     for heap in heaps:
         merger.add_heap(heap)
@@ -209,7 +211,7 @@ def merge_heaps(*heaps: Heap) -> Heap:
 
 
 def _ranked(processes: list[RecordedProcess]) -> list[RecordedProcess]:
-    """Largest peak first, and no more timelines by context than a heap keeps."""
+    """Sort by peak, largest first, and drop the per-context timelines past MOST_TIMELINES."""
     ranked = sorted(
         processes,
         key=lambda p: (-p.peak_size, p.pid, p.name, p.times.tobytes(), p.changes is None),
@@ -218,7 +220,7 @@ def _ranked(processes: list[RecordedProcess]) -> list[RecordedProcess]:
 
 
 def better_chain(one: InlineChain, other: InlineChain) -> InlineChain:
-    """DWARF's names win over a symbol table's, and those over none."""
+    """Return the better of two chains: DWARF's, else a symbol table's, else an empty one."""
     return max(one, other, key=lambda frames: (bool(frames) and frames[0].from_dwarf, frames))
 
 

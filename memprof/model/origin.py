@@ -21,10 +21,6 @@ class HeapOrigin(NamedTuple):
     identities: tuple[RunIdentity, ...] = ()  # of its runs, sorted; the loader sets them
 
     @property
-    def is_index(self) -> bool:
-        return not self.has_addresses
-
-    @property
     def raw_version(self) -> int:
         """The newest raw version among the sources. Only a heap with addresses has one."""
         assert self.newest_version is not None

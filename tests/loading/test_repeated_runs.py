@@ -8,6 +8,8 @@ import shutil
 import pytest
 
 from memprof import MemprofError
+from memprof.loading.loader import merge_inputs
+from memprof.loading.reading import Reading
 from tests.support.cli import ADD_ALL, memprof, refusal
 from tests.support.dumps import context, dump
 from tests.support.profiles import RUNS, SHOP, load
@@ -57,6 +59,17 @@ def test_an_old_snapshot_is_recognized_inside_a_new_merge(tmp_path):
     for old in (SHOP / "base.parquet", INPUTS / "probe/service.parquet"):
         both = merged(tmp_path / "both.parquet", old, THREE)
         assert figures(old, both) == figures(both)
+
+
+def test_identities_never_change_as_merged_files_store_them():
+    expected = {
+        ONE: 9375340537405871362,
+        SHOP / "base.parquet": 15730636933017728943,
+        SHOP / "merged.raw": 7912489031160296943,
+        INPUTS / "probe/service.parquet": 843756059488470368,
+    }
+    for path, number in expected.items():
+        assert merge_inputs(Reading.of([str(path)])).origin.identities == ((number, 1, 0),)
 
 
 def test_adding_a_directory_again_adds_only_its_new_runs(tmp_path):

@@ -116,7 +116,7 @@ def _require_intact(source: Source) -> None:
     place = _find_value(data, snapshot.CHECKSUM_KEY)
     if not version and not data[place]:
         raise MemprofError(
-            "is a Parquet file, but no memprof snapshot",
+            "is a Parquet file, but not a memprof snapshot",
             path=source.name,
             remedy="make one with `memprof merge --format snapshot`",
         )
@@ -134,14 +134,14 @@ def _require_intact(source: Source) -> None:
 
 
 def _find_value(data: Buffer, key: bytes) -> slice:
-    """Where the footer has a key's short value. Thrift puts a tag and a length between them."""
+    """Locate a key's short value in the footer. Thrift puts a tag and a length before it."""
     at = data.rfind(key + b"\x18", 0)
     start = at + len(key) + 2
     return slice(start, start + data[start - 1]) if at >= 0 and start < len(data) else slice(0, 0)
 
 
 def _require_size(name: str, metadata: Any) -> None:
-    """Runs of equal values take almost no space, so a small file can claim any size."""
+    """Refuse too many values. They compress so well that a small file can claim any number."""
     groups = [group["columns"] for group in metadata.to_dict()["row_groups"]]
     values = sum(abs(column["num_values"]) for columns in groups for column in columns)
     if max(values, metadata.num_rows) > MAX_VALUES:
@@ -201,6 +201,6 @@ def _decode(table: Any, encoded_tables: bytes) -> Heap:
 
 
 def _checksum(data: Buffer, place: slice) -> bytes:
-    """Of every byte but the checksum's own."""
+    """Return the CRC of the whole file except the bytes at `place`, which hold the CRC."""
     with memoryview(data) as view:
         return b"%08x" % zlib.crc32(view[place.stop :], zlib.crc32(view[: place.start]))
