@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memprof.base.files.source import BrokenStreamError, Source, read_source
@@ -29,6 +30,7 @@ from memprof.loading.sampling import sampling_notices
 from memprof.loading.side_files import Opener, is_of_one_process, is_side_input, open_side_file
 from memprof.model.dump import Dump
 from memprof.model.heap import Heap
+from memprof.schemas.raw import RAW_FORMATS
 
 if TYPE_CHECKING:
     from memprof.formats.indexed.reader import IndexFile
@@ -192,6 +194,19 @@ class Reading:
             self.log.probe.stale.append(source.name)
         return side if belongs else None
 
+    def _from_own_recording(self, dump: Dump, name: str) -> Dump:
+        """Return the dump as the recording inside it has it, or as it is if that is damaged."""
+        try:
+            recording = read_recording(Source(name, dump.recording))
+            whole = dump_of(recording)
+        except MemprofError as error:
+            self._fault(name, error)
+            return dump
+        self.log.probe.add_recording(recording)
+        # A merge writes the version of its inputs, for the llvm-profdata that reads those.
+        has_build_ids = RAW_FORMATS[dump.version].has_build_ids
+        return replace(whole, version=dump.version) if has_build_ids else whole
+
     def _logged(self, reader: DumpReader, name: str, side: SideFile | None) -> Iterator[Dump]:
         log, before = self.log, self.log.dumps
         for dump in reader:
@@ -199,7 +214,9 @@ class Reading:
             log.versions.add(dump.version)
             if len(dump.stack_ids) > len(dump.stack_of_mib):
                 log.spare_stacks.append(name)
-            if side:
+            if dump.recording and not log.is_llvm_view:
+                dump = self._from_own_recording(dump, name)
+            elif side:
                 dump = joined(dump, side)
                 log.probe.add(side, dump)
             yield dump

@@ -1,6 +1,7 @@
 """Decode the sections of one raw dump. No count is trusted before it is checked."""
 
 import struct
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from memprof.model.dump import Dump, Segment
 from memprof.model.pc_stacks import PcStacks
 from memprof.schemas import raw
 from memprof.schemas.dtypes import dtype_of
+from memprof.schemas.recording import START_BYTES as RECORDING_MAGIC
 
 MAX_STACK_DEPTH = 4096  # the runtime stops at 255
 
@@ -42,6 +44,8 @@ def decode_dump(version: int, segments: FilePart, mibs: FilePart, stacks: FilePa
         {field.column: columns[field.name] for field in raw.RAW_FORMATS[version].fields},
         histograms,
     )
+    if rest.data[: len(RECORDING_MAGIC)] == RECORDING_MAGIC:
+        return replace(dump, recording=bytes(rest.data))
     return with_note(dump, rest)
 
 

@@ -90,9 +90,10 @@ static bool load_embedded_recorder(void) {
 
 // The program has LLVM's runtime, and this module is a library of it.
 static bool attach_to_llvm(void) {
+  if (!find("__sanitizer_install_malloc_and_free_hooks")) return false;
   void (*start)(void) = find("__memprof_init");
   const uint64_t *their_shadow = find("__memprof_shadow_memory_dynamic_address");
-  if (!start || !their_shadow || !find("__sanitizer_install_malloc_and_free_hooks")) return false;
+  if (!start || !their_shadow) return false;
   start();
   shadow = *their_shadow;
   void *load = find(COUNTS_FIELDS ? "__memprof_hist_load" : "__memprof_load");
@@ -112,8 +113,9 @@ PUBLIC void __memprof_init(void) {
     SAY("a statically linked program cannot be recorded");
     return;
   }
-  if (attach_to_llvm()) return;
+  // A lookup that fails allocates, which must not be recorded. So the recorder's comes first.
   attach_function *attach = find(ATTACH_FUNCTION);
+  if (!attach && attach_to_llvm()) return;
   if (!attach && load_embedded_recorder()) attach = find(ATTACH_FUNCTION);
   if (!attach) {
     SAY("this program writes no profile, as it cannot load its recorder through /proc; "
@@ -121,9 +123,12 @@ PUBLIC void __memprof_init(void) {
     return;
   }
   const struct access_counter *attached = attach();
-  if (!attached) return;
-  counter = *attached;
-  shadow = counter.shadow;
+  if (attached) {
+    counter = *attached;
+    shadow = counter.shadow;
+  } else {
+    attach_to_llvm();
+  }
 }
 
 PUBLIC void __memprof_version_mismatch_check_v1(void) {}
