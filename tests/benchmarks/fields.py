@@ -1,4 +1,4 @@
-"""`memprof fields`: its cost, how much of real programs it types, and whether its advice holds.
+"""`memprof fields`: its cost, and how much of real programs it types.
 
 python -m tests.benchmarks.fields cost BINARY RUN [--peer MEMPROF]
 python -m tests.benchmarks.fields array
@@ -12,13 +12,12 @@ import argparse
 import json
 import linecache
 import re
-import shutil
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from memprof.analysis.fields import type_reports
-from memprof.analysis.fields.type_reports import TypeReport
 from memprof.analysis.sites.attribution import attribute
 from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
@@ -84,7 +83,6 @@ def programs(args):
     print("| program | allocations typed | bytes typed | sites |\n|---|--:|--:|--:|")
     for name, (words, arguments) in jobs.items():
         print_coverage(name, recorded(work, name, words, arguments), work)
-    print_saving(ninja, work)
 
 
 def files(folder, pattern, unwanted):
@@ -130,7 +128,7 @@ def print_coverage(name, attribution, work):
         for column in ("alloc_count", "total_size")
     ]
     sites = {
-        (TypeReport(attribution, [(answer, rows[at : at + 1])]).site, answer.name, answer.evidence)
+        (replace(each, parts=[(answer, rows[at : at + 1])]).site, answer.name, answer.evidence)
         for each in reports
         for answer, rows in each.parts
         for at in range(len(rows))
@@ -141,41 +139,6 @@ def print_coverage(name, attribution, work):
             text = linecache.getline(file, int(line)).strip() if line.isdecimal() else ""
             print(site, type_name, evidence, text, sep="\t", file=listing)
     print(f"| {name} | {shares[0]:.1%} | {shares[1]:.1%} | {len(sites)} |", flush=True)
-
-
-def print_saving(ninja, work):
-    """Follow the advice for BindingEnv::rules_, as docs/fields.md does."""
-    changed = shutil.copytree(ninja / "src", work / "changed/src", dirs_exist_ok=True)
-    rules = "std::map<std::string, const Rule*>"
-    edits = {
-        "eval_env.h": [(f"  {rules} rules_;", f"  {rules}* rules_ = nullptr;")],
-        "eval_env.cc": [
-            (
-                "  rules_[rule->name()]",
-                f"  if (!rules_) rules_ = new {rules};\n  (*rules_)[rule->name()]",
-            ),
-            ("rules_.find", "Rules(rules_).find"),
-            ("rules_.end", "Rules(rules_).end"),
-            ("return rules_;", "return Rules(rules_);"),
-            ("::iterator i = Rules", "::const_iterator i = Rules"),
-            (
-                "using namespace std;",
-                f"using namespace std;\nstatic const {rules}& Rules(const {rules}* rules) "
-                f"{{ static const {rules} none; return rules ? *rules : none; }}",
-            ),
-        ],
-    }
-    for name, pairs in edits.items():
-        text = (changed / name).read_text()
-        for old, new in pairs:
-            text = text.replace(old, new)
-        (changed / name).write_text(text)
-    recorded(work, "slim-ninja", files(changed, "*.cc", NOT_OF_NINJA), ["-n"])
-    found = call(*MEMPROF, "fields", "ninja.parquet", "--json", "--type", "^BindingEnv$", cwd=work)
-    change = call(*MEMPROF, "diff", "ninja.parquet", "slim-ninja.parquet", "--json", cwd=work)
-    predicted = json.loads(found)["types"][0]["saving"]
-    saved = -json.loads(change)["total"]["delta_total_size"]
-    print(f"\nninja's BindingEnv: {predicted:,} bytes predicted, {saved:,} saved")
 
 
 def main():

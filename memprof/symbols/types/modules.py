@@ -17,10 +17,10 @@ from memprof.symbols.dwarf.sections import reading_dwarf
 from memprof.symbols.dwarf.units import MissingSupplementError
 from memprof.symbols.elf.file import ElfFile
 from memprof.symbols.provenance import is_system_library
+from memprof.symbols.types.program import Program
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # it loads the disassembler, which a binary without types does not need
     from memprof.symbols.types.call_sites import CallSite
-    from memprof.symbols.types.program import Program
 
 _RUNTIME_SYMBOL = re.compile(rb"__memprof_record_access_range\0")
 _WRAPPED_SYMBOL = re.compile(rb"__wrap___memprof_record_access_range\0")
@@ -118,7 +118,7 @@ class ModuleTypes:
             pass
         return "unchecked"
 
-    def _program(self, module: int) -> "Program":
+    def _program(self, module: int) -> Program:
         if module not in self._programs:
             self._programs[module] = "damaged"  # if reading it fails
             self._programs[module] = self._read_program(module)
@@ -127,7 +127,7 @@ class ModuleTypes:
             raise UntypedError(program)
         return program
 
-    def _read_program(self, module: int) -> "Program | str":
+    def _read_program(self, module: int) -> Program | str:
         match, known = self._matches[module], self._heap.modules[module]
         if match is None:
             return "no binary"
@@ -136,8 +136,6 @@ class ModuleTypes:
             return "foreign"
         if (dwarf := self._open_dwarf(match)) is None:
             return "no types" if known.program else "foreign"
-        from memprof.symbols.types.program import Program
-
         program = Program(dwarf, self._open(match.binary.path), self._binaries.folders_for(match))
         return program if program.has_types else "no types"
 

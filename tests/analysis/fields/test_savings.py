@@ -64,6 +64,14 @@ def test_savings_under_glibc(snapshot):
     assert "same size class of glibc" in types["Small"]["advice"][0]["text"]
 
 
+@pytest.mark.parametrize("allocator", ["jemalloc", "tcmalloc", "mimalloc"])
+def test_the_allocator_is_the_one_that_the_program_loaded(tmp_path, allocator):
+    found = types_by_name(snapshot_of(tmp_path, "-Wl,--no-as-needed", library_of(allocator)))[
+        "Small"
+    ]
+    assert (found["allocator"], found["saving"]) == (allocator, 1000 * 16)
+
+
 def test_types_are_ranked_by_the_saving_at_the_peak(snapshot):
     types = types_by_name(snapshot, "--sort", "saving")
     assert next(iter(types)) == "Kept"
