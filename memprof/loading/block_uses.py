@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from memprof.symbols.x86.result_flow import Flow
 
 MOST_WRAPPERS = 16  # consecutive callers that return the same block
-_TOPIC = "block-uses-7"  # in the cache; raise the number when any answer changes
+_TOPIC = "block-uses-8"  # in the cache; raise the number when any answer changes
 
 
 def with_block_uses(heap: Heap, binaries: Binaries, matches: Sequence[Match | None]) -> Heap:

@@ -26,6 +26,8 @@ _Row = tuple[int, Any, int]  # the form and the value of a name, and the index o
 
 
 class LineHeader:
+    """A line table's parameters, and the paths and checksums of its files."""
+
     def __init__(
         self, section: Data, offset: int, build_folder: str, string: Callable[[int, Any], str]
     ) -> None:
@@ -116,7 +118,7 @@ _layout_of = lru_cache(maxsize=64)(EntryLayout)
 
 
 class _Rows:
-    """Files or folders. Few of them are asked for, so they are read only then."""
+    """A table of files or directories. A row is decoded only when it is asked for."""
 
     def __init__(self, header: bytes, layout: EntryLayout, starts: list[int]) -> None:
         self._header, self._layout, self._starts = header, layout, starts

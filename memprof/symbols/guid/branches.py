@@ -1,7 +1,7 @@
-"""Where a binary's code makes calls, and to where.
+"""Find the calls in a binary's code, and their targets.
 
-The code is not disassembled. Each byte that could start an x86-64 call or tail call is taken for
-one, so no call is missed, and the few that are not calls only add positions that do exist.
+The code is not disassembled. Every byte that could start an x86-64 call or tail call is treated as
+one. No call is missed, and a false one only adds a source position that does exist.
 """
 
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ class _Branches(NamedTuple):
 
 
 class FunctionExtents:
-    """The extents in a symbol table, and the GUIDs that each may bear."""
+    """The address ranges of a symbol table's functions, and the GUIDs that each may have."""
 
     def __init__(self, elf: ElfFile) -> None:
         with elf.reading("symbol table"):
@@ -67,7 +67,7 @@ class FunctionExtents:
 def call_instructions(
     elf: ElfFile, binary: Binary, functions: FunctionExtents
 ) -> tuple[Index, Index]:
-    """The sources and targets, without the jumps that stay inside their function."""
+    """Returns the addresses and targets of calls, including jumps that leave their function."""
     with elf.reading("code"):
         parts = [_branches(elf.read(s.offset, s.file_size), s.vaddr) for s in binary.code]
     sources, targets, is_jump = map(np.concatenate, zip(*parts, strict=True))

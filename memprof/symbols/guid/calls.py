@@ -1,4 +1,4 @@
-"""The calls in a binary, with their source positions: all that an index's frames can refer to."""
+"""List a binary's calls with their source positions, which an index's frames refer to."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import NamedTuple
@@ -21,9 +21,11 @@ _ALLOCATORS = ("malloc", "calloc", "realloc", "strdup", "_Znwm", "_Znam")
 
 
 class Wanted(NamedTuple):
-    """The functions of an index. Looking all their calls up is slow. So with `inlined`, which says
-    what each outermost one holds, there are only the calls from one of them to another, and as many
-    more as show each function."""
+    """The functions of an index, whose calls are to be found.
+
+    Looking up all their calls is slow. `inlined` lists what is inlined in each outermost function.
+    If it is given, only the calls among them are looked up, and enough others to name each one.
+    """
 
     guids: Set[int]
     outermost: Set[int]
@@ -36,7 +38,7 @@ class BinaryCall(NamedTuple):
 
 
 def calls_in(binaries: Binaries, match: Match, wanted: Wanted) -> set[BinaryCall] | None:
-    """None, with a warning if the binary was named, when it cannot tell."""
+    """Returns the wanted calls, or None if the binary cannot tell. Warns if the user named it."""
     binary, dwarf = match.binary, binaries.open_dwarf(match)
     if dwarf is None:
         _cannot_tell(binaries, match, "has no DWARF; build with -gmlt, or give its debug file")
@@ -69,7 +71,7 @@ def _rounds(
     targets: Index,
     dwarf: ElfFile,
 ) -> Iterator[Mask]:
-    """Ever more calls to look up, while those `found` so far leave functions without a name."""
+    """Yields wider and wider sets of calls to look up, while some functions still lack a name."""
     guids = wanted.guids
     is_inside = functions.are_in(sources, guids)
     if wanted.inlined is None:
