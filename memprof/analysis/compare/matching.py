@@ -12,7 +12,7 @@ from memprof.analysis.sites.attribution import Attribution, NamedFrame, attribut
 from memprof.analysis.sites.grouping import BY_FRAME
 from memprof.analysis.sites.names import without_numbers
 from memprof.analysis.table import number_distinct
-from memprof.analysis.tables.type_names import type_labels
+from memprof.analysis.tables.rows import LABELLED
 from memprof.base.arrays import Index, Mask, sum_by
 from memprof.base.arrays.interning import number_rows
 from memprof.base.arrays.ragged import Ragged
@@ -105,8 +105,8 @@ def match_contexts(sides: Pair, by: str) -> tuple[int, Index, Index]:
     Two stacks match if their functions do, from the site up. A context of the baseline whose code
     was renamed or moved is in the group of its new place.
     """
-    if by == "type":
-        names, members = type_labels(sides[0].heap, sides[1].heap)
+    if by in LABELLED:
+        names, members = LABELLED[by](sides[0].heap, sides[1].heap)
         return len(names), members[0], members[1]
     count, *of_frames = match_frames(sides, "function" if by == "context" else by)
     pairs = list(zip(sides, of_frames, strict=True))
