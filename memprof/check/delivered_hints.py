@@ -12,8 +12,8 @@ _REASONS = {
     "ones (hint 222)",
     NOT_COLD_HINT: "the call also serves busy callers, or the build had other thresholds "
     "(hint 128)",
-    PLAIN_NEW: "the call has no hint, as clang did not match it or its file was compiled without "
-    "the index",
+    PLAIN_NEW: "the call has no hint: clang did not match it, its file was compiled without the "
+    "index, or it also serves busy callers",
     NOT_NEW: "the call goes to malloc or to a library, and clang hints only operator new",
     NOT_FOUND: "the call is in a library that was not given, or its line has moved",
     UNREADABLE: "the hint cannot be read from the machine code",

@@ -4,6 +4,7 @@ The same flags serve programs and shared libraries, with clang 14 or later."""
 
 import argparse
 
+from memprof.cli import use_flags
 from memprof.cli.session import write_text
 from memprof.record.flags import all_flags, compile_flags, link_flags
 
@@ -20,9 +21,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fields", action="store_true", help="for `memprof fields`: --histogram, and types (-g)"
     )
+    use_flags.add_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if for_hints := use_flags.flags_for_hints(args):
+        write_text(" ".join(for_hints) + "\n")
+        return 0
     histogram = args.histogram or args.fields
     if args.compile:
         flags = compile_flags(histogram, types=args.fields)

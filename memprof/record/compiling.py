@@ -1,21 +1,19 @@
 """Compile the sources that memprof ships, with the machine's compiler."""
 
-import hashlib
 import os
-import platform
 import re
 import subprocess
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from memprof.base.files.atomic import replacing
 from memprof.errors import MemprofError
 from memprof.record.compilers import c_compiler
-from memprof.symbols.cache import cache_home
 
 _BUILD_SECONDS = 300
-_MOVE_THE_CACHE = "set XDG_CACHE_HOME to a writable directory whose path has no space or comma"
+# A shell, make and -Wl, take these characters as they are.
+_PLAIN_PATH = re.compile(r"[\w/.+-]+", re.ASCII)
 
 
 def run_compiler(
@@ -42,31 +40,37 @@ def run_compiler(
         raise MemprofError(f"{compiler[0]} cannot build {what} ({cause})", remedy=remedy)
 
 
-def cached_object(
-    source: Path, flags: Sequence[str], remedy: str, headers: Sequence[Path] = ()
-) -> Path:
-    """Return the object file of a source, compiled into the user's cache on first use.
+def lasting_object(name: str, digest: str, compiled: Callable[[], bytes]) -> Path:
+    """Return the path of an object file for a linker flag. It needs no quoting.
 
-    Its path can stand in a `-Wl,` flag. It changes with the source, the flags and `headers`.
+    `compiled` makes the file if it is not there, and `digest` is a hash of its sources. Build
+    systems store the flags, so the path is not in the cache, which may be deleted at any time.
     """
-    digest = hashlib.sha256(repr((flags, platform.machine(), platform.libc_ver())).encode())
-    for path in (source, *headers):
-        digest.update(path.read_bytes())
-    folder = cache_home().absolute() / "memprof" / "objects" / digest.hexdigest()[:16]
-    cached = folder / f"{source.stem}.o"
-    if re.search(r"[\s,]", str(cached)):
-        raise MemprofError("cannot be named in a linker flag", path=cached, remedy=_MOVE_THE_CACHE)
-    try:
-        if not cached.is_file():
-            folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=folder) as workshop:
-                draft = Path(workshop, cached.name)
-                arguments = [*flags, "-c", source.name, "-o", str(draft)]
-                run_compiler(arguments, source.parent, workshop, source.name, remedy)
-                with replacing(cached) as out:
-                    out.write(draft.read_bytes())
-    except OSError as error:
-        raise MemprofError(
-            f"cannot write it: {error.strerror}", path=cached, remedy=_MOVE_THE_CACHE
-        ) from error
-    return cached
+    content = b""
+    for folder in _folders():
+        path = folder / digest[:16] / name
+        with suppress(OSError):
+            if not path.is_file():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                content = content or compiled()
+                with replacing(path) as out:
+                    out.write(content)
+            return path
+    raise MemprofError(
+        "there is no directory to keep the object file that these flags link",
+        remedy="set XDG_DATA_HOME to a writable one, with no space or other special character",
+    )
+
+
+def _folders() -> Iterator[Path]:
+    """Yield the user's data directory, and then one under /var/tmp that only the user can write."""
+    data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    preferred = Path(data_home, "memprof", "runtime").absolute()
+    if _PLAIN_PATH.fullmatch(str(preferred)):
+        yield preferred
+    spare = Path(f"/var/tmp/memprof-{os.geteuid()}")
+    with suppress(OSError):
+        spare.mkdir(0o755, exist_ok=True)
+        status = spare.lstat()
+        if status.st_uid == os.geteuid() and not status.st_mode & 0o022:
+            yield spare

@@ -71,7 +71,9 @@ def warn_of_rival_copies(profile: IndexedProfile, thresholds: Thresholds, name: 
         )
 
 
-def warn_of_lost_hints(heap: Heap, records: RecordSet, request: IndexRequest, name: str) -> None:
+def warn_of_lost_hints(
+    heap: Heap, records: RecordSet, has_own_new: Mask, request: IndexRequest, name: str
+) -> None:
     """Warn about the contexts that are left out of the index, or will get no hint from it."""
     if not heap.origin.has_addresses:
         return
@@ -94,6 +96,7 @@ def warn_of_lost_hints(heap: Heap, records: RecordSet, request: IndexRequest, na
         return
     if not mibs["total_access_count"].any():
         warn(f"{name}: {NO_ACCESSES}")
+    cold &= ~has_own_new[records.stacks.column(0, 0)]
     if (unhintable := _cannot_be_hinted(heap, records, cold, request.binaries)).any():
         warn(
             f"{name}: {np.count_nonzero(unhintable):,} of the cold contexts "

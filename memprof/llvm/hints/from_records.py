@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from memprof.base.arrays import Mask
 from memprof.base.arrays.ragged import Ragged
 from memprof.formats.indexed.guids import is_operator_new
 from memprof.formats.indexed.profile import IndexedProfile
@@ -13,10 +14,11 @@ from memprof.model.heap import Heap
 from memprof.schemas.mib import MEASURED_FIELDS, MibField
 
 
-def from_callers_of_new(heap: Heap) -> Heap:
+def from_callers_of_new(heap: Heap) -> tuple[Heap, Mask]:
     """Return the heap with each stack cut so that it starts at the caller of operator new.
 
     A program's own operator new has debug info, but clang hints the call of it, not its `malloc`.
+    Also returns which locations had such a frame; it may have been inlined into the caller.
     """
     chains = list(heap.locations.chains)
     has_new = np.zeros(len(chains), bool)
@@ -25,11 +27,12 @@ def from_callers_of_new(heap: Heap) -> Heap:
         if depths:
             has_new[row], chains[row] = True, chain[depths[-1] + 1 :]
     if not has_new.any():
-        return heap
+        return heap, has_new
     stacks, first = heap.stacks, heap.stacks.first_where(has_new)
     skipped = np.where(first < stacks.lengths, first, 0)
     stacks = Ragged.gather(stacks.values, stacks.starts + skipped, stacks.lengths - skipped)
-    return replace(heap, stacks=stacks, locations=replace(heap.locations, chains=tuple(chains)))
+    locations = replace(heap.locations, chains=tuple(chains))
+    return replace(heap, stacks=stacks, locations=locations), has_new
 
 
 def index_of_records(records: RecordSet, fields: Sequence[MibField]) -> IndexedProfile:

@@ -63,7 +63,7 @@ def index_of_heap(heap: Heap, request: IndexRequest) -> tuple[IndexedProfile, Mi
     name = output_name(request.path)
     _require_densities(heap, name)
     heap = replace(heap, mibs=settle_runs(heap.mibs, request.thresholds))
-    heap = from_callers_of_new(heap)
+    heap, has_own_new = from_callers_of_new(heap)
     records = _records(heap, request.llvm)
     shown = records.stacks.lengths > 0
     if len(heap) and not shown.any():
@@ -72,7 +72,7 @@ def index_of_heap(heap: Heap, request: IndexRequest) -> tuple[IndexedProfile, Mi
             path=name,
             remedy="give the program, built with `memprof flags`, as --profiled-binary",
         )
-    warn_of_lost_hints(heap, records, request, name)
+    warn_of_lost_hints(heap, records, has_own_new, request, name)
     profile = index_of_records(records, request.form().fields)
     return profile, heap.mibs if shown.all() else heap.mibs.take(shown)
 
