@@ -63,7 +63,7 @@ def overview(attribution: Attribution, query: Query) -> Overview:
         result,
         is_known=not query.only or can_tell(shown, query.only),
         wrappers=wrappers_by_size(attribution, result.members >= 0) if is_through else [],
-        largest_at_peak=_largest_at_peak(shown) if is_whole else [],
+        largest_at_peak=_largest_at_peak(shown) if is_whole and not query.by_peak else [],
         leads=list(_leads(shown, query)) if is_whole else [],
         leaks=_leaks(shown) if is_whole else None,
         rss=breakdown(attribution.heap),

@@ -25,10 +25,11 @@ from memprof.analysis.tables.cumulative import cumulative_columns
 from memprof.analysis.tables.headings import column_named
 from memprof.analysis.tables.hotness import COLD, HOTNESS, UNKNOWN, classify
 from memprof.analysis.tables.rows import Rows, folded_column, rows_of
-from memprof.base.arrays import Array, Index, Mask, exact_sum, sum_by
+from memprof.base.arrays import U64_MAX, Array, Index, Mask, exact_sum, sum_by
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
 from memprof.errors import MemprofError
+from memprof.model.measures import MIB_MEASURES
 from memprof.model.mibs import SUMMED_MEASURES, Mibs, MibSums
 
 _TOTALS = ("alloc_count", "total_size", "total_access_count", "total_lifetime", *HEAP_COLUMNS)
@@ -42,10 +43,13 @@ class Query(NamedTuple):
     criteria: Criteria = Criteria()
     options: SiteOptions = DEFAULT_SITES
     with_empty_rows: bool = True  # of 0 B, as callers are. A cumulative sort always has them
+    by_peak: bool = False  # rank by the bytes at the peak together with the mapped ones
 
     @property
     def measure(self) -> str:
         """The bytes that the question is about."""
+        if self.by_peak:
+            return "peak_and_mapped_size"
         return HEAP_FINDINGS.get(self.only or "", "total_size")
 
 
@@ -69,6 +73,8 @@ def top(attribution: Attribution, query: Query) -> Top:
     mibs = mibs if chosen.all() else mibs.take(contexts)
     total = totals(mibs, heap.mibs)
     gains = {"gained_size": gained_sizes(attribution)[contexts]} if query.only == "growing" else {}
+    if query.by_peak:
+        gains[query.measure] = mibs["peak_size"] + mibs["mapped_size"]
     total |= {name: exact_sum(values) for name, values in gains.items()}
 
     if query.by == "type":
@@ -96,7 +102,8 @@ def top(attribution: Attribution, query: Query) -> Top:
         caused = Numbers(table.numbers("lost_size") + table.numbers("dragged_size"))
         order = order[caused.take(order).order()]
     if not with_empty_rows:
-        order = order[table.numbers(query.measure)[order] > 0]
+        has_bytes = table.numbers(query.measure) > 0
+        order = order[(has_bytes | (query.by_peak & (table.numbers("total_size") > 0)))[order]]
     shown, members = first_rows(order, query.limit), np.full(len(heap), -1)
     members[contexts] = rows.members
     table = table.take(shown)
@@ -205,8 +212,13 @@ def _is_listed(attribution: Attribution, rows: Rows, table: Table) -> Mask:
 
 def _summed(mibs: Mibs, groups: Index, members: Index) -> Mibs:
     """Each group's MIBs folded into one. A group with no context has sums of 0, and no more."""
+    # A mapping has no blocks, so it must not make a minimum 0.
+    minima = [m.column for m in MIB_MEASURES if m.rule == "min"] if mibs.only_maps.any() else []
+    neutral = {name: np.where(mibs.only_maps, np.uint64(U64_MAX), mibs[name]) for name in minima}
     sums = MibSums(len(members))
-    sums.add(groups, mibs)
+    sums.add(groups, replace(mibs, columns=mibs.columns | neutral))
     folded = sums.result(np.arange(len(members)))
+    for name in minima:
+        folded[name][folded[name] == U64_MAX] = 0
     everywhere = np.bitwise_and.reduce(mibs.known, initial=SUMMED_MEASURES)
     return replace(folded, known=np.where(members > 0, folded.known, everywhere))

@@ -16,7 +16,7 @@ from memprof.base.files.yaml_tree import (
 from memprof.check.measures import WORDINGS
 from memprof.errors import MemprofError
 
-VERSION = 2  # it added allow_empty, and the limits on mapped, pinned and leaked memory
+VERSION = 2  # it added allow_empty, and the limits on mapped, pinned and leaked bytes and the RSS
 MAX_CHARACTERS = 1 << 20
 
 _MEASURES = tuple(WORDINGS)
@@ -94,11 +94,14 @@ def _budget(path: str, node: Any) -> Budget:
     limits = {}
     for name in filter(entry.__contains__, _MEASURES):
         try:
-            limits[name] = parse_amount(texts[name], is_size=name.endswith("_size"))
+            limits[name] = parse_amount(texts[name], is_size=not name.endswith("_count"))
         except ValueError as error:
             raise _error(path, entry[name], *str(error).rsplit("; ", 1)) from error
     if not limits:
         raise _error(path, node, "a budget has no limit", f"add one of {', '.join(_MEASURES)}")
+    if "peak_rss" in limits and "function" in entry:
+        cause = "peak_rss is a figure of the whole program"
+        raise _error(path, entry["peak_rss"], cause, "give it a budget without `function`")
     try:
         re.compile(texts.get("function", ""))
     except (re.error, OverflowError, RecursionError) as error:

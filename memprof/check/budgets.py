@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from memprof.analysis.resident.breakdown import breakdown
 from memprof.analysis.sites.attribution import Attribution
 from memprof.analysis.sites.names import own_name, shortened
 from memprof.analysis.sites.options import SiteOptions
@@ -15,6 +16,7 @@ from memprof.analysis.sites.wrappers import up_to_sites, wrapper_frames
 from memprof.analysis.tables.columns import is_recorded
 from memprof.base.arrays import U64, Index
 from memprof.base.arrays.ragged import Ragged
+from memprof.base.units import human_bytes
 from memprof.check.budget_file import Budget
 from memprof.check.measures import WORDINGS, count_text, site_text
 from memprof.check.verdict import Verdict, verdict
@@ -89,7 +91,13 @@ def _judged(
 ) -> Verdict:
     heap, noun = profile.heap, WORDINGS[measure].noun
     name = f"{noun} of {subject}"
-    if len(heap) and not is_recorded(heap.mibs, measure):
+    if measure == "peak_rss" and (rss := breakdown(heap)):
+        size = rss.rss / rss.runs
+        message = f"{subject}: {count_text(size)} {noun}, where the budget is {limit:,}"
+        for part, most in rss.ranked_parts[: size > limit]:
+            message += f"; most is {part}, {human_bytes(most / rss.runs)} (memprof rss)"
+        return verdict("budget", name, size <= limit, message)
+    if measure == "peak_rss" or (len(heap) and not is_recorded(heap.mibs, measure)):
         message = f"{subject}: {noun} were not recorded; record every run with `memprof run`"
         return verdict("budget", name, False, message)
     total = heap.mibs.total(measure, contexts)

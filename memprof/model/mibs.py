@@ -80,6 +80,12 @@ class Mibs:
         lists = self.histograms.nbytes + (self.byte_uses.nbytes if self.byte_uses else 0)
         return sum(array.nbytes for array in arrays) + lists
 
+    @property
+    def only_maps(self) -> Mask:
+        """The rows that stand for calls of mmap. They have no blocks, so their MIBs are all 0."""
+        mapping: Mask = (self["mapped_size"] > 0) & (self["alloc_count"] == 0)
+        return mapping
+
     def has(self, *columns: str) -> Mask:
         """Return a mask of the rows that have a value for all these measures."""
         bits = measure_bits(columns)

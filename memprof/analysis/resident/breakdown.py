@@ -30,6 +30,11 @@ class Breakdown(NamedTuple):
         return sum(filter(None, self.parts.values()))
 
     @property
+    def runs(self) -> int:
+        """How many runs the figures are a sum over."""
+        return len({residency.run for _, residency in self.processes})
+
+    @property
     def ranked_parts(self) -> list[tuple[str, int]]:
         """The parts that have any bytes, largest first."""
         sizes = [(name, size) for name, size in self.parts.items() if size]

@@ -17,6 +17,7 @@ HEADINGS = {
     "live_size": "live",
     "live_count": "live blocks",
     "mapped_size": "mapped",
+    "peak_and_mapped_size": "peak+mapped",
     "pinned_size": "pinned",
     "leaked_size": "leaked",
     "leaked_count": "leaked blocks",

@@ -59,6 +59,21 @@ def rss_line(peak: Breakdown) -> str:
     return f"peak RSS{many}: {human_bytes(peak.rss)} = {' + '.join(terms)} (memprof rss)"
 
 
+def pinned_line(peak: Breakdown) -> str:
+    """Says which moment the pinned bytes of the sites are from, and what to expect of a change."""
+    times = {
+        each.pinned_time for _, each in peak.processes if each.pinned_time != each.peak.look.time
+    }
+    when = "at the peak RSS"
+    if times:
+        after = f", after {human_time(min(times))}" if len(peak.processes) == 1 else ""
+        when = f"when the most was pinned{after}"
+    return (
+        f"Measured {when}. Without a site's blocks, the allocator could release its pinned bytes "
+        "and its live ones."
+    )
+
+
 def rss_text(chosen: Breakdown, other: Breakdown, limit: int, words: str, style: Style) -> str:
     """`other` is the moment that was not asked for, and `words` are the arguments that name the
     profile in a further command."""

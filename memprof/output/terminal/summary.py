@@ -10,7 +10,7 @@ from memprof.base.units import human_bytes, human_time, percent, plural, some_of
 from memprof.model.heap import Heap
 from memprof.model.processes import Ending
 from memprof.output.terminal.layout import Style
-from memprof.output.terminal.resident import rss_line
+from memprof.output.terminal.resident import pinned_line, rss_line
 from memprof.output.terminal.tables import headline, top_table
 
 _FINDINGS = {"cold": "cold", "untouched": "never touched", "churn": "churn"}
@@ -82,12 +82,15 @@ def _selection_line(overview: Overview) -> str:
         blocks = plural(result.total[f"{query.only}_count"] or 0, "block")
     else:
         blocks = plural(result.total["alloc_count"], "allocation")
-    share = percent(size, heap.mibs.total(query.measure))
+    measures = ("peak_size", "mapped_size") if query.by_peak else (query.measure,)
+    share = percent(size, sum(map(heap.mibs.total, measures)))
     return f"{subject}: {human_bytes(size)} ({share}) in {blocks}"
 
 
 def _closing_lines(overview: Overview) -> Iterator[str]:
     heap = overview.heap
+    if overview.query.only == "pinned" and overview.rss:
+        yield pinned_line(overview.rss)
     if overview.wrappers:
         names = some_of(list(dict.fromkeys(map(shortened, overview.wrappers))))
         yield f"Wrappers are charged to their callers: {names} (--no-through-wrappers)"

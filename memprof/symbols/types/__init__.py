@@ -24,7 +24,8 @@ def type_contexts(
     with ExitStack() as files:
         modules = ModuleTypes(heap, binaries, files)
         climber = Climber(heap, modules)
-        climber.run(first_climbs(heap, statements, _unsettled(heap, statements)))
+        wanted = _unsettled(heap, statements) & ~heap.mibs.only_maps
+        climber.run(first_climbs(heap, statements, wanted))
         apply_types(heap, statements, modules, climber)
         table = climber.table
         if len(heap.mibs.histograms.values):
