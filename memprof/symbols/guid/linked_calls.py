@@ -4,20 +4,17 @@ import re
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from memprof.base.arrays.records import read_table, text_at
 from memprof.formats.indexed.guids import identify, is_operator_new, source_name
-from memprof.schemas import elf as schema
 from memprof.symbols.binaries import Binaries, Match
 from memprof.symbols.elf.file import ElfFile
-from memprof.symbols.elf.symtab import read_symbols, symbol_names
+from memprof.symbols.elf.symtab import symbol_names
 from memprof.symbols.guid.branches import FunctionExtents, call_instructions
 from memprof.symbols.guid.calls import chains_of_calls
 from memprof.symbols.guid.places import Place
+from memprof.symbols.x86.callees import Callees
 from memprof.symbols.x86.machine_code import (
     WHOLE_REGISTERS,
     Instruction,
-    MachineCode,
-    address_parts,
     number_of,
 )
 
@@ -25,7 +22,6 @@ from memprof.symbols.x86.machine_code import (
 NOT_NEW, PLAIN_NEW, UNREADABLE = -1, -2, -3
 
 _OPERATOR_NEW = re.compile(r"_Zn[wa]m(St11align_val_t)?(RKSt9nothrow_t)?(12__hot_cold_t)?(@.*)?")
-_DIRECT_CALL_BYTES, _GOT_CALL_BYTES = 5, 6
 _READS_ONLY = ("cmp", "test", "push")
 
 
@@ -57,7 +53,7 @@ def linked_calls(binaries: Binaries, match: Match, guids: Set[int]) -> list[Link
         sources, targets = sources[is_wanted], targets[is_wanted]
         addresses = sources.tolist()
         chains = chains_of_calls(binaries, match, dwarf, addresses)
-        hints = _Hints(_Callees(elf, dwarf), functions, targets.tolist())
+        hints = _Hints(Callees(elf, dwarf), functions, targets.tolist())
         rows = zip(
             addresses,
             targets.tolist(),
@@ -88,44 +84,20 @@ def calls_of_other_functions(binaries: Binaries, match: Match, ends: Sequence[in
     if dwarf is None:
         return [False] * len(ends)
     with dwarf, ElfFile(match.binary.path) as elf:
-        callees = _Callees(elf, dwarf)
-        direct = [callees.code.at(end + 1 - _DIRECT_CALL_BYTES) for end in ends]
-        targets = [number_of(c.operands[0]) if c and c.mnemonic == "call" else None for c in direct]
-        named = callees.at_targets([target for target in targets if target and target < 2**63])
+        callees = Callees(elf, dwarf)
+        targets = [callees.target_before(end + 1) for end in ends]
+        named = callees.at_targets([target for target in targets if target])
         names = [
-            named.get(target or 0) or callees.through_got(end + 1 - _GOT_CALL_BYTES)
+            named.get(target or 0) or callees.import_before(end + 1)
             for target, end in zip(targets, ends, strict=True)
         ]
     return [bool(name) and not is_operator_new(name) for name in names]
 
 
-class _Callees:
-    """Names the functions that calls reach: directly, through the PLT or through the GOT."""
-
-    def __init__(self, elf: ElfFile, dwarf: ElfFile) -> None:
-        self.code, self._dwarf = MachineCode.of(elf), dwarf
-        self._imports = _imported_names(elf)
-
-    def at_targets(self, targets: list[int]) -> dict[int, str]:
-        """Return the name of the function or PLT entry at each address; "" if there is none."""
-        names = zip(targets, symbol_names(self._dwarf, targets), strict=True)
-        return {target: name or self.through_got(target) for target, name in names}
-
-    def through_got(self, address: int) -> str:
-        """Return the symbol whose GOT slot the jump or call at this address uses, or ""."""
-        branch = self.code.at(address)
-        if branch and branch.mnemonic == "endbr64":
-            branch = self.code.at(branch.following)
-        if not branch or branch.operation not in ("jmp", "call"):
-            return ""
-        base, _, distance = address_parts(branch.operands[0])
-        return self._imports.get(branch.following + distance, "") if base == "rip" else ""
-
-
 class _Hints:
     """Reads the last argument of the calls of operator new from the machine code."""
 
-    def __init__(self, callees: _Callees, functions: FunctionExtents, targets: list[int]) -> None:
+    def __init__(self, callees: Callees, functions: FunctionExtents, targets: list[int]) -> None:
         self._callees, self._functions = callees, functions
         self._names = callees.at_targets([target for target in set(targets) if target >= 0])
         self._bodies: dict[int, list[Instruction]] = {}
@@ -147,19 +119,6 @@ class _Hints:
         while address < end and (instruction := self._callees.code.at(address)):
             yield instruction
             address = instruction.following
-
-
-def _imported_names(elf: ElfFile) -> dict[int, str]:
-    """Return the symbol that the dynamic loader puts in each GOT slot."""
-    with elf.reading("relocations"):
-        symbols, strings = read_symbols(elf, ".dynsym")
-        names: dict[int, int] = {}
-        for section in (".rela.dyn", ".rela.plt"):
-            rows = read_table(schema.RELOCATION, elf.section(section) or b"")
-            rows = rows[(rows["r_sym"] > 0) & (rows["r_sym"] < len(symbols))]
-            offsets = symbols["st_name"][rows["r_sym"]].tolist()
-            names.update(zip(rows["r_offset"].tolist(), offsets, strict=True))
-        return {slot: text_at(strings, offset) for slot, offset in names.items()}
 
 
 def _constant_before(body: list[Instruction], call: int, register: str) -> int:

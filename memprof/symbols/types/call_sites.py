@@ -43,6 +43,11 @@ class CallSite:
         return Lookup(self._program.layouts, self._scopes[min(level, len(self._scopes) - 1)])
 
     @cached_property
+    def callee(self) -> str:
+        """The name of the function that is called, if it is in another module."""
+        return self._program.callees.import_before(self._address + 1)
+
+    @cached_property
     def compilers_clue(self) -> Clue | None:
         allocated = self._program.allocated_types(self._functions[-1]).get(self._address + 1)
         return self._clue(allocated, "compiler", 0, shapes=MANY, is_spelled=True)
@@ -92,7 +97,7 @@ class CallSite:
 
     @cached_property
     def _flow(self) -> BlockFlow:
-        return follow(self._program.code, self._address + 1, ranges_of(self._functions[-1]))
+        return follow(self._program.callees.code, self._address + 1, ranges_of(self._functions[-1]))
 
     @cached_property
     def _weak_clues(self) -> list[tuple[int, Clue]]:

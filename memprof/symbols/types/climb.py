@@ -114,17 +114,13 @@ class Climber:
         if not goes_on:
             self._finish(climb)
             return None
-        return climb._replace(
-            depths=climb.depths + 1,
-            call=climb.call._replace(
-                is_counted=climb.call.is_counted or bool(_COUNTED.match(name))
-            ),
-            is_array_new=bool(_ARRAY_NEW.match(name)),
-            stated_levels=0,
-        )
+        return _after_call_of(name, climb)._replace(depths=climb.depths + 1, stated_levels=0)
 
     def _at_call(self, location: int, climb: Climb) -> tuple[Climb, bool]:
-        site, sizes, call = self._modules.site(location), self.sizes_of(climb.rows), climb.call
+        site = self._modules.site(location)
+        if _COUNTED.match(site.callee):  # the recorder's stacks do not name the allocator
+            climb = _after_call_of(site.callee, climb)
+        sizes, call = self.sizes_of(climb.rows), climb.call
         strong = None if climb.stated_levels else site.compilers_clue or site.allocators_clue
         if strong:
             if strong.evidence == "compiler" and not climb.is_array_new:
@@ -165,6 +161,15 @@ class Climber:
 
     def _chain(self, location: int) -> InlineChain:
         return self._heap.locations.chains[location]
+
+
+def _after_call_of(function: str, climb: Climb) -> Climb:
+    """Notes whether the block came from a function that allocates arrays."""
+    is_counted = climb.call.is_counted or bool(_COUNTED.match(function))
+    return climb._replace(
+        call=climb.call._replace(is_counted=is_counted),
+        is_array_new=bool(_ARRAY_NEW.match(function)),
+    )
 
 
 def _is_runtimes(chain: InlineChain, is_leaf: bool) -> bool:

@@ -16,9 +16,9 @@ from memprof.symbols.dwarf.unit_map import unit_ranges
 from memprof.symbols.dwarf.units import Unit
 from memprof.symbols.elf.file import ElfFile
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # these load the disassembler, which `has_types` does not need
     from memprof.symbols.types.variables import Variables
-    from memprof.symbols.x86.machine_code import MachineCode
+    from memprof.symbols.x86.callees import Callees
 
 _BLOCKS = (dw.TAG_inlined_subroutine, dt.TAG_lexical_block)
 
@@ -42,10 +42,10 @@ class Program:
         return any(map(self._has_types, units))
 
     @cached_property
-    def code(self) -> "MachineCode":
-        from memprof.symbols.x86.machine_code import MachineCode
+    def callees(self) -> "Callees":
+        from memprof.symbols.x86.callees import Callees
 
-        return MachineCode.of(self._binary)
+        return Callees(self._binary, self._binary)
 
     def unit_at(self, address: int) -> Unit | None:
         """Returns the unit that covers an address, or None if there is none or it has no types."""

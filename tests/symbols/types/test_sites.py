@@ -72,6 +72,24 @@ def test_cxx(tmp_path, release, flags):
     assert mistakes("sites.cpp", recorded(tmp_path, CXX, *flags.split(), release=release)) == {}
 
 
+@pytest.mark.parametrize(
+    ("command", "missed"),
+    [
+        # GCC gives a call in another call's argument the column of the outer one.
+        ("g++ -O0", {"by_malloc": "untyped"}),
+        ("g++ -O2 -fno-plt", {"by_malloc": "untyped"}),
+        ("clang++-22 -O2", {}),
+    ],
+)
+def test_a_build_without_memprofs_flags(tmp_path, command, missed):
+    compiler, *flags = command.split()
+    binary, snapshot = tmp_path / "program", tmp_path / "heap.parquet"
+    flags += "-w", "-g", "-std=c++20", "-fno-optimize-sibling-calls"
+    call(tool(compiler), *flags, *(PROGRAMS / each for each in CXX), "-o", binary)
+    memprof("run", "-o", snapshot, "--", binary)
+    assert mistakes("sites.cpp", (snapshot, "-b", binary)) == missed
+
+
 @pytest.mark.parametrize("version", [4, 5])
 def test_type_units_in_a_package(tmp_path, version):
     flags = "-O1", "-fdebug-types-section", "-gsplit-dwarf", f"-gdwarf-{version}"
