@@ -39,6 +39,11 @@ static int recurse(volatile char *outer) {
   return block ? recurse(frame) + frame[0] : 0;
 }
 
+SITE descend(int levels) {
+  if (levels) descend(levels - 1);
+  if (block && !levels) late();
+}
+
 static void *churn(void *unused) {
   for (;;) {
     void *volatile passing = malloc(24);
@@ -48,6 +53,7 @@ static void *churn(void *unused) {
 }
 
 static int end(void) {
+  if (is("deep")) descend(100);
   if (is("exit")) exit(3);
   if (is("_exit")) _exit(3);
   if (is("_Exit")) _Exit(3);
