@@ -11,6 +11,7 @@ from memprof.schemas.releases import READERS, WRITERS
 
 
 def file_entry(file: ProfileFile, heap: Heap) -> dict[str, Any]:
+    """Return what `info --json` says about one file."""
     contents = file.contents
     dumps = contents if isinstance(contents, list) else []
     return {
@@ -39,7 +40,7 @@ def _raw_versions(heap: Heap, of_dumps: set[int], is_raw: bool) -> dict[str, Any
 
 
 def _index_versions(file: IndexFile) -> dict[str, Any]:
-    """Its version is that of the MemProf section. YAML has none."""
+    """Return an index's version, which is that of its MemProf section. YAML has none."""
     return {
         "version": file.format.version if file.format else None,
         "versions": [file.format.version] if file.format else [],
@@ -72,5 +73,5 @@ def _contents(heap: Heap) -> dict[str, Any]:
 
 
 def _has_probe(heap: Heap) -> bool | None:
-    """Whether the probe recorded all of it. An index does not say."""
+    """Whether memprof's recorder made all of it; None for an index, which does not say."""
     return not heap.origin.lacks_probe if heap.origin.has_addresses else None

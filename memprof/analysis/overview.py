@@ -37,6 +37,8 @@ class Leaks(NamedTuple):
 
 
 class Overview(NamedTuple):
+    """All that the first screen shows, ready to be rendered."""
+
     heap: Heap
     query: Query
     top: Top

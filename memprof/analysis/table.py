@@ -14,7 +14,7 @@ K = TypeVar("K", bound=Hashable)
 
 
 def number_distinct(keys: Iterable[K]) -> tuple[list[K], Index]:
-    """The distinct keys as first seen, and each key's position among them."""
+    """Return the distinct keys in the order first seen, and each key's index among them."""
     numbers: dict[K, int] = {}
     codes = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32)
     return list(numbers), codes
@@ -55,7 +55,7 @@ class Labels:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Labels":
-        """Empty text is missing."""
+        """Return a column of these texts, in which an empty one is missing."""
         names, codes = number_distinct(["", *texts])
         return cls(codes[1:] - 1, names[1:])
 
@@ -69,7 +69,8 @@ class Labels:
         return list(np.array([*self.names, None], object)[self.codes].tolist())
 
     def sorted_among(self, rows: Mask) -> tuple[Index, tuple[str, ...]]:
-        """The names that these rows have, by alphabet, and the narrowest codes for them."""
+        """Return the codes and the sorted names of a column that has only these rows' names. The
+        codes have the narrowest type that fits."""
         used = sorted(set(self.codes[rows].tolist()) - {-1}, key=self.names.__getitem__)
         codes = np.full(len(self.names) + 1, -1, np.min_scalar_type(-len(used) - 2))
         codes[used] = np.arange(len(used))
@@ -109,6 +110,8 @@ Column = Numbers | Labels | Lists
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Named columns of equal length."""
+
     columns: dict[str, Column]
     is_fresh: bool = False  # nothing else holds its arrays, so a user may have them uncopied
 
@@ -116,6 +119,7 @@ class Table:
         return len(next(iter(self.columns.values())))
 
     def numbers(self, name: str) -> Array:
+        """Return the values of a numeric column, whether or not they are marked missing."""
         column = self.columns[name]
         assert isinstance(column, Numbers)
         return column.values
@@ -124,7 +128,7 @@ class Table:
         return Table({name: column.take(rows) for name, column in self.columns.items()})
 
     def order_by(self, *names: str) -> Index:
-        """The rows by the first column, and ties by the following ones."""
+        """Return the row order by the first column, with ties broken by the following ones."""
         order = np.arange(len(self))
         for name in reversed(names):
             require_choice(name, list(self.columns), "column")
@@ -132,12 +136,13 @@ class Table:
         return order
 
     def records(self) -> list[dict[str, Any]]:
-        """Plain Python values, as JSON takes them."""
+        """Return each row as a dict of plain Python values, ready for JSON."""
         lists = [column.to_list() for column in self.columns.values()]
         return [dict(zip(self.columns, row, strict=True)) for row in zip(*lists, strict=True)]
 
 
 def require_choice(value: object, choices: Sequence[str], what: str) -> None:
+    """Raise an error that lists the choices, unless the value is one of them."""
     if value not in choices:
         raise MemprofError(f"no {what} {value!r}", remedy=f"choose from {', '.join(choices)}")
 

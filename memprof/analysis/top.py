@@ -36,6 +36,8 @@ _TOTALS = ("alloc_count", "total_size", "total_access_count", "total_lifetime", 
 
 
 class Query(NamedTuple):
+    """What `top` is asked: how to group, filter and sort."""
+
     by: str = "function"
     sort: str | None = None  # a column or its heading; by default `measure`, or churn's alloc_count
     limit: int = 0  # 0: every row
@@ -54,6 +56,8 @@ class Query(NamedTuple):
 
 
 class Top(NamedTuple):
+    """The answer to a `Query`."""
+
     rows: Table
     row_count: int  # before the limit
     total: dict[str, Any]  # of all rows
@@ -64,6 +68,7 @@ class Top(NamedTuple):
 
 
 def top(attribution: Attribution, query: Query) -> Top:
+    """Sum the chosen contexts by group, and return the sorted rows with their totals."""
     require_choice(query.by, GROUPINGS, "grouping")
     if query.by == "process":
         attribution = split_by_process(attribution)
@@ -119,6 +124,7 @@ def top(attribution: Attribution, query: Query) -> Top:
 
 
 def top_offsets(attribution: Attribution, query: Query) -> Top:
+    """Return the rows of `top --offsets`: the hot and untouched parts of each line's objects."""
     attribution, chosen = _filtered(attribution, query)
     table, mibs = offset_table(attribution, chosen), attribution.heap.mibs
     sort = column_named(query.sort or "untouched_size", table)
@@ -129,13 +135,17 @@ def top_offsets(attribution: Attribution, query: Query) -> Top:
 
 
 def totals(mibs: Mibs, whole: Mibs | None = None) -> dict[str, Any]:
-    """None for what was not recorded. Of no contexts at all, the `whole` profile tells that."""
+    """Return the sum of each figure, or None where it was not recorded.
+
+    If `mibs` is empty, the `whole` profile decides what was recorded.
+    """
     judge = mibs if len(mibs) or whole is None else whole
     sums = {name: mibs.total(name) if is_recorded(judge, name) else None for name in _TOTALS}
     return {"contexts": len(mibs), **sums}
 
 
 def first_rows(order: Index, limit: int) -> Index:
+    """Return the first `limit` rows, or all of them if it is 0."""
     if limit < 0:
         raise MemprofError(f"cannot list {limit} rows", remedy="give a count, or 0 for all")
     return order[:limit] if limit else order
@@ -160,7 +170,8 @@ def _filtered(attribution: Attribution, query: Query) -> tuple[Attribution, Mask
 def _by_context(
     attribution: Attribution, rows: Rows, mibs: Mibs, hotness: Index, gains: dict[str, Array]
 ) -> Table:
-    """Its stacks are only lengths to sort by. Those of the rows that are shown come later."""
+    """Return a row for each context. `stack` holds only lengths to sort by, until `_with_stacks`
+    fills it in for the rows that are shown."""
     lengths = attribution.heap.stacks.lookup(attribution.chains.lengths.astype(np.uint16))
     lengths_shown = lengths.reduce(np.add, 0, np.int64) - attribution.below_sites()[0]
     return Table(
@@ -202,7 +213,7 @@ def _by_group(
 
 
 def _is_listed(attribution: Attribution, rows: Rows, table: Table) -> Mask:
-    """The sites, and with cumulative figures their callers too."""
+    """Return which groups get a row: the sites, and with cumulative figures their callers too."""
     listed: Mask = table.numbers("contexts") > 0
     if "cumulative_count" in table.columns:
         is_library = attribution.flags("standard") | attribution.flags("allocator")

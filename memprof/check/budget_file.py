@@ -34,6 +34,8 @@ _EXAMPLE = (
 
 
 class Budget(NamedTuple):
+    """One entry of a budget file."""
+
     pattern: str | None  # None: the whole program
     limits: dict[str, int]  # per run
     cumulative: bool

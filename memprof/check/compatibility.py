@@ -12,7 +12,7 @@ from memprof.schemas.releases import Release
 
 @dataclass
 class RawFile:
-    """What of a raw file matters to llvm-profdata."""
+    """The facts about a raw file that decide whether llvm-profdata reads it."""
 
     name: str = ""
     compression: str = ""
@@ -22,7 +22,8 @@ class RawFile:
 
 
 def check_raw(file: RawFile, release: Release) -> Verdict:
-    """The version decides. How the file is stored can be mended without a new toolchain."""
+    """Fail if the release cannot read the file's version. Only warn if the way it is stored is the
+    obstacle, as `memprof merge` can fix that."""
     name = _name(file.name, release)
     if unreadable := file.versions - set(release.reads):
         return verdict(
@@ -47,7 +48,8 @@ def check_raw(file: RawFile, release: Release) -> Verdict:
 def check_other(
     name: str, what: str, readers: Sequence[int], release: Release, suffix: str
 ) -> Verdict:
-    """A snapshot or an index, which a merge to a file ending in `suffix` converts."""
+    """Judge whether the release reads a snapshot or an index. A failure suggests converting it to a
+    file whose name ends in `suffix`."""
     if release.number in readers:
         message = f"{name}: LLVM {release.number} reads it ({what})"
     else:

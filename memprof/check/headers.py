@@ -24,6 +24,7 @@ _WIDTHS = {f"uint{8 * size}_t": size for size in (1, 2, 4, 8)} | {"uintptr_t": 8
 
 
 def check_headers(folder: str) -> Iterator[Verdict]:
+    """Yield a verdict for each layout that LLVM's headers in this directory declare."""
     home = _find(folder)
     data = _COMMENT.sub("", read_text(home / _DATA, "a C++ header")).replace("\\\n", "")
     defines = dict(re.findall(r"(?m)^#define (\w+) +(.*)$", data))

@@ -29,12 +29,15 @@ _DOUBTS = (INPUT, BUILDS, DOUBLE_COUNTING, PROBE)
 
 
 class _BadUsageError(Exception):
-    """Carries an error past the reading, which would log it and go on."""
+    """Wraps an error so that the loader, which logs a MemprofError and goes on, lets it through."""
 
 
 class Inspection(Watcher):
-    """A damaged profile or a wrong binary fails a check. A path that is missing, or is no profile
-    at all, is bad usage, and raises."""
+    """Reads the profiles, and collects verdicts on their compatibility and health.
+
+    A damaged profile or a wrong binary fails a check. A path that is missing, or is not a profile
+    at all, is bad usage and raises an error.
+    """
 
     def __init__(
         self,
@@ -74,7 +77,7 @@ class Inspection(Watcher):
         return profile
 
     def check_binaries(self) -> None:
-        """After every profile, the baseline too, has had its pick of the binaries."""
+        """Judge whether every given binary was used. Call it after the baseline is loaded too."""
         if self._has_index:  # then the binaries are a newer build, which is the point
             return
         try:

@@ -16,10 +16,12 @@ _MARKDOWN_ROWS = 200  # a job summary may hold 1 MiB
 
 
 def passed(verdicts: Sequence[Verdict]) -> bool:
+    """Whether no check failed."""
     return all(verdict.status != "fail" for verdict in verdicts)
 
 
 def tally(verdicts: Sequence[Verdict]) -> str:
+    """Return the last line of the output: `1 failed, 5 passed, 0 warnings`."""
     counts = Counter(verdict.status for verdict in verdicts)
     return (
         f"{counts['fail']:,} failed, {counts['pass']:,} passed, {plural(counts['warn'], 'warning')}"
@@ -27,7 +29,7 @@ def tally(verdicts: Sequence[Verdict]) -> str:
 
 
 def as_text(verdicts: Sequence[Verdict], style: Style) -> str:
-    """Failures come last, where the eye lands. Warnings are left to stderr."""
+    """Return a line for each pass and then for each failure. Warnings go to stderr instead."""
     marks = {"pass": style.paint("ok  ", GREEN), "fail": style.paint("FAIL", RED)}
     lines = [
         f"{mark}  {printable(verdict.message)}"
@@ -43,6 +45,7 @@ def as_json(verdicts: Sequence[Verdict]) -> dict[str, Any]:
 
 
 def as_junit(verdicts: Sequence[Verdict]) -> str:
+    """Return a JUnit XML document with a test case for each verdict."""
     failures = sum(verdict.status == "fail" for verdict in verdicts)
     counts = {"tests": str(len(verdicts)), "failures": str(failures), "errors": "0"}
     root = ElementTree.Element("testsuites", counts)
@@ -60,6 +63,7 @@ def as_junit(verdicts: Sequence[Verdict]) -> str:
 
 
 def as_markdown(verdicts: Sequence[Verdict]) -> str:
+    """Return a table for a CI job's summary, failures first."""
     marks = {"fail": "**fail**", "warn": "warning", "pass": "pass"}
     ordered = sorted(verdicts, key=lambda verdict: _WORST_FIRST.index(verdict.status))
     lines = [
@@ -80,6 +84,6 @@ def as_markdown(verdicts: Sequence[Verdict]) -> str:
 
 
 def _plain(text: str) -> str:
-    """No symbol or path becomes markup."""
+    """Escape text so that no symbol or path is read as Markdown or HTML."""
     escaped = re.sub(r"[\\`*_\[\]|~$#@!]", r"\\\g<0>", printable(text))
     return html.escape(escaped, quote=False)

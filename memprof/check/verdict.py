@@ -13,4 +13,5 @@ class Verdict(NamedTuple):
 
 
 def verdict(check: str, name: str, passed: bool, message: str) -> Verdict:
+    """Return a verdict that passes or fails."""
     return Verdict(check, name, "pass" if passed else "fail", message)

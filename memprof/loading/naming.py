@@ -1,5 +1,7 @@
 """Match a heap's modules to binaries, and symbolize its addresses."""
 
+import os
+import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -26,7 +28,7 @@ def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> 
         from memprof.symbols.guid.names import name_index
 
         return name_index(heap, binaries, with_names)
-    hints = [path for process in heap.processes for path in process.module_paths]
+    hints = recorded_paths(heap)
     matches = binaries.find(heap.modules, _lacking_names(heap), hints, download=with_names)
     modules = list(heap.modules)
     addresses = heap.locations.addresses.copy()
@@ -51,6 +53,22 @@ def attach_binaries(heap: Heap, binaries: Binaries, with_names: bool = True) -> 
     # A module that had no build id now has another key, and with it other context ids.
     rekeyed = any(new.key != old.key for new, old in zip(modules, heap.modules, strict=True))
     return merge_heaps(named) if rekeyed else named
+
+
+def recorded_paths(heap: Heap) -> list[str]:
+    """Return where the heap's modules were when they ran.
+
+    The kernel reports a program's own file, and names the process after the link that started it.
+    So the likely places of that link come first, and the program goes by the name that users know.
+    """
+    started = {(each.name, each.module_paths[0]) for each in heap.processes if each.module_paths}
+    links = [
+        link
+        for name, program in sorted(started)
+        for link in (os.path.join(os.path.dirname(program), name), shutil.which(name))
+        if link and os.path.realpath(link) == program
+    ]
+    return [*dict.fromkeys([*links, *(p for each in heap.processes for p in each.module_paths)])]
 
 
 def _lacking_names(heap: Heap) -> list[Module]:

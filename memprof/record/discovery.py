@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from memprof.loading.naming import recorded_paths
 from memprof.model.heap import Heap
 from memprof.symbols.binaries import Binaries, files_in, sound_binaries
 from memprof.symbols.find.libraries import libraries_of
@@ -20,15 +21,16 @@ def discover(heap: Heap, command: Sequence[str], seen: Iterable[str]) -> Binarie
     in_stacks = [heap.modules[number] for number in np.unique(heap.locations.modules)]
     wanted = {module.build_id for module in in_stacks if module.is_real}
     words = [shutil.which(command[0]) or command[0], *(w.rpartition("=")[2] for w in command[1:])]
-    recorded = {path for process in heap.processes for path in process.module_paths}
     found: dict[str, bytes] = {}
+    first_paths: dict[str, str] = {}  # of each file; a link gives its name to the module
 
     def consider(paths: Iterable[str], only_wanted: bool) -> None:
         for binary in sound_binaries(paths):
             if binary.build_id in wanted or not only_wanted:
-                found[os.path.realpath(binary.path)] = binary.build_id
+                path = os.path.abspath(binary.path)
+                found[first_paths.setdefault(os.path.realpath(path), path)] = binary.build_id
 
-    consider([*words, *sorted({*recorded, *seen})], only_wanted=False)
+    consider([*words, *recorded_paths(heap), *sorted(seen)], only_wanted=False)
     if heap.origin.lacks_probe:  # a short process may not have been seen
         consider(list(libraries_of(list(found))), only_wanted=False)
     folders = [word if os.path.isdir(word) else os.path.dirname(word) for word in words]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from memprof.base.notices import warn
 from memprof.errors import MemprofError
-from memprof.model.frames import InlineChain
+from memprof.model.frames import Frame, InlineChain
 from memprof.model.modules import Module
 from memprof.symbols.cache import Cache
 from memprof.symbols.cached_chains import cached_chains
@@ -14,6 +14,7 @@ from memprof.symbols.elf.file import ElfFile
 from memprof.symbols.find.binary import Binary, Match, files_in, read_named, sound_binaries
 from memprof.symbols.find.catalog import Catalog
 from memprof.symbols.find.debugfiles import find_debug_file, folders_of
+from memprof.symbols.provenance import is_allocator, is_standard
 
 __all__ = ["Binaries", "Binary", "Match", "WrongBinaryError", "files_in", "sound_binaries"]
 
@@ -140,10 +141,14 @@ class Binaries:
         def look_up(new: Sequence[int]) -> list[InlineChain]:
             from memprof.symbols.dwarf import symbolize
             from memprof.symbols.dwarf.folding import with_folded
+            from memprof.symbols.dwarf.local_names import with_qualified_names
 
             folders = self.folders_for(match)
             chains = symbolize(dwarf, new, folders=folders, skip_dead=not as_llvm)
-            return chains if as_llvm else with_folded(dwarf, folders, new, chains)
+            if as_llvm:
+                return chains
+            chains = with_folded(dwarf, folders, new, chains)
+            return with_qualified_names(dwarf, folders, new, chains, _is_programs_own)
 
         return cached_chains(self.cache, dwarf, "llvm" if as_llvm else "live", addresses, look_up)
 
@@ -202,3 +207,7 @@ def _mismatch(binary: Binary, wanted: Module, profile: str) -> WrongBinaryError:
         path=binary.path,
         remedy="give the exact build that was profiled",
     )
+
+
+def _is_programs_own(frame: Frame) -> bool:
+    return not is_standard(frame) and not is_allocator(frame)

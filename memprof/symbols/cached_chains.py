@@ -7,7 +7,7 @@ from memprof.model.frames import Frame, InlineChain, SourcePath
 from memprof.symbols.cache import Cache, completely
 from memprof.symbols.elf.file import ElfFile
 
-FORMAT = 3  # raise it when the encoding changes, or the answer for any address
+FORMAT = 4  # raise it when the encoding changes, or the answer for any address
 MAX_ADDRESSES = 50_000  # past this, an entry forgets those that the present command does not ask
 
 Chains = dict[int, InlineChain]

@@ -101,7 +101,7 @@ def test_focus_and_hide():
 
 def test_bad_choices_are_listed():
     assert "total_size" in refusal("top", *RUN, "--sort", "weight")
-    assert "no regular expression" in refusal("top", *RUN, "--focus", "f(")
+    assert "not a regular expression" in refusal("top", *RUN, "--focus", "f(")
     assert "-n" in refusal("top", *RUN, "-n", "-1")
 
 

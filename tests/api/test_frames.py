@@ -22,7 +22,7 @@ def test_the_sites_of_the_timeline_add_up_to_its_total():
 def test_without_the_probe_the_figures_are_missing():
     profile = load(SHOP / "base.parquet")
     assert profile.contexts().peak_size.isna().all()
-    with pytest.warns(memprof.MemprofWarning, match="probe"):
+    with pytest.warns(memprof.MemprofWarning, match="recorder"):
         assert profile.timeline().empty
 
 

@@ -8,7 +8,6 @@ regressions that a variable switches on. Binaries and snapshots that WORK alread
 """
 
 import argparse
-import json
 import os
 import re
 import shutil
@@ -19,6 +18,7 @@ from pathlib import Path
 
 from tests.benchmarks.gate_edits import PROGRAMS
 from tests.benchmarks.measure import MEMPROF
+from tests.support.cli import memprof
 
 JOBS = Path(__file__).with_name("gate_jobs")
 RUNS, BASELINE_RUNS = 5, 3
@@ -102,8 +102,9 @@ def record(work, name, variant, number):
 
 
 def failures(snapshot, baseline):
-    command = [*MEMPROF, "check", snapshot, "--baseline", baseline, "--json"]
-    checks = json.loads(subprocess.run(command, capture_output=True).stdout)["checks"]
+    checks = memprof("check", snapshot, "--baseline", baseline, "--json", status=None).json()[
+        "checks"
+    ]
     return [check["message"] for check in checks if check["status"] == "fail"]
 
 

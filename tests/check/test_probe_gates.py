@@ -92,9 +92,7 @@ def test_budgets(probed, save, key, value):
 
 def test_a_baseline_without_the_probe_only_warns(probed):
     new = probed("new", {"store_fill": 5000}, {"store_fill": 5000})
-    assert (
-        "the baseline was recorded without the probe" in warnings(new, "--baseline", BASE)["probe"]
-    )
+    assert "the baseline is from LLVM's runtime" in warnings(new, "--baseline", BASE)["probe"]
 
 
 def test_hide_and_focus():

@@ -1,4 +1,4 @@
-"""Compare a profile that has the probe's record with one that lacks it, on what both can see."""
+"""Compare a profile from memprof's recorder with one from LLVM's runtime, on what both can see."""
 
 from dataclasses import replace
 
@@ -10,15 +10,14 @@ from memprof.base.arrays import Array, Index, Mask, sum_by
 from memprof.base.units import human_bytes
 from memprof.model.mibs import Mibs
 
-# Without the probe, the runtime leaves out a larger block that is live at the end, unless it is
-# an aligned one.
+# LLVM's runtime leaves out any larger block that is live at the end, unless it is an aligned one.
 LARGEST_SEEN = 131_040
 
 
 def comparable(base: Attribution, new: Attribution) -> tuple[Attribution, Attribution, str]:
-    """Both sides with the same contexts as before, and a note if one lost its large live blocks.
+    """Return both sides, and a note if one had to drop its large live blocks to match the other.
 
-    The sides that it returns are comparable, so a second call changes nothing.
+    The sides keep their contexts, and a second call changes nothing.
     """
     has_probe = [
         not side.heap.origin.lacks_probe and bool(side.heap.mibs.has("live_size").any())
@@ -36,8 +35,10 @@ def comparable(base: Attribution, new: Attribution) -> tuple[Attribution, Attrib
 def _as_without_probe(
     probed: Attribution, plain: Attribution, probed_name: str, plain_name: str
 ) -> tuple[Attribution, str]:
-    """Where it is certain that the other side cannot have seen a context's live blocks, they go.
-    Where it is in doubt, only as much goes as the site has more than on the other side."""
+    """Return `probed` without the large live blocks that `plain` cannot have recorded.
+
+    Where that is uncertain, a site loses only as much as it has more than on the other side.
+    """
     heap, mibs, other = probed.heap, probed.heap.mibs, plain.heap.mibs
     count, sites, other_sites = match_contexts(aligned(probed, plain), "function")
     at_most = _large_live_blocks(mibs)
@@ -53,12 +54,10 @@ def _as_without_probe(
         columns[name] = mibs[name] - _removed(unseen, is_certain, sites, excess)
     mibs = replace(mibs, columns=columns)
 
-    note = (
-        f"the {plain_name} was recorded without the probe, so peak and live bytes are not compared"
-    )
+    note = f"the {plain_name} is from LLVM's runtime, so peak and live bytes are not compared"
     if size := heap.total_size - mibs.total("total_size"):
         note = (
-            f"the {plain_name} was recorded without the probe, so {human_bytes(size / heap.runs)} "
+            f"the {plain_name} is from LLVM's runtime, so {human_bytes(size / heap.runs)} "
             f"of large live blocks in the {probed_name} are left out"
         )
     heap = replace(heap, mibs=mibs, origin=heap.origin._replace(lacks_probe=True))
@@ -66,7 +65,7 @@ def _as_without_probe(
 
 
 def _large_live_blocks(mibs: Mibs) -> dict[str, Array]:
-    """The most bytes and blocks of each context that can be both large and live."""
+    """Return upper bounds on each context's bytes and blocks that are both large and live."""
     size = np.minimum(mibs["live_size"], mibs["total_size"])
     blocks = np.minimum(mibs["live_count"], mibs["alloc_count"])
     large = np.minimum(blocks, size // (LARGEST_SEEN + 1)) * (mibs["max_size"] > LARGEST_SEEN)

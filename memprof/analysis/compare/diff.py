@@ -32,6 +32,8 @@ _SAMPLED_DIFFERENTLY = (
 
 
 class Diff(NamedTuple):
+    """The differences between two profiles, by group and in total."""
+
     rows: Table  # every group of either side, largest change first
     total: dict[str, Any]
     runs: tuple[int, int]
@@ -42,13 +44,14 @@ class Diff(NamedTuple):
 
     @property
     def changes(self) -> Table:
-        """The first rows: all that differ."""
+        """The rows that differ, which are the first ones."""
         status = self.rows.columns["status"]
         assert isinstance(status, Labels)
         return self.rows.take(np.flatnonzero(status.codes != STATUSES.index("same")))
 
 
 def diff(base: Attribution, new: Attribution, by: str = "function") -> Diff:
+    """Compare two profiles per run, with a row for each function, line or other group `by`."""
     require_choice(by, GROUPINGS, "grouping")
     if by == "process":
         base, new = split_by_process(base), split_by_process(new)
@@ -107,7 +110,7 @@ def _is_present(side: Attribution) -> Mask:
 
 
 def _statuses(figures: Table, present: list[Array]) -> Index:
-    """Bytes decide, and if they are equal the allocations, and then the other sizes."""
+    """Return each row's index in STATUSES. The first figure that differs decides, bytes first."""
     deltas = [
         figures.numbers(f"delta_{name}") for name in ("total_size", "alloc_count", *_SIZES[1:])
     ]
@@ -117,8 +120,11 @@ def _statuses(figures: Table, present: list[Array]) -> Index:
 
 
 def _compared(name: str, sums: list[Array | None], sides: Pair, count: int) -> dict[str, Column]:
-    """Means per run. They are exact integers if all divide evenly, and floats otherwise. A side
-    whose sums are None did not record the measure."""
+    """Return one measure's base, new, delta and relative columns, as means per run.
+
+    They are exact integers if all divide evenly, and floats otherwise. A side whose sums are None
+    did not record the measure.
+    """
     missing = Numbers(np.broadcast_to(np.int64(0), count), np.broadcast_to(False, count))
     columns: dict[str, Column] = {
         f"{part}_{name}": missing for part in ("base", "new", "delta", "relative")

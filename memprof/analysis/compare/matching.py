@@ -25,7 +25,7 @@ Keys = list[list[Hashable]]  # for each side, a key for each frame
 
 
 def aligned(base: Attribution, new: Attribution) -> Pair:
-    """Make the names of two sides comparable, where one or both lack a binary."""
+    """Return both sides with names that can be compared, even if one or both lack a binary."""
     base, new = _with_names_of(base, new), _with_names_of(new, base)
     return _pooled(base, new, "new profile"), _pooled(new, base, "baseline")
 
@@ -50,10 +50,11 @@ def _with_names_of(side: Attribution, other: Attribution) -> Attribution:
 
 
 def _pooled(side: Attribution, other: Attribution, other_name: str) -> Attribution:
-    """An address means nothing in another build, so such frames become one function. Otherwise a
-    rebuilt system library would show as sites gone and sites new. A GUID holds in every build.
+    """Return the side with its unnamed frames as one function, UNNAMED.
 
-    Names go the same way where the other side has none to match them with.
+    An address means nothing in another build, so a rebuilt system library would otherwise show as
+    sites that are gone and sites that are new. Named frames are pooled too if the other side has no
+    names to match them with. A GUID holds in every build, and stays.
     """
     if not side.heap.origin.has_addresses:
         return side
@@ -78,7 +79,7 @@ def _pooled(side: Attribution, other: Attribution, other_name: str) -> Attributi
 
 
 def _without_counterpart(side: Attribution, other: Attribution) -> Mask:
-    """The modules whose other build, if the other side has one, has sites and no binary."""
+    """Return which modules' counterparts on the other side have sites but no binary."""
     ours, theirs = side.heap.modules, other.heap.modules
     keys = {module.key for module in ours}
     with_sites = {other.frames[site].module_number for site in np.unique(other.sites).tolist()}
@@ -123,7 +124,7 @@ def match_contexts(sides: Pair, by: str) -> tuple[int, Index, Index]:
 
 
 def _modules(sides: Pair) -> Keys:
-    """A program is its predecessor's match, whatever the two files are called."""
+    """Return each frame's module. The two programs match, whatever their files are called."""
     keys: Keys = []
     for side in sides:
         programs = [module.label for module in side.heap.modules if module.program]
@@ -141,8 +142,11 @@ def _files(sides: Pair) -> Keys:
 
 
 def _functions(sides: Pair) -> Keys:
-    """A lambda's number changes with every lambda above it. So the functions whose names differ
-    in such numbers alone are paired up by what they are like."""
+    """Return each frame's function.
+
+    A lambda's number changes when another is added above it, so functions whose names differ only
+    in such numbers are paired by their size and position.
+    """
     names = {frame.function for side in sides for frame in side.frames if frame.named}
     stems = {name: stem for name in names if (stem := without_numbers(name))}
     keys = _by_name_and_path(sides, lambda f: (stems.get(f.function, f.function), f.identity[1]))
@@ -170,8 +174,8 @@ def _sizes_of_sites(side: Attribution) -> list[float]:
 
 
 def _by_name_and_path(sides: Pair, identity: Callable[[NamedFrame], tuple[str, str]]) -> Keys:
-    """Builds are made in different folders. So a name keeps only as much of its path's end as it
-    takes to tell it from its namesakes on either side: mostly nothing."""
+    """Return each frame's name, with as much of the end of its path as tells it from others of that
+    name. Mostly that is nothing, which lets builds in different directories match."""
     identities = [list(map(identity, side.frames)) for side in sides]
     paths: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
     for side, pairs in enumerate(identities):

@@ -1,4 +1,4 @@
-"""Pair up what has no lasting name in two builds: a function's lines, and its lambdas."""
+"""Pair up what has no stable name in two builds: a function's lines, and its lambdas."""
 
 import re
 from collections import defaultdict
@@ -27,8 +27,11 @@ _LIKENESSES: tuple[Callable[[PairedPlace], Hashable], ...] = (
 
 
 def pair_lines(old: Places, new: Places) -> tuple[Places, Places]:
-    """Edits move a function's lines but seldom reorder them. So equally many lines pair up in
-    order, and otherwise those go first that look most alike. Returns those that are left."""
+    """Pair the old and the new lines of one function, and return those that are left.
+
+    Edits move lines but seldom reorder them. So equally many lines pair up in order; otherwise the
+    most similar ones are paired first.
+    """
     for likeness in _LIKENESSES:
         if len(old) == len(new):
             break
@@ -37,8 +40,11 @@ def pair_lines(old: Places, new: Places) -> tuple[Places, Places]:
 
 
 def pair_namesakes(old: Places, new: Places) -> None:
-    """As lines, but a lambda may well be moved, so equal bytes come first. If both sides have
-    some left that cannot be told apart, those count as one."""
+    """Pair functions whose names differ only in compiler-made numbers.
+
+    Lambdas are often reordered, so those with equal bytes are paired first, and the rest like
+    lines. Any that are still left on both sides count as one function.
+    """
     old, new = (sorted(side, key=_source_order) for side in (old, new))
     old, new = _pair_alike(old, new, lambda place: place.size or place)
     old, new = pair_lines(old, new)

@@ -16,7 +16,7 @@ from memprof.errors import MemprofError
 from memprof.model.heap import Heap
 
 FINDINGS = ("cold", "untouched", "churn")
-# What only the probe can tell, and the column that ranks each.
+# The findings that need memprof's recorder, and the column that ranks each.
 HEAP_FINDINGS = {
     "peak": "peak_size",
     "live": "live_size",
@@ -53,6 +53,8 @@ _TO_RECORD = {
 
 
 class Criteria(NamedTuple):
+    """The limits that make a context cold, hot or churn."""
+
     thresholds: Thresholds = CLANG_THRESHOLDS
     churn_lifetime: float = 10  # churn lives at most this many ms on average ...
     churn_count: int = 100  # ... and its line makes at least this many such blocks in a run
@@ -60,7 +62,7 @@ class Criteria(NamedTuple):
 
 
 def select(attribution: Attribution, finding: str, criteria: Criteria) -> Mask:
-    """The contexts of a finding."""
+    """Return which contexts belong to a finding, such as `cold` or `peak`."""
     require_choice(finding, (*FINDINGS, *HEAP_FINDINGS), "finding")
     mibs = attribution.heap.mibs
     chosen: Mask
@@ -81,14 +83,16 @@ def select(attribution: Attribution, finding: str, criteria: Criteria) -> Mask:
 
 
 def short_life(heap: Heap, criteria: Criteria) -> float:
-    """The longest mean life of churn, in ms. A busy machine stretches the lives of blocks and the
-    run alike, so their ratio holds from one run to the next where a fixed limit does not."""
+    """Return the longest mean lifetime that counts as churn, in ms.
+
+    It is a share of the run, because a busy machine stretches lifetimes and the run alike.
+    """
     run = int(heap.mibs["max_lifetime"].max(initial=0)) if criteria.churn_scales else 0
     return max(float(criteria.churn_lifetime), min(run * _SHARE_OF_RUN, _LONGEST_CHURN))
 
 
 def nearly_churn(attribution: Attribution, criteria: Criteria) -> Mask:
-    """The churn that there would be with twice the limit, which another run may well show."""
+    """Return the contexts that are churn at twice the limit, as they may be in another run."""
     limit = _NEAR_THE_LIMIT * short_life(attribution.heap, criteria)
     return _churn(attribution, limit, criteria.churn_count)
 
@@ -98,7 +102,7 @@ def _churn(attribution: Attribution, limit: float, least_count: int) -> Mask:
     mibs, counts = heap.mibs, heap.mibs["alloc_count"]
     if heap.origin.run_count is None:
         return np.zeros(len(heap), bool)
-    # Of many blocks, one often stays to the end, and would outweigh all the others.
+    # Of many blocks, one often lives to the end and would dominate the mean, so it is left out.
     longest = np.minimum(mibs["max_lifetime"], mibs["total_lifetime"]) * (counts >= least_count)
     others = counts - ((longest > 0) & (counts > 1))
     lifetimes = mibs["total_lifetime"] - longest * (counts > 1)
@@ -111,8 +115,8 @@ def _churn(attribution: Attribution, limit: float, least_count: int) -> Mask:
 
 
 def for_library_use(attribution: Attribution) -> Mask:
-    """The contexts whose blocks a library that was not instrumented takes for itself, as for a
-    stream's buffer. A string's characters are the program's, whoever allocates them."""
+    """Return the contexts that an uninstrumented library allocates for its own use, such as a
+    stream's buffer. A string's characters count as the program's, whoever allocates them."""
     modules = attribution.heap.modules
     takes_own = np.array(
         [
@@ -130,7 +134,7 @@ def for_library_use(attribution: Attribution) -> Mask:
 
 
 def can_tell(attribution: Attribution, finding: str) -> bool:
-    """Whether the profile has what the finding takes, so that no contexts means none."""
+    """Whether the profile has the figures that a finding needs, so that an empty result is real."""
     heap = attribution.heap
     if finding == "churn" and heap.origin.run_count is None:
         return False
@@ -140,10 +144,10 @@ def can_tell(attribution: Attribution, finding: str) -> bool:
 
 
 def require_probe(heap: Heap) -> None:
-    """Refuse a question about live memory that has no answer: no rows would read as no leak."""
+    """Raise an error if the profile has no live bytes, as an empty table would suggest no leak."""
     if not heap.processes and not heap.mibs.has("live_size").any():
         raise MemprofError(
-            "the profile was recorded without the probe, so it cannot tell what was live",
+            "the profile is not from memprof's recorder, so it does not say what was live",
             remedy="record it with `memprof run`",
         )
 
@@ -164,7 +168,7 @@ def counts_accesses(attribution: Attribution) -> bool:
 
 
 def caveats(attribution: Attribution, finding: str, criteria: Criteria) -> list[str]:
-    """What limits the meaning of a finding, or explains why there is none."""
+    """Return the warnings that limit a finding's meaning, or explain why it is empty."""
     heap = attribution.heap
     mibs = heap.mibs
     if not len(mibs):
@@ -219,7 +223,11 @@ def _heap_caveats(heap: Heap, finding: str) -> list[str]:
     if finding != "growing":
         size = heap.mibs.total("total_size", ~heap.mibs.has("peak_size", "live_size"))
         share = share_of_bytes(size, heap.total_size)
-        return [f"{share} are left out: they come from runs without the probe"] if size else []
+        return (
+            [f"{share} are left out: they come from runs without memprof's recorder"]
+            if size
+            else []
+        )
     if note := without_site_timelines(heap):
         return [note]
     if all(len(busy_samples(process)) < FEWEST_SAMPLES for process in heap.processes):

@@ -1,4 +1,4 @@
-"""Sites whose live bytes keep rising, from the timelines of the probe."""
+"""Find the sites whose live bytes keep rising, from the recorder's timelines."""
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def gained_sizes(attribution: Attribution, only_settled: bool = False) -> Array:
     if not attribution.heap.processes:
         return gained
     count, lines = group_frames(attribution, "line")
-    # A wrapper's line has the whole program's blocks, the steady ones too.
+    # Look through wrappers: the steady blocks of other callers would hide a growing one.
     lines = lines[attribution.without(wrapper_frames(attribution)).sites]
     for process in attribution.heap.processes:
         samples = busy_samples(process)
@@ -51,7 +51,7 @@ def has_settled(process: RecordedProcess) -> bool:
     half. A heap that rises evenly from nothing counts as settled after five seconds.
     """
     samples = busy_samples(process)
-    if len(samples) < FEWEST_SAMPLES:
+    if len(samples) < _WINDOWS:
         return False
     sizes, seconds = process.live_sizes[samples], int(process.times[samples[-1]]) / 1000
     early, peak = int(sizes[: len(sizes) // 2].max()), int(sizes.max())
@@ -59,8 +59,10 @@ def has_settled(process: RecordedProcess) -> bool:
 
 
 def busy_samples(process: RecordedProcess) -> Index:
-    """The samples that count. Idle time is left out, and so is the tidying up at the end: a list
-    that grows for the whole run is worth finding even if `main` frees it."""
+    """Return the samples at which the heap changed, without the clean-up at the end.
+
+    A list that grows for the whole run is worth finding even if `main` frees it at last.
+    """
     if process.changes is None:
         return np.zeros(0, np.int64)
     samples = np.flatnonzero(np.bincount(process.changes.samples))
@@ -82,15 +84,18 @@ def _rising(process: RecordedProcess, samples: Index, groups: Index, count: int)
 
 
 def keeps_rising(sizes: Array) -> Mask:
-    """For each row of live bytes over time. It goes by the floor, the level that is never gone
-    below again, so that a sawtooth or a passing peak is no growth."""
+    """Return which rows of live bytes over time keep rising.
+
+    The test uses a row's floor, the level that it never falls below again, so that a sawtooth or a
+    passing peak does not count as growth.
+    """
     windows = min(_WINDOWS, sizes.shape[1])
     starts = np.arange(windows) * sizes.shape[1] // windows
     lows = np.minimum.reduceat(sizes, starts, axis=1)
     floors = np.minimum.accumulate(lows[:, ::-1], axis=1)[:, ::-1]
     rise_times = np.sort((np.diff(floors, axis=1) > 0) * np.arange(1, windows), axis=1)
     last, before = rise_times[:, -1], rise_times[:, -2]
-    # A buffer that doubles rises ever more seldom, and has not stopped for that.
+    # A buffer that doubles rises less and less often, but is still growing.
     goes_on = windows - 1 - last <= np.maximum(windows // 4, 2 * (last - before))
     tops_early_peaks = floors[:, -1] > sizes[:, : starts[windows * 3 // 8]].max(axis=1)
     rising: Mask = (rise_times[:, -_FEWEST_RISES] > 0) & goes_on & tops_early_peaks

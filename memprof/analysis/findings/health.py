@@ -24,6 +24,8 @@ _ROOT = re.compile(
 
 
 class BlindSpot(NamedTuple):
+    """Bytes whose stacks are incomplete or unnamed, with a message that says how to fix it."""
+
     kind: str
     total_size: int
     message: str
@@ -31,6 +33,7 @@ class BlindSpot(NamedTuple):
 
 
 def blind_spots(attribution: Attribution) -> list[BlindSpot]:
+    """Return a blind spot for each reason why some of the profile's bytes lack a proper site."""
     heap = attribution.heap
     if not heap.origin.has_addresses:  # it has no modules, and its stacks were filtered
         return []
@@ -85,12 +88,13 @@ def blind_spots(attribution: Attribution) -> list[BlindSpot]:
 
 
 def warn_of_blind_spots(attribution: Attribution, prefix: str = "") -> None:
+    """Give a warning for each blind spot."""
     for spot in blind_spots(attribution):
         warn(prefix + spot.message, spot.kind, is_minor=spot.is_minor)
 
 
 def missing_binaries(heap: Heap) -> list[BlindSpot]:
-    """The modules that stacks pass through, and whose binary was not given."""
+    """Return one blind spot if any stack passes through a module whose binary was not found."""
     modules, count = heap.modules, len(heap.modules)
     is_used = np.bincount(heap.locations.modules, minlength=count) > 0
     is_missing = is_used & np.array(
@@ -115,7 +119,7 @@ def missing_binaries(heap: Heap) -> list[BlindSpot]:
 
 
 def _is_minor(heap: Heap, contexts: Mask) -> bool:
-    """Under 1% of the bytes, and of those at the peak."""
+    """Whether these contexts have under 1% of all bytes, and of the bytes at the peak."""
     mibs = heap.mibs
     return all(
         100 * mibs.total(name, contexts) < max(mibs.total(name), 1)
@@ -134,7 +138,8 @@ def _own_code(heap: Heap) -> Mask:
 
 
 def _lost(heap: Heap) -> Mask:
-    """Unwinding by frame pointer stops within two frames of entering a system library."""
+    """Return the contexts whose stack ends just inside a system library, as it does when a library
+    without frame pointers is unwound by them."""
     own = np.append(_own_code(heap), False)
     in_module = np.array([module.is_real for module in heap.modules], bool)[heap.locations.modules]
     leaves, callers, next_callers = (heap.stacks.column(depth, -1) for depth in range(3))

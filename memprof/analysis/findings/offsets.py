@@ -89,7 +89,10 @@ def _object_groups(attribution: Attribution, contexts: Index, lines: Index) -> t
 
 
 def _offsets(cells: Array, size: int) -> _Offsets:
-    """Of blocks of at most `size` bytes. They may be huge, so temporaries are of a piece's size."""
+    """Return the hot and the untouched offsets in a histogram of blocks of at most `size` bytes.
+
+    It may be huge, so it is read in pieces.
+    """
     least_hot = max((int(cells.max()) + 1) // 2, 1)
     hot: list[tuple[int, int]] = []
     edges: list[int] = []  # where the runs of empty cells start and end, in turn

@@ -1,4 +1,4 @@
-"""Live bytes over time, from the probe's samples."""
+"""Live bytes over time, from the recorder's samples."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ from memprof.base.units import plural
 from memprof.model.heap import Heap
 from memprof.model.processes import RecordedProcess
 
-NO_TIMELINE = "the profile was recorded without the probe, so it has no timeline; use `memprof run`"
+NO_TIMELINE = "the profile is not from memprof's recorder, so it has no timeline; use `memprof run`"
 _CELLS_AT_ONCE = 1 << 22
 
 
@@ -77,7 +77,7 @@ def without_site_timelines(heap: Heap) -> str:
 def live_sizes(
     process: RecordedProcess, groups: Index, wanted: Index
 ) -> Iterator[tuple[Index, Array]]:
-    """The wanted groups of contexts, some at a time, with the live bytes of each at each sample."""
+    """Yield the wanted groups in batches, each with its groups' live bytes at every sample."""
     step = max(_CELLS_AT_ONCE // max(len(process.times), 1), 1)
     for start in range(0, len(wanted), step):
         some = wanted[start : start + step]

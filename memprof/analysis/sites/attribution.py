@@ -27,8 +27,11 @@ class _Sites(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Attribution:
-    """The heap's stacks hold locations. Most questions need only their first few frames, so they
-    are spelled out no further than asked."""
+    """A heap with readable frames, and the site that each of its contexts is charged to.
+
+    The heap's stacks hold locations, each of which stands for a chain of inlined frames. Most
+    questions need only the first few frames, so stacks are expanded no further than asked.
+    """
 
     heap: Heap
     frames: list[NamedFrame]
@@ -36,7 +39,7 @@ class Attribution:
 
     @cached_property
     def stacks(self) -> Ragged:
-        """Of frames, for each context: leaf first, with the allocator's."""
+        """Each context's frames, leaf first, including the allocator's."""
         return self.heap.stacks.expand(self.chains)
 
     @property
@@ -56,28 +59,32 @@ class Attribution:
         return self._sites.callees
 
     def flags(self, attribute: str) -> Mask:
+        """Return a boolean attribute of `NamedFrame` for every frame."""
         if attribute not in self._flags:
             values = map(bool, map(attrgetter(attribute), self.frames))
             self._flags[attribute] = np.fromiter(values, bool, len(self.frames))
         return self._flags[attribute].copy()
 
     def labels(self, attribute: str) -> Labels:
+        """Return a text attribute of `NamedFrame` for every frame."""
         texts, numbers = self.numbered(attribute, attrgetter(attribute))
         return Labels.of(map(str, texts)).take(numbers)
 
     def numbered(
         self, name: str, key: Callable[[NamedFrame], Hashable]
     ) -> tuple[list[Hashable], Index]:
-        """The frames' distinct keys, and each frame's number among them. Kept under `name`."""
+        """Return the frames' distinct keys, and each frame's index among them. Cached by `name`."""
         if name not in self._numberings:
             self._numberings[name] = number_distinct(map(key, self.frames))
         return self._numberings[name]
 
     def stacks_of(self, contexts: Index) -> Ragged:
+        """Return the frames of these contexts, leaf first."""
         return self.heap.stacks.take(contexts).expand(self.chains)
 
     def heads(self, last: Mask, contexts: Index) -> Ragged:
-        """Some stacks, as far as the site, the first of these frames and one more location."""
+        """Return the start of these contexts' stacks, reaching one location past both the site and
+        the first frame in `last`."""
         reach = np.maximum(self._reach(last), self._sites.reach) + 1
         return self._first_locations(reach[contexts], contexts)
 
@@ -86,7 +93,8 @@ class Attribution:
         return from_depths(self.heap.stacks.expand(self.chains), self.site_depths)
 
     def near_and_far(self, contexts: Index) -> tuple[Ragged, Ragged]:
-        """Some stacks from their sites up, in two parts: a few frames, and then locations."""
+        """Return these contexts' stacks from the site up, in two parts: the first few as frames,
+        and the rest as locations."""
         stacks = self.heap.stacks
         lengths = stacks.lengths[contexts]
         reach = np.minimum(self._sites.reach[contexts], lengths)
@@ -94,17 +102,17 @@ class Attribution:
         return near, Ragged.gather(stacks.values, stacks.starts[contexts] + reach, lengths - reach)
 
     def below_sites(self) -> tuple[Index, Index]:
-        """How many frames of each stack are the allocator's, and the frame that follows them."""
+        """Return how many frames of each stack are the allocator's, and the frame after them."""
         heads = self._first_locations(self._sites.reach)
         depths = np.minimum(heads.first_where(~self.flags("allocator")), self.site_depths)
         return depths, heads.column(depths, 0)
 
     def passing_through(self, frames: Mask) -> Mask:
-        """The contexts that have one of these frames."""
+        """Return which contexts have one of these frames in their stack."""
         return self._reach(frames) <= self.heap.stacks.lengths
 
     def without(self, frames: Mask) -> "Attribution":
-        """With these frames out of every stack, so that their callers become sites."""
+        """Return a copy without these frames in any stack, so that their callers become sites."""
         if not frames.any():
             return self
         other = replace(self, chains=self.chains.keep(~frames[self.chains.values]))
@@ -116,7 +124,7 @@ class Attribution:
         return self if contexts.all() else replace(self, heap=self.heap.only(contexts))
 
     def renamed(self, frames: list[NamedFrame]) -> "Attribution":
-        """With other names for the same frames. The sites stay, and are not looked for again."""
+        """Return a copy with other names for the same frames, and the same sites."""
         other = replace(self, frames=frames)
         vars(other).update(_sites=self._sites)
         return other
@@ -146,7 +154,7 @@ class Attribution:
         is_standard, is_replaced = self.flags("standard"), self.flags("replaced")
         is_site = ~self.flags("allocator") & ~is_standard
         reach = self._reach(is_site)
-        # The helpers of a program's own `operator new` lie below it, and are no sites.
+        # The helpers of a program's own `operator new` lie below it, and are not sites.
         replaced = np.flatnonzero(self.passing_through(is_replaced) if is_replaced.any() else [])
         reach[replaced] = self.heap.stacks.lengths[replaced]
         heads = self._first_locations(reach)
@@ -156,15 +164,15 @@ class Attribution:
         depths[replaced] = below + from_depths(some, below).first_where(is_site)
 
         depths = np.maximum(np.minimum(depths, heads.lengths - 1), 0)
-        # What the loader or the C library has the C++ library allocate is that library's own.
+        # If only the loader or the C library called into the C++ library, charge the C++ library.
         is_system_call = (self.flags("system") & ~is_standard)[heads.column(depths, 0)]
         depths -= is_system_call & is_standard[heads.column(np.maximum(depths - 1, 0), 0)]
         callees = heads.column(np.maximum(depths - 1, 0), 0)
         return _Sites(depths.astype(np.int32), heads.column(depths, 0), callees, reach)
 
     def _reach(self, frames: Mask) -> Index:
-        """How many locations of each stack it takes to get one of these frames. If it has none,
-        one more than it has."""
+        """Return how many locations of each stack it takes to reach one of these frames, or the
+        stack's length plus one if it has none."""
         has_one = self.chains.lookup(frames).reduce(np.logical_or, False)
         return (self.heap.stacks.first_where(has_one) + 1).astype(np.int32)
 
@@ -175,11 +183,12 @@ class Attribution:
 
 
 def from_depths(stacks: Ragged, depths: Index) -> Ragged:
+    """Return each stack without its first `depths` frames."""
     return Ragged.gather(stacks.values, stacks.starts + depths, stacks.lengths - depths)
 
 
 def site_stacks(attribution: Attribution) -> Ragged:
-    """Each context from its site up. One that has no frame gets the frame that says so."""
+    """Return each context's frames from its site up. An empty stack gets NO_FRAME."""
     stacks = attribution.from_sites()
     empty = stacks.lengths == 0
     if not empty.any():
@@ -188,6 +197,7 @@ def site_stacks(attribution: Attribution) -> Ragged:
 
 
 def attribute(heap: Heap) -> Attribution:
+    """Give the heap's frames readable names, so that sites can be chosen."""
     frames = [NO_FRAME, *named_frames(heap)]
     lengths = np.array([len(chain) or 1 for chain in heap.locations.chains], np.int64)
     chains = Ragged.from_lengths(np.arange(1, len(frames), dtype=np.int32), lengths)

@@ -13,6 +13,8 @@ GROUPINGS = ("context", "function", "line", "file", "module", "type", "process")
 
 
 class Grouping(NamedTuple):
+    """How frames are put into rows: a key that is equal within a row, and the row's name."""
+
     key: Callable[[NamedFrame], Hashable]
     name: Callable[[NamedFrame], str]
 
@@ -46,8 +48,11 @@ def group_frames(attribution: Attribution, by: str) -> tuple[int, Index]:
 def largest_frames(
     attribution: Attribution, groups: Index, count: int, sites: Index, sizes: Array
 ) -> Index:
-    """For each group of contexts a site: on the line that allocates most, and of the function
-    that does so there, as a template's line has many. -1 for a group with no context."""
+    """Return the site that represents each group, or -1 for a group without contexts.
+
+    It is on the line that allocates most. A template's line belongs to many functions, and the one
+    that allocates most there is chosen.
+    """
     frame_count = len(attribution.frames)
     pairs, of_context = factorize(groups.astype(np.int64) * frame_count + sites)
     owners, frames = np.divmod(pairs.astype(np.int64), frame_count)

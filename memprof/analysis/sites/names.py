@@ -35,7 +35,8 @@ _LONGEST_ARGUMENTS = 24
 
 @cache
 def readable(linkage_name: str) -> str:
-    """Demangled, without the runtime's prefix or the suffixes of clones and coroutines' parts."""
+    """Return the demangled name, without an interceptor's prefix or the suffix of a clone or a
+    coroutine's part."""
     return valid_text(demangle(_undecorated(linkage_name)))
 
 
@@ -59,12 +60,12 @@ def without_numbers(name: str) -> str | None:
 
 
 def valid_text(text: str) -> str:
-    """Bytes that were no UTF-8 become escapes, which every output can hold."""
+    """Return the text with escapes for bytes that are not UTF-8, so that any output can hold it."""
     return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
 
 
 def tails(name: str) -> list[str]:
-    """A function's name without its return type, and then without one scope after another."""
+    """Return ever shorter forms of a name: without its return type, then without each scope."""
     found = []
     for separator in _separators(name):
         if _NAMELESS.match(name, separator.end()):
@@ -74,7 +75,7 @@ def tails(name: str) -> list[str]:
 
 
 def own_name(name: str) -> str:
-    """`grow` for `void ns::List<int>::grow<char>(int) const`."""
+    """Return the bare name: `grow` for `void ns::List<int>::grow<char>(int) const`."""
     name = _without_return_type(name)
     tail = [name, *tails(name)][-1]
     return re.split(r"[(<\[]", tail)[0]
@@ -82,7 +83,7 @@ def own_name(name: str) -> str:
 
 @cache
 def shortened(name: str) -> str:
-    """No return type. Long template arguments and parameter lists become `<...>` and `(...)`."""
+    """Return the name without its return type, and with `...` for long argument lists."""
     name = _STRING.sub("std::string", _without_return_type(name)).replace("[abi:cxx11]", "")
     parts: list[str] = []
     copied = depth = opened = 0
@@ -99,12 +100,13 @@ def shortened(name: str) -> str:
 
 
 def _abridged(arguments: str, position: int) -> str:
-    """Rust's `<Type as Trait>::method` starts with its brackets, and the type is its name."""
+    """Return what replaces long arguments. In Rust's `<Type as Trait>::method`, the type stays."""
     return shortened(arguments.partition(" as ")[0]) if position == 1 else "..."
 
 
 def _without_return_type(name: str) -> str:
-    """Only a template's name has one. It ends at the last space before the parameters."""
+    """Strip the return type, which only a template's name has: up to the last space before the
+    parameters."""
     if ">(" not in name and ">[abi:" not in name:
         return name
     spaces = [each.end() for each in _separators(name) if each.group() == " "]

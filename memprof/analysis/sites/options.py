@@ -15,7 +15,8 @@ Patterns = str | Iterable[str] | None
 
 
 class SiteOptions(NamedTuple):
-    """A pattern may match a function, a file or a module. Of several, any one will do."""
+    """The options that choose contexts and sites. A pattern may match a function, a file or a
+    module."""
 
     hide: tuple[str, ...] = ()
     focus: tuple[str, ...] = ()
@@ -29,12 +30,12 @@ class SiteOptions(NamedTuple):
         return cls(_checked(hide), _checked(focus), through_wrappers)
 
     def apply(self, attribution: Attribution) -> Attribution:
-        """Only the contexts in focus, and without the hidden frames. Frames keep their numbers."""
+        """Return the contexts in focus, without the hidden frames. Frames keep their numbers."""
         (chosen,) = self.in_focus(attribution)
         return self.without_hidden(attribution).only(chosen)
 
     def in_focus(self, *sides: Attribution) -> list[Mask]:
-        """The chosen contexts of each side. A hidden frame can still bring its stack into focus."""
+        """Return which contexts of each side match `focus`. Hidden frames can match it too."""
         chosen = [np.full(len(side.heap), not self.focus) for side in sides]
         for pattern in self.focus:
             found = [side.passing_through(side.matching([pattern])) for side in sides]

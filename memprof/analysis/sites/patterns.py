@@ -14,10 +14,11 @@ _READ_OTHERWISE_BY_RE2 = ("{,", "[:")
 
 
 class NameList:
-    """Names to match patterns against, with the meaning that they have in Python's `re`.
+    """Names to match patterns against, with the semantics of Python's `re`.
 
-    That module backtracks, so `.*a.*b.*c` takes seconds on one long C++ name. Arrow's RE2 takes
-    linear time, and gets all that it reads alike: plain ASCII, and no look-around or backreference.
+    `re` backtracks, so `.*a.*b.*c` takes seconds on one long C++ name. Arrow's RE2 takes linear
+    time, and is used wherever the two agree: for plain ASCII, without look-around or
+    backreferences.
     """
 
     def __init__(self, names: Sequence[str]) -> None:
@@ -31,7 +32,7 @@ class NameList:
         return found
 
     def _by_re2(self, pattern: str) -> tuple[Mask, list[int]]:
-        """The matches, and the names that it leaves to `re`."""
+        """Return RE2's matches, and the positions of the names that `re` must still check."""
         import pyarrow.compute
 
         found = np.zeros(len(self._names), bool)
@@ -55,11 +56,12 @@ class NameList:
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
+    """Compile a user's regular expression. Raises MemprofError if it is invalid."""
     try:
         return re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         raise MemprofError(
-            f"{pattern!r} is no regular expression ({error})",
+            f"{pattern!r} is not a regular expression ({error})",
             remedy="a pattern may match a function, a file or a module, as in 'parse|lex' or "
             "'\\.so$', and ( ) [ ] * + need a backslash",
         ) from error

@@ -14,7 +14,7 @@ from memprof.model.mibs import Mibs
 from memprof.schemas.mib import HISTOGRAM_CELL_BYTES, MEASURED_FIELDS
 
 ROLES = ("allocator", "wrapper", "site", "caller")
-HEAP_COLUMNS = tuple(measure.column for measure in OWN_MEASURES)  # what only the probe records
+HEAP_COLUMNS = tuple(measure.column for measure in OWN_MEASURES)  # not in LLVM's files
 
 
 def is_recorded(mibs: Mibs, column: str) -> bool:
@@ -23,7 +23,7 @@ def is_recorded(mibs: Mibs, column: str) -> bool:
 
 
 def mib_columns(mibs: Mibs) -> dict[str, Column]:
-    """Every field, and the means that are derived from them."""
+    """Return a column for each MIB field, and for the means derived from them."""
 
     def mean(above: str, below: str, scale: float = 1) -> Numbers:
         quotient = ratio(mibs[above], mibs[below], mibs.has(above, below))
@@ -45,7 +45,7 @@ def heap_columns(mibs: Mibs) -> dict[str, Column]:
 
 
 def place_columns(attribution: Attribution, frames: Index) -> dict[str, Column]:
-    """Where each of these frames is."""
+    """Return the file, line and module columns for these frames."""
     lines = np.array([frame.line for frame in attribution.frames], np.int64)[frames]
     return {
         "file": attribution.labels("file").take(frames),
@@ -55,6 +55,7 @@ def place_columns(attribution: Attribution, frames: Index) -> dict[str, Column]:
 
 
 def context_table(attribution: Attribution, thresholds: Thresholds) -> Table:
+    """Return a row for each context: its site, its figures and its hotness."""
     heap = attribution.heap
     return Table(
         {
@@ -99,7 +100,7 @@ def frame_table(attribution: Attribution, through_wrappers: bool) -> Table:
         "inline": Numbers(stacks.lookup(attribution.flags("inline")).values),
         "role": Labels(_roles(attribution, stacks, sites), ROLES),
     }
-    # The stacks are done with, and their memory takes the depths: steps of 1, and back at a leaf.
+    # Reuse the stacks' memory for the depths: a running sum of ones that restarts at each leaf.
     depths, lengths = stacks.values, stacks.lengths[stacks.lengths > 0]
     depths[:] = 1
     depths[np.cumsum(lengths) - lengths] = np.append(0, 1 - lengths[:-1])[: len(lengths)]
@@ -124,6 +125,7 @@ def _roles(attribution: Attribution, stacks: Ragged, site_depths: Index) -> Inde
 
 
 def histogram_table(heap: Heap) -> Table:
+    """Return a row for each 8-byte cell of each context's access histogram."""
     histograms = heap.mibs.histograms
     return Table(
         {

@@ -17,7 +17,10 @@ _BITS = 64
 def cumulative_columns(
     attribution: Attribution, contexts: Index, mibs: Mibs, functions: Index | None = None
 ) -> dict[str, Column]:
-    """Of some contexts from their sites up, for these functions of `group_frames` or for all."""
+    """Return the bytes and allocations of these contexts in each function and its callees.
+
+    `functions` are numbers from `group_frames`; by default, all of them.
+    """
     columns = [mibs["total_size"], mibs["alloc_count"]]
     if functions is None or len(functions) > _BITS:
         sums = _of_all(attribution, contexts, columns)
@@ -62,7 +65,7 @@ def _of_all(attribution: Attribution, contexts: Index, columns: list[Array]) -> 
 def _of_few(
     attribution: Attribution, contexts: Index, columns: list[Array], wanted: Index
 ) -> list[Array]:
-    """Much quicker: each function gets a bit, and each location those of its frames."""
+    """Sum for at most 64 functions. It is much faster, as each can have a bit in one word."""
     count, functions = group_frames(attribution, "function")
     bits = np.uint64(1) << np.arange(len(wanted), dtype=np.uint64)
     of_functions = np.zeros(count, np.uint64)

@@ -9,6 +9,7 @@ from memprof.analysis.table import Column, Labels, Lists, Numbers, Table
 
 
 def to_frame(table: Table) -> pd.DataFrame:
+    """Return the table as a pandas DataFrame."""
     return pd.DataFrame(
         {name: _array(column, table.is_fresh) for name, column in table.columns.items()}, copy=False
     )
@@ -25,7 +26,7 @@ def _array(column: Column, is_fresh: bool) -> Any:
 
 
 def _without_unused(categorical: "pd.Categorical[Any]") -> Any:
-    """Names are sorted, so that sorting by them is alphabetical. Fixed choices are left alone."""
+    """Drop the unused categories, and sort the rest so that the column sorts alphabetically."""
     used = np.bincount(categorical.codes + 1, minlength=len(categorical.categories) + 1)[1:] > 0
     return categorical.set_categories(categorical.categories[used].sort_values())
 

@@ -1,4 +1,4 @@
-"""The headings that tables print for columns. Either name will do for sorting."""
+"""The headings that tables print for columns. --sort accepts a heading or a column's name."""
 
 import re
 

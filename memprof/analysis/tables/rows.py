@@ -19,13 +19,16 @@ LABELLED = {"type": type_labels, "process": process_labels}
 
 
 class Rows(NamedTuple):
+    """Contexts grouped into the rows of a table."""
+
     names: Table  # a row for every group, those with no context too
     members: Index  # the group of each of the contexts
     frames: Index | None  # the frame that describes each group
 
 
 def folded_column(attribution: Attribution, frames: Index) -> dict[str, Column]:
-    """The other functions that each frame may be, if the linker folded any."""
+    """Return a column with the other functions that share each frame's code, if the linker folded
+    any."""
     if not attribution.flags("folded_with").any():
         return {}
     others = [frame.folded_with for frame in attribution.frames]

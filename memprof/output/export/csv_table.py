@@ -14,6 +14,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_csv(table: Table, out: BinaryIO) -> None:
+    """Write a table of numbers and text, with a header row."""
     arrays = {name: _array(name, column) for name, column in table.columns.items()}
     pyarrow.csv.write_csv(pa.Table.from_arrays(list(arrays.values()), list(arrays)), out)
 
@@ -26,8 +27,8 @@ def _array(name: str, column: Column) -> Any:
     changed = {code for code, text in enumerate(texts) if text != column.names[code]}
     if changed and not changed.isdisjoint(column.codes.tolist()):
         warn(
-            f"in the column {name}, text that a spreadsheet would run as a formula starts with ' "
-            "now, and control characters are escaped"
+            f"in the column {name}, control characters were escaped, and ' was put before text "
+            "that a spreadsheet would run as a formula"
         )
     return to_strings(texts).take(to_arrow(column.codes, column.codes >= 0))
 

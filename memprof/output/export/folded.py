@@ -19,6 +19,7 @@ _SYNTAX = re.compile(r";|^[#\s]|\s(?=[\d.]*$)")
 
 
 def write_folded(attribution: Attribution, out: BinaryIO, weight: str = "total_size") -> None:
+    """Write a line for each distinct stack of function names, with its sum of `weight`."""
     names, name_of_frame = number_distinct(frame.function for frame in attribution.frames)
     distinct, numbers = number_rows(site_stacks(attribution).lookup(name_of_frame))
     sizes = sum_by(numbers, attribution.heap.mibs[weight], len(distinct))
@@ -38,4 +39,5 @@ def write_folded(attribution: Attribution, out: BinaryIO, weight: str = "total_s
 
 
 def escaped(name: str) -> str:
+    """Return the name with `\\xNN` for each character that the folded format would misread."""
     return _SYNTAX.sub(lambda match: f"\\x{ord(match.group()):02x}", printable(name))

@@ -45,6 +45,8 @@ class _Strings:
 def write_pprof(
     attribution: Attribution, thresholds: Thresholds, out: BinaryIO, weight: str = "total_size"
 ) -> None:
+    """Write a gzipped pprof profile with a sample for each context. `weight` is shown by
+    default."""
     heap, text = attribution.heap, _Strings()
     columns = _known_columns(heap.mibs)
     types, units = ([_SAMPLE_TYPES[column][part] for column in columns] for part in (0, 1))
@@ -71,11 +73,11 @@ def write_pprof(
 
 
 def _known_columns(mibs: Mibs) -> list[str]:
-    """pprof has no missing value, so a field that any context lacks is left out."""
+    """Return the figures that every context has, as pprof cannot mark a value as missing."""
     known = []
     for column, (name, _) in _SAMPLE_TYPES.items():
         if column in HEAP_COLUMNS and not mibs.has(column).any():
-            continue  # recorded without the probe, which has been said
+            continue  # this kind of recording never has the figure
         if not mibs.has(column).all():
             warn(f"not every context has a {column}, so the sample type {name} is left out")
         elif mibs.total(column) >= 2**63:
@@ -89,9 +91,10 @@ def _known_columns(mibs: Mibs) -> list[str]:
 
 
 def _location_stacks(attribution: Attribution) -> Ragged:
-    """A location is known by its first frame, and holds all that this one was inlined into.
+    """Return each context's stack of pprof locations, each numbered by its innermost frame.
 
-    So a site in the middle of an inline chain gets a location of its own.
+    A location also holds the frames that this one was inlined into. So a site in the middle of an
+    inline chain gets a location of its own.
     """
     stacks = site_stacks(attribution)
     is_first = np.roll(~stacks.lookup(attribution.flags("inline")).values, 1)

@@ -12,6 +12,7 @@ _MORE = 0x80  # set in every byte of a varint but its last
 
 
 def varints(values: Array | Sequence[int]) -> Ragged:
+    """Encode each number as a varint, without a tag."""
     numbers = np.asarray(values, np.uint64)
     width = max(1, -(-int(numbers.max(initial=0)).bit_length() // 7))
     rests = numbers[:, None] >> np.arange(0, 7 * width, 7, dtype=np.uint64)
@@ -23,17 +24,19 @@ def varints(values: Array | Sequence[int]) -> Ragged:
 
 
 def strings(texts: Sequence[str]) -> Ragged:
+    """Encode each text as UTF-8, without a tag or a length."""
     encoded = [text.encode("utf-8", "backslashreplace") for text in texts]
     lengths = np.array([len(text) for text in encoded], np.int64)
     return Ragged.from_lengths(np.frombuffer(b"".join(encoded), np.uint8), lengths)
 
 
 def numbers(field: int, values: Array | Sequence[int]) -> Ragged:
+    """Encode each number as a varint field with this field number."""
     return _tagged(field, VARINT, varints(values))
 
 
 def delimited(field: int, bodies: Ragged) -> Ragged:
-    """Strings, embedded messages or packed numbers."""
+    """Encode each body as a length-delimited field: a string, a message or packed numbers."""
     return _tagged(field, LENGTH_DELIMITED, varints(bodies.lengths), bodies)
 
 

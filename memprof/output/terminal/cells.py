@@ -16,12 +16,14 @@ _CALLERS_SHOWN = 6
 
 
 def more_rows(count: int, detail: str, style: Style) -> str:
+    """Return the line below a table that says how many rows were left out, if any."""
     return (
         style.paragraph(f"and {plural(count, 'more row')}{detail}; -n 0 lists all") if count else ""
     )
 
 
 def figure_column(rows: list[Row], name: str, optional: int = 0) -> TextColumn:
+    """Return a column of one figure, in the unit that its name implies."""
     unit: Callable[[float], str] = human_count
     if name.endswith("_size"):
         unit = human_bytes
@@ -32,6 +34,7 @@ def figure_column(rows: list[Row], name: str, optional: int = 0) -> TextColumn:
 
 
 def name_columns(rows: list[Row], by: str, style: Style) -> list[TextColumn]:
+    """Return the columns that say what each row is, such as function and source."""
     if by == "type":
         from memprof.output.terminal.fields import short_type_name
 

@@ -22,6 +22,7 @@ _TOTALS: dict[str, tuple[str, FigureText]] = {
 
 
 def diff_text(result: Diff, shown: Table, by: str, style: Style) -> str:
+    """Return the totals of a comparison, and a table of the `shown` rows."""
     total, rows = result.total, shown.records()
     compared = [name for name in _TOTALS if total[f"delta_{name}"] is not None]
     for name in ("mapped_size", "leaked_size"):

@@ -7,6 +7,7 @@ from memprof.output.terminal.layout import BOLD, Style, TextColumn, render_table
 
 
 def info_text(document: dict[str, Any], style: Style) -> str:
+    """Return the document of `info --json` as text."""
     stages = ", ".join(f"{name} {seconds:.3f} s" for name, seconds in document["seconds"].items())
     costs = {"memory": f"{human_bytes(document['memory_bytes'])} decoded", "time": stages}
     return "\n".join([*(_file(file, style) for file in document["files"]), _facts(costs)])

@@ -16,6 +16,8 @@ _ELLIPSIS = "..."
 
 
 class Style(NamedTuple):
+    """How text is laid out for one stream."""
+
     width: int = 0  # 0: as wide as it takes
     colour: bool = False
     full_names: bool = False
@@ -34,9 +36,11 @@ class Style(NamedTuple):
         return cls(0 if full_names else width, colour, full_names)
 
     def paint(self, text: str, code: str) -> str:
+        """Return the text in the colour with this ANSI code, if colours are on."""
         return f"\x1b[{code}m{text}\x1b[0m" if self.colour and code and text.strip() else text
 
     def paragraph(self, text: str) -> str:
+        """Return the text wrapped to the width, with control characters escaped."""
         import textwrap
 
         lines = textwrap.wrap(
@@ -46,18 +50,21 @@ class Style(NamedTuple):
 
 
 class TextColumn(NamedTuple):
+    """A column of formatted cells, and how it gives way on a narrow terminal."""
+
     title: str
     cells: Sequence[str]
-    is_text: bool = False  # text is set left, and may be cut; numbers are set right
-    optional: int = 0  # on a narrow terminal, the column with the highest rank goes first
-    cut_start: bool = False  # as suits a path; a name loses its outer scopes first
+    is_text: bool = False  # text is left-aligned and may be cut; numbers are right-aligned
+    optional: int = 0  # on a narrow terminal, the column with the highest value is dropped first
+    cut_start: bool = False  # True for paths; a function name loses its outer scopes instead
     colours: Sequence[str] = ()
 
 
 def render_table(
     columns: Sequence[TextColumn], style: Style, below: Sequence[Sequence[str]] = ()
 ) -> str:
-    """`below[i]` are the callers to list under row `i`."""
+    """Return the columns as a table that fits the style's width, with the lines of `below[i]` under
+    row `i`."""
     columns = [column._replace(cells=list(map(printable, column.cells))) for column in columns]
     columns, widths = _fitted(columns, style.width)
     first_text = next((n for n, column in enumerate(columns) if column.is_text), 0)

@@ -7,7 +7,7 @@ from memprof.model.measures import MEASURES
 from memprof.output.terminal.cells import Row, caller_lines, figure_column, more_rows, name_columns
 from memprof.output.terminal.layout import Style, TextColumn, render_table
 
-# The figures after the first, for each question. On a narrow terminal the highest rank goes first.
+# For each leading figure, the other columns. A narrow terminal drops the highest numbers first.
 _FIGURES = {
     "total_size": {
         "alloc_count": 1,
@@ -36,6 +36,7 @@ _FIGURES = {
 
 
 def headline(heap: Heap) -> str:
+    """Return the one-line total: bytes, allocations, contexts and runs."""
     allocations = plural(heap.mibs.total("alloc_count"), "allocation")
     runs = "" if heap.origin.run_count is None else f", over {plural(heap.runs, 'run')}"
     mark = " (estimated from samples)" if heap.origin.sampled else ""
@@ -44,6 +45,7 @@ def headline(heap: Heap) -> str:
 
 
 def top_table(heap: Heap, result: Top, query: Query, style: Style) -> str:
+    """Return the rows of `top` as text, with the columns that suit the query."""
     rows, measure = result.rows.records(), query.measure
     if not rows:
         return ""
@@ -72,6 +74,7 @@ def top_table(heap: Heap, result: Top, query: Query, style: Style) -> str:
 
 
 def offsets_text(heap: Heap, result: Top, style: Style) -> str:
+    """Return the text of `top --offsets`."""
     rows = result.rows.records()
     if not rows:
         return style.paragraph(headline(heap))

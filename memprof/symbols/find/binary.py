@@ -85,7 +85,9 @@ class Match(NamedTuple):
     def completed(self, module: Module) -> Module:
         """Returns the module with what its binary adds, such as the name and the build id."""
         binary = self.binary
-        names = (binary.name, module.name, *(file.name for file in self.files))
+        names: tuple[str, ...] = (binary.name, module.name, *(file.name for file in self.files))
+        if module.program and module.name != module.build_id[:4].hex():
+            names = (module.name, *names)  # the name that it was started under may be a link's
         known = replace(module, name=next(filter(None, names), module.label))
         if not module.build_id:
             known = replace(known, build_id=binary.build_id, ranges=binary.ranges, by_offset=False)

@@ -8,8 +8,8 @@ import numpy as np
 
 from memprof.schemas import dwarf as dw
 from memprof.schemas import dwarf_types as dt
-from memprof.symbols.dwarf.ranges import ranges_of
 from memprof.symbols.dwarf.symbolizer import UnitReader
+from memprof.symbols.dwarf.types.blocks import Blocks
 from memprof.symbols.dwarf.types.layouts import Layouts
 from memprof.symbols.dwarf.types.tree import Node, Tree, has_types
 from memprof.symbols.dwarf.unit_map import unit_ranges
@@ -19,8 +19,6 @@ from memprof.symbols.elf.file import ElfFile
 if TYPE_CHECKING:  # these load the disassembler, which `has_types` does not need
     from memprof.symbols.types.variables import Variables
     from memprof.symbols.x86.callees import Callees
-
-_BLOCKS = (dw.TAG_inlined_subroutine, dt.TAG_lexical_block)
 
 
 class Program:
@@ -32,7 +30,7 @@ class Program:
         self._reader = UnitReader(dwarf, folders, self._code_start)
         self.tree, self.layouts = Tree(self._reader), Layouts()
         self._has_types = cache(has_types)
-        self._blocks_in = cache(_blocks_in)
+        self._blocks = Blocks()
         self.allocated_types = cache(_allocated_types)
         self.variables = cache(self._variables)
 
@@ -66,15 +64,7 @@ class Program:
     def scopes_at(self, address: int) -> list[list[Node]]:
         """Returns, for each frame from the innermost, its blocks from the innermost and then
         itself."""
-        scope = self.function_at(address)
-        frames: list[list[Node]] = []
-        while scope:
-            if scope.tag != dt.TAG_lexical_block:
-                frames.append([])
-            frames[-1].append(scope)
-            inner = self._blocks_in(scope)
-            scope = next((each for low, high, each in inner if low <= address < high), None)
-        return [frame[::-1] for frame in reversed(frames)]
+        return self._blocks.at(self.function_at(address), address)
 
     @cached_property
     def unit_ranges(self) -> np.ndarray:
@@ -88,11 +78,7 @@ class Program:
     def _variables(self, function: Node) -> "Variables":
         from memprof.symbols.types.variables import Variables
 
-        return Variables(function, self.layouts.names, self._blocks_in)
-
-
-def _blocks_in(scope: Node) -> list[tuple[int, int, Node]]:
-    return [(*span, block) for block in scope.children(*_BLOCKS) for span in ranges_of(block)]
+        return Variables(function, self.layouts.names, self._blocks.inside)
 
 
 def _allocated_types(function: Node) -> dict[int | None, Node]:

@@ -59,7 +59,7 @@ def test_choosing_types():
     assert next(iter(types_by_name(ORDERS, "--sort", "objects"))) == "Order"
     assert "and 3 more types" in memprof("fields", ORDERS, "-n", 1).text
     assert "no type matches" in memprof("fields", ORDERS, "--type", "Absent").stderr
-    assert "no regular expression" in refusal("fields", ORDERS, "--type", "(")
+    assert "not a regular expression" in refusal("fields", ORDERS, "--type", "(")
 
 
 def test_the_text_fits_the_terminal(monkeypatch):

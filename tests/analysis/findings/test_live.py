@@ -187,7 +187,7 @@ def test_the_probe_alone_is_no_change(heap):
     plain = without_probe(heap)
     assert not changes(plain, heap) and not changes(heap, plain)
     base, new, note = comparable(attribute(plain), attribute(heap))
-    assert "the baseline was recorded without the probe, so 1.2 MiB" in note
+    assert "the baseline is from LLVM's runtime, so 1.2 MiB" in note
     assert comparable(base, new) == (base, new, "")
     total = diff(base, new).total
     assert (total["base_peak_size"], total["new_peak_size"], total["delta_peak_size"]) == (
