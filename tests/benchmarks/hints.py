@@ -1,6 +1,6 @@
 """What hints gain in ninja: the pages that it touches while it runs commands, and its CPU time.
 
-python -m tests.benchmarks.hints SOURCES WORK [--cold-density DENSITY...]
+python -m tests.benchmarks.hints SOURCES WORK
 
 SOURCES is where `apt-get source ninja-build` was run. The job is a full build of a project from
 ninja's own generator of Chromium-like manifests, with `true` for the compiler. Every build of ninja
@@ -17,31 +17,26 @@ from pathlib import Path
 
 from tests.benchmarks.measure import MEMPROF
 
+CLANG = ("clang++-22", "-O2", "-w", "-DNDEBUG", "-DUSE_PPOLL")
 WINDOW = 200  # commands
 LIFETIME = ("--cold-lifetime", 1)
 NOT_OF_NINJA = re.compile(r"test|bench|win32|\.in\.|browse")
 
 
-def call(*command):
-    return subprocess.run(
-        list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+def call(*command, cwd=None):
+    words = list(map(str, command))
+    return subprocess.run(words, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def build(source, binary, flags):
+def build(source, objects, binary, compiling, linking):
+    """Compile ninja into the folder `objects` and link it, unless that has been done."""
+    files = [path for path in source.glob("src/*.cc") if not NOT_OF_NINJA.search(path.name)]
     if not binary.exists():
-        files = [path for path in source.glob("src/*.cc") if not NOT_OF_NINJA.search(path.name)]
-        call(
-            "clang++-22",
-            "-O2",
-            "-w",
-            "-DNDEBUG",
-            "-DUSE_PPOLL",
-            *sorted(files),
-            *flags,
-            "-o",
-            binary,
-        )
+        objects.mkdir(exist_ok=True)
+        for path in files:
+            if not (objects / f"{path.stem}.o").exists():
+                call(*CLANG, *compiling, "-c", path, cwd=objects)
+        call(*CLANG, *sorted(objects.glob("*.o")), *linking, "-o", binary)
     return binary
 
 
@@ -85,22 +80,19 @@ def own_cpu_seconds(binary, arguments):
         return int(Path(f"/proc/{ninja.pid}/schedstat").read_text().split()[0]) / 1e9
 
 
-def builds(source, work, args):
-    """Record ninja, and return {label: binary}, first without hints."""
-    recorded, run = work / "recorded", work / "run.raw"
-    build(source, recorded, call(*MEMPROF, "flags").split())
+def builds(source, work, targets):
+    """Record ninja, and return its builds without and with hints. Only their linking differs."""
+    recorded, run, index = work / "recorded", work / "run.raw", work / "ninja.profdata"
+    flags = call(*MEMPROF, "flags").split()
+    build(source, work / "recorded-objects", recorded, flags, flags)
     if not run.exists():
-        job = project(source, work / "training", 1, args.targets)
+        job = project(source, work / "training", 1, targets)
         call(*MEMPROF, "run", "-o", run, "--", recorded, *job)
-    plain = ["-gmlt", "-fdebug-info-for-profiling", "-flto=thin", "-fuse-ld=lld", "-ljemalloc"]
-    binaries = {"no hints": build(source, work / "plain", plain)}
-    for density in args.cold_density:
-        index, thresholds = work / f"{density}.profdata", (*LIFETIME, "--cold-density", density)
-        call(*MEMPROF, "merge", run, "-b", recorded, *thresholds, "-o", index)
-        flags = call(*MEMPROF, "flags", "--use", index, *thresholds, "--jemalloc").split()
-        binary = build(source, work / f"hinted-{density}", flags)
-        print(call(*MEMPROF, "check", index, "-b", binary, *thresholds), flush=True)
-        binaries[f"hints, cold density {density}"] = binary
+    call(*MEMPROF, "merge", run, "-b", recorded, *LIFETIME, "-o", index)
+    flags = call(*MEMPROF, "flags", "--use", index, *LIFETIME, "--jemalloc").split()
+    links = {"plain": ["-flto=thin", "-fuse-ld=lld", "-ljemalloc"], "hinted": flags}
+    binaries = {n: build(source, work / "objects", work / n, flags, links[n]) for n in links}
+    print(call(*MEMPROF, "check", index, "-b", binaries["hinted"], *LIFETIME), flush=True)
     return binaries
 
 
@@ -108,13 +100,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--cold-density", nargs="+", default=["0.05"])
     parser.add_argument("--targets", type=int, default=150)
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
     source, work = next(args.sources.resolve().glob("ninja-build-*/")), args.work.resolve()
     work.mkdir(exist_ok=True)
-    binaries = builds(source, work, args)
+    binaries = builds(source, work, args.targets)
 
     def measure(binary):
         def job():

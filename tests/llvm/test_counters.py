@@ -53,7 +53,7 @@ def test_what_is_not_done_to_counters_is_said(tmp_path, out):
     ("words", "cause"),
     [
         ((BOTH, COUNTERS), "cannot add them"),
-        ((LLVM_INDEX, f"--weighted-input=2,{COUNTERS}"), "cannot weigh them"),
+        ((LLVM_INDEX, f"--weighted-input=2,{COUNTERS}"), "cannot apply a weight to them"),
         ((BOTH, "--llvm", 19), "too new for clang 19"),
     ],
 )
