@@ -28,7 +28,7 @@ COMMANDS = {
     "check": "gate CI on compatibility, health and budgets",
     "report": "write one self-contained HTML page",
     "export": "write pprof, folded stacks or CSV",
-    "run": "run an instrumented program and summarize its heap",
+    "run": "run a program and summarize its heap",
     "probe": "write the library that `run` preloads, for recording by hand",
     "flags": "print the compiler flags that instrument a program",
     "versions": "print which LLVM release writes and reads what",

@@ -74,7 +74,7 @@ def _add_recording(found: Harvest, path: Path, pid: int) -> None:
         found.failures[pid] = "no room"
     elif head and len(head) == _HEADER.itemsize and is_recording(head):
         found.images.append(_image(str(path), np.frombuffer(head, _HEADER)[0]))
-    elif head is None or any(head[: len(schema.MAGIC_BYTES)]):  # else it had only just begun
+    elif head is None or any(head[: _HEADER["magic"].itemsize]):  # else it had only just begun
         found.failures[pid] = "unreadable"
         found.unreadable.append(str(path))
 
