@@ -33,6 +33,7 @@ class Flag(IntFlag):
     COUNTS_ACCESSES = 1 << 16
     COUNTS_CELLS = 1 << 17
     HAS_CAPPED_COUNTS = 1 << 18
+    HAS_LEAKS = 1 << 12
 
 
 class Kind(IntEnum):
@@ -49,6 +50,8 @@ class Kind(IntEnum):
     HISTOGRAM_COUNTS = 35
     BYTE_USE_RUNS = 36
     BYTE_USES = 37
+    LEAKS = 24
+    SCAN_FACTS = 25
 
 
 def _words(names: str, kind: Construct = Int64ul) -> list[Construct]:
@@ -97,6 +100,8 @@ ACCESS_SUMS = Struct(
 RUN = Struct(*_words("context first length"))
 HISTOGRAM_COUNT = Struct("value" / Int64ul)
 BYTE_USE = Struct("value" / Int16ul)
+LEAK = Struct(*_words("context leaked_size leaked_count lost_size dragged_size"))
+SCAN_FACTS = Struct("c_library" / RANGE, "recorder" / RANGE, *_words("main_thread_pointer"))
 
 # The C name of each layout.
 STRUCTS = {
@@ -109,6 +114,8 @@ STRUCTS = {
     "change": CHANGE,
     "live_lifetimes": LIVE_LIFETIMES,
     "range": RANGE,
+    "leak": LEAK,
+    "scan_facts": SCAN_FACTS,
     "figure": FIGURE,
     "access_sums": ACCESS_SUMS,
     "run": RUN,

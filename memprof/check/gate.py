@@ -12,6 +12,7 @@ from memprof.check.budgets import check_budgets
 from memprof.check.endings import check_endings
 from memprof.check.growth import Allowance, check_growth
 from memprof.check.headers import check_headers
+from memprof.check.leaks import check_no_leaks, check_scans, read_suppressions, without_suppressed
 from memprof.check.profiles import Inspection
 from memprof.check.verdict import Verdict
 from memprof.formats.releases import release_named
@@ -37,6 +38,8 @@ class Gate(NamedTuple):
     keep_going: bool = False
     double_counting: DoubleCountingRule = "refuse"
     allowed_endings: Sequence[str] = ()  # as `parse_ending` spells them
+    suppression_files: Sequence[str] = ()
+    forbids_leaks: bool = False
 
 
 def run_checks(gate: Gate, binaries: Binaries) -> list[Verdict]:
@@ -48,6 +51,7 @@ def run_checks(gate: Gate, binaries: Binaries) -> list[Verdict]:
 def _check_profiles(gate: Gate, binaries: Binaries) -> list[Verdict]:
     releases = list(dict.fromkeys(map(release_named, gate.releases)))
     budgets = read_budgets(gate.budget_file) if gate.budget_file else []
+    patterns = [pattern for path in gate.suppression_files for pattern in read_suppressions(path)]
     inputs = expand_folders(map(Input, gate.profiles))
     inspection = Inspection(
         inputs, binaries, releases, gate.thresholds, gate.keep_going, gate.double_counting
@@ -59,10 +63,15 @@ def _check_profiles(gate: Gate, binaries: Binaries) -> list[Verdict]:
     baseline = _read_baseline(gate.baseline, gate, binaries) if gate.baseline else None
     inspection.check_binaries()
     verdicts = [*inspection.verdicts, *check_endings(profile.heap, baseline, gate.allowed_endings)]
+    profile = without_suppressed(profile, patterns)
+    if gate.forbids_leaks:
+        verdicts += check_no_leaks(gate.sites.apply(profile))
     if budgets:
         verdicts += check_budgets(profile, budgets, gate.sites)
     if baseline is not None:
-        verdicts += check_growth(attribute(baseline), profile, gate.allowance, gate.sites)
+        base = without_suppressed(attribute(baseline), patterns)
+        verdicts += check_scans(base, profile)
+        verdicts += check_growth(base, profile, gate.allowance, gate.sites)
     return verdicts
 
 

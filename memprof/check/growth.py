@@ -46,6 +46,8 @@ def check_growth(
 
 
 def _has(side: Attribution, measure: str) -> bool:
+    if GROWTH_RULES[measure].is_fault:  # those that were found count, though others may be missing
+        return bool(side.heap.mibs.has(measure).any())
     return measure in ("total_size", "alloc_count") or is_recorded(side.heap.mibs, measure)
 
 
@@ -123,7 +125,8 @@ class _Comparison:
         """The part of each group's growth that counts."""
         rule, gain = GROWTH_RULES[measure], groups.figures(measure).delta
         if rule.part_of:
-            gain = np.minimum(gain, groups.figures(rule.part_of).delta)
+            is_new = rule.is_fault & (groups.figures(measure).base == 0)
+            gain = np.where(is_new, gain, np.minimum(gain, groups.figures(rule.part_of).delta))
         if rule.is_momentary and groups is not self._whole:
             # Two phases of nearly one height can swap places as the peak, and all their sites with
             # them. So a site must gain more than all the others lost.
@@ -141,6 +144,8 @@ class _Comparison:
         """The growth that any site is allowed, however small it is."""
         given, rule, total = self._given_floor, GROWTH_RULES[measure], self._whole.figures(measure)
         size = float(total.base[0])
+        if rule.is_fault:
+            return 0
         if isinstance(given, Fraction):
             return float(given) * size
         if given is not None:

@@ -44,12 +44,13 @@ class GrowthRule(NamedTuple):
     slack: int = 0  # any site and the total may always grow by this much
     is_momentary: bool = False  # taken at one moment, which can shift from run to run
     part_of: str | None = None  # its growth counts only as far as this other figure grew too
+    is_fault: bool = False  # any amount fails where the baseline has none
 
 
 # The figures that are compared with a baseline. Failures are listed in this order, causes first.
 GROWTH_RULES = {
-    # A stale pointer can hide a leak from one run's scan, but not from its live bytes.
-    "leaked_size": GrowthRule(0, part_of="live_size"),
+    # A stale pointer can hide part of a known leak from one scan, but not from the live bytes.
+    "leaked_size": GrowthRule(0, part_of="live_size", is_fault=True),
     "live_size": GrowthRule(1024),
     "total_size": GrowthRule(4096),
     "alloc_count": GrowthRule(32),

@@ -2,6 +2,7 @@
 profile is damaged or empty, a binary does not match, or an LLVM release cannot read a file."""
 
 import argparse
+import os
 import re
 from fractions import Fraction
 from functools import partial
@@ -44,6 +45,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "(default: a few KiB)",
     )
     budgets.add_argument("--budgets", metavar="FILE", help="absolute limits, in YAML")
+    budgets.add_argument(
+        "--suppressions",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="leaks to ignore, in LeakSanitizer's format (default: the file in LSAN_OPTIONS); "
+        "without a baseline or budgets, any other leak fails",
+    )
     parser.add_argument(
         "--allow-ending",
         action="append",
@@ -65,6 +74,7 @@ def run(args: argparse.Namespace) -> int:
     from memprof.check import render
     from memprof.check.gate import Gate, run_checks
     from memprof.check.growth import Allowance
+    from memprof.check.leaks import suppression_files_in
 
     if not args.profiles and (not args.headers or args.llvm or args.baseline or args.budgets):
         raise MemprofError("no profile was given", remedy="name one, or check only --headers DIR")
@@ -84,6 +94,8 @@ def run(args: argparse.Namespace) -> int:
         keep_going=args.keep_going,
         double_counting=options.double_counting_of(args),
         allowed_endings=args.allow_ending,
+        suppression_files=args.suppressions or suppression_files_in(os.getenv("LSAN_OPTIONS", "")),
+        forbids_leaks=bool(args.suppressions) and not (args.baseline or args.budgets),
     )
     verdicts = run_checks(gate, options.binaries_of(args))
 

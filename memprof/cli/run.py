@@ -6,6 +6,7 @@ import argparse
 import re
 import signal
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from memprof.cli import options
@@ -14,6 +15,7 @@ from memprof.errors import MemprofError
 
 if TYPE_CHECKING:
     from memprof.model.heap import Heap
+    from memprof.record.heap_graphs import ProcessGraphs
     from memprof.record.signals import SignalInbox
 
 _LARGEST_SAMPLE = 1 << 30
@@ -43,6 +45,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SIZE",
         help="record one block per SIZE bytes on average, such as 512KiB, and estimate the rest",
     )
+    parser.add_argument(
+        "--holders",
+        action="store_true",
+        help="also record who holds each block, for `memprof holders`",
+    )
     parser.add_argument("--fast", action="store_true", help="keep 30 frames of each stack, not 255")
     method = parser.add_mutually_exclusive_group()
     method.add_argument(
@@ -65,6 +72,9 @@ def run(args: argparse.Namespace) -> int:
         raise MemprofError(
             "no program was given", remedy="write `memprof run -- ./program ARGUMENTS`"
         )
+    if args.holders and (args.sample or args.plain):
+        other = "--sample" if args.sample else "--plain"
+        raise MemprofError("--holders must see every block", remedy=f"leave out {other}")
     if sys.platform != "linux":
         raise MemprofError("MemProf records on Linux only", remedy="record there, and read it here")
 
@@ -99,12 +109,21 @@ def _record(command: list[str], args: argparse.Namespace, inbox: "SignalInbox") 
     def on_snapshot() -> None:
         say(f"saved {output.path} so far; the program goes on")
 
-    settings = Settings(args.fast, args.plain, args.preload, args.duration, args.sample)
-    status, heap = Recorder(command, output, settings, on_snapshot).run(inbox)
+    settings = Settings(
+        args.fast, args.plain, args.preload, args.duration, args.sample, args.holders
+    )
+    status, heap = Recorder(command, output, settings, on_snapshot, _add_holders).run(inbox)
     _print_summary(heap, args)
+    viewer = "holders" if heap.holders else "top"
     earlier = f" (the earlier one is now {output.earlier})" if output.earlier else ""
-    say(f"saved {output.path}{earlier}; see more with `memprof top {shell_word(output.path)}`")
+    say(f"saved {output.path}{earlier}; see more with `memprof {viewer} {shell_word(output.path)}`")
     return status
+
+
+def _add_holders(heap: "Heap", graphs: Sequence["ProcessGraphs"]) -> "Heap":
+    from memprof.api.holders import with_holders
+
+    return with_holders(heap, graphs)
 
 
 def _print_summary(heap: "Heap", args: argparse.Namespace) -> None:

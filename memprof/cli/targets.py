@@ -15,7 +15,7 @@ from memprof.errors import MemprofError
 _OUTPUTS = ("output", "junit", "markdown")
 _PROFILES = ("profile", "profiles", "base", "new", "baseline")
 _OTHER_INPUTS = (
-    *("binaries", "budgets", "input_files", "option_files"),
+    *("binaries", "budgets", "suppressions", "input_files", "option_files"),
     *("command", "log", "instr_map", "bundle"),
 )
 

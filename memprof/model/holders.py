@@ -1,7 +1,7 @@
 """Who holds the live blocks: a tree of variables and fields, from `run --holders`."""
 
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -45,13 +45,35 @@ class HolderTree:
     runs: int = 1
     untyped_modules: tuple[str, ...] = ()  # that hold or allocate blocks, and have no types
 
-    def joined(self, other: "HolderTree") -> "HolderTree":
-        """Returns the sum of two trees."""
+    @classmethod
+    def sum_of(cls, trees: Sequence["HolderTree"]) -> "HolderTree":
+        nodes = dict(trees[0].nodes)
+        for tree in trees[1:]:
+            for path, holder in tree.nodes.items():
+                nodes[path] = nodes[path].joined(holder) if path in nodes else holder
+        modules = sorted({name for tree in trees for name in tree.untyped_modules})
+        return cls(nodes, sum(tree.runs for tree in trees), tuple(modules))
+
+    @property
+    def total_size(self) -> int:
+        return sum(sum(holder.sizes.values()) for holder in self.nodes.values())
+
+    def limited(self, most: int) -> "HolderTree":
+        """Returns the roots and the `most` largest nodes. The others' bytes go to their parents."""
+        if len(self.nodes) <= most:
+            return self
+        deepest_first = sorted(self.nodes, key=len, reverse=True)
+        held = Counter({path: sum(holder.sizes.values()) for path, holder in self.nodes.items()})
+        for path in deepest_first:
+            held[path[:-1]] += held[path]
+        kept = set(sorted(self.nodes, key=lambda path: (-held[path], path))[:most])
         nodes = dict(self.nodes)
-        for path, holder in other.nodes.items():
-            nodes[path] = nodes[path].joined(holder) if path in nodes else holder
-        modules = tuple(sorted({*self.untyped_modules, *other.untyped_modules}))
-        return HolderTree(nodes, self.runs + other.runs, modules)
+        for path in deepest_first:
+            if len(path) > 1 and path not in kept:
+                nodes[path[:-1]] = nodes[path[:-1]].joined(
+                    nodes.pop(path)._replace(type="", count=0)
+                )
+        return replace(self, nodes=nodes)
 
     def times(self, weight: int) -> "HolderTree":
         nodes = {path: holder.times(weight) for path, holder in self.nodes.items()}
@@ -77,5 +99,5 @@ def joined_trees(
     joined = dict(trees)
     for moment, tree in others.items():
         tree = tree if weight == 1 else tree.times(weight)
-        joined[moment] = joined[moment].joined(tree) if moment in joined else tree
+        joined[moment] = HolderTree.sum_of([joined[moment], tree]) if moment in joined else tree
     return joined

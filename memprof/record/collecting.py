@@ -32,6 +32,7 @@ from memprof.symbols.binaries import UNVERIFIED
 class Collected(NamedTuple):
     heap: Heap  # `origin.commands` has the command, with all its processes
     unreadable: list[str]
+    entries: list[Entry]
 
 
 class _CommandReading(Reading):
@@ -71,7 +72,7 @@ def collect_command(
     processes = tuple(entry.process for entry in entries)
     summary = RecordedCommand(os.path.basename(program), seen.pid, command_ending(seen), processes)
     origin = heap.origin._replace(runs=1, commands=(summary,))
-    return Collected(replace(heap, origin=origin), found.unreadable + unreadable)
+    return Collected(replace(heap, origin=origin), found.unreadable + unreadable, entries)
 
 
 def _named_heap(reading: Reading, command: Sequence[str], seen: Observed) -> Heap:

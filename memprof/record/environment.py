@@ -33,6 +33,7 @@ class Settings(NamedTuple):
     counts_all: bool = False  # also the other processes, if some are instrumented
     duration: float | None = None  # in seconds
     sample_size: int | None = None
+    finds_holders: bool = False
 
 
 class Workplace(NamedTuple):
@@ -103,6 +104,8 @@ def _options(own: str, folder: str, settings: Settings) -> str:
     elif not settings.is_fast:
         defaults.append("fast_unwind_on_malloc=0")
     needed = [f'log_path="{folder}/{RAW_PREFIX}"', "print_text=0"]
+    if settings.finds_holders:
+        needed.append("holders=1")
     if settings.sample_size:
         needed.append(f"sample={settings.sample_size}")
     frames = re.findall(r"(?:^|[\s:,])malloc_context_size=['\"]?([0-9]+)", own)

@@ -63,10 +63,18 @@ Watcher = Callable[[Observed], None]
 
 class Supervisor:
     """`save` is called on SIGUSR1. The `watchers` are called after each look at the processes:
-    often at first, and later four times a second."""
+    often at first, and later four times a second. `before_ending` is called when the duration is
+    over."""
 
-    def __init__(self, inbox: SignalInbox, save: Watcher, watchers: Sequence[Watcher] = ()) -> None:
+    def __init__(
+        self,
+        inbox: SignalInbox,
+        save: Watcher,
+        watchers: Sequence[Watcher] = (),
+        before_ending: Watcher | None = None,
+    ) -> None:
         self._inbox, self._save, self._watchers = inbox, save, watchers
+        self._before_ending = before_ending
         self._strangers = set(children_of(os.getpid()))
         self._seen = Observed()
         self._pause = _FIRST_PAUSE
@@ -109,6 +117,8 @@ class Supervisor:
     def _end_by_duration(self) -> None:
         seen = self._seen
         self._look()
+        if self._before_ending:
+            self._before_ending(seen)
         seen.timed_out = seen.running
         send((each for each in seen.running if each.pid == seen.pid), signal.SIGTERM)
         deadline = time.monotonic() + GRACE_SECONDS

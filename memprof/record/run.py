@@ -19,6 +19,9 @@ from memprof.record.signals import SignalInbox
 if TYPE_CHECKING:
     from memprof.model.heap import Heap
     from memprof.record.collecting import Collected
+    from memprof.record.heap_graphs import ProcessGraphs
+
+    HolderFinder = Callable[[Heap, Sequence[ProcessGraphs]], Heap]
 
 # They take longer to import than many programs take to run, so that is done meanwhile.
 _NEEDED_LATER = ("memprof.record.collecting", "memprof.formats.snapshot.parquet")
@@ -31,7 +34,7 @@ class Outcome(NamedTuple):
 
 class Recorder:
     """One call of `memprof run`. `on_snapshot` is called each time that SIGUSR1 has saved the
-    output while the program goes on."""
+    output while the program goes on. `add_holders` is called only for `--holders`."""
 
     def __init__(
         self,
@@ -39,9 +42,10 @@ class Recorder:
         output: Output,
         settings: Settings,
         on_snapshot: Callable[[], None],
+        add_holders: "HolderFinder",
     ) -> None:
         self._command, self._output, self._settings = command, output, settings
-        self._on_snapshot = on_snapshot
+        self._on_snapshot, self._add_holders = on_snapshot, add_holders
         self._importer = threading.Thread(target=_import_ahead, daemon=True)
 
     def run(self, inbox: SignalInbox) -> Outcome:
@@ -51,12 +55,12 @@ class Recorder:
             with inbox.interruptible():
                 environment = recording_environment(workplace, self._settings)
             earlier_strays = stray_profiles()
-            seen = Supervisor(inbox, self._save_so_far, self._watchers()).run(
+            seen = Supervisor(inbox, self._save_so_far, self._watchers(), self._scan).run(
                 self._command, environment, self._settings.duration, self._importer.start
             )
             keeps_files = True
             inbox.begin_saving()
-            heap, unreadable = self._save(seen, is_last=True)
+            heap, unreadable, _ = self._save(seen, is_last=True)
             (command,) = heap.origin.commands
             warn_of_losses(command.processes, stray_profiles() - earlier_strays, self._settings)
             if unreadable:
@@ -72,8 +76,16 @@ class Recorder:
     def _watchers(self) -> list[Watcher]:
         return [_note_binaries] if self._settings.is_plain else []
 
+    def _scan(self, seen: Observed) -> None:
+        if self._settings.finds_holders:
+            self._importer.join()
+            from memprof.record.heap_graphs import scan_running
+
+            scan_running(self._workplace, seen.running)
+
     def _save_so_far(self, seen: Observed) -> None:
         try:
+            self._scan(seen)
             self._save(seen, is_last=False)
             self._on_snapshot()
         except (MemprofError, OSError, MemoryError) as error:
@@ -89,6 +101,11 @@ class Recorder:
         if is_last:
             sys.stderr.write(found.reports)
         collected = collect_command(self._command, found, seen, self._settings)
+        if self._settings.finds_holders:
+            from memprof.record.heap_graphs import graphs_of
+
+            heap = self._add_holders(collected.heap, list(graphs_of(collected.entries)))
+            collected = collected._replace(heap=heap)
         with self._output.open() as out:
             write_snapshot(collected.heap, out, self._output.path)
         return collected

@@ -6,6 +6,7 @@ from memprof.base.arrays import Array, exact_sum
 from memprof.formats.peak_sample import with_peak
 from memprof.formats.recording.accesses import read_accesses
 from memprof.formats.recording.history import read_history, sample_interval
+from memprof.formats.recording.leaks import leak_columns
 from memprof.formats.recording.reader import LARGEST, Recording
 from memprof.formats.recording.stacks import StackTree
 from memprof.formats.recording.tallies import (
@@ -28,7 +29,7 @@ def dump_of(recording: Recording) -> Dump:
     end_time = int(max(header["last_time"], tallies["change_time"].max(initial=0)))
 
     columns = {field.column: np.zeros(len(rows), np.uint64) for field in MIB_FIELDS}
-    columns |= block_columns(recording, rows, tallies)
+    columns |= block_columns(recording, rows, tallies) | leak_columns(recording, rows)
     lifetimes, missing = lifetime_columns(recording, rows, tallies, end_time)
     accesses = read_accesses(recording, rows, columns)
     return Dump(

@@ -16,6 +16,7 @@ from memprof.symbols.cache import cache_home
 
 SOURCES = Path(__file__).parent
 LIBRARY_NAME = "libmemprof.so"
+_SCANNER_NAME, _SCANNER_SOURCE = "memprof-scanner", "scan/outside.c"
 COMPILE_FLAGS = (
     "-std=gnu11",
     "-D_GNU_SOURCE",
@@ -57,16 +58,38 @@ def built_recorder(spare_folder: str) -> Path:
     return library
 
 
+def built_scanner(spare_folder: str) -> Path:
+    """Return the path of the program that takes a process's graph from outside."""
+    cached = cache_home().absolute() / "memprof" / "recorder" / source_digest() / _SCANNER_NAME
+    spare = Path(spare_folder, _SCANNER_NAME).absolute()
+    if found := next((path for path in (spare, cached) if os.access(path, os.X_OK)), None):
+        return found
+    with tempfile.TemporaryDirectory(dir=spare_folder) as workshop:
+        arguments = [*COMPILE_FLAGS, *_scan_sources(), _SCANNER_SOURCE, "text.c", "-o", str(spare)]
+        run_compiler(arguments, SOURCES, workshop, "the scanner", "set CC to a GCC or clang")
+    with suppress(OSError):
+        _install(spare, cached)
+        cached.chmod(0o755)
+    return cached if os.access(cached, os.X_OK) else spare
+
+
+def _scan_sources() -> list[str]:
+    """Return the files that both the recorder and the scanner have."""
+    return sorted(
+        {f"scan/{source.name}" for source in SOURCES.glob("scan/*.c")} - {_SCANNER_SOURCE}
+    )
+
+
 def source_digest() -> str:
     """Return a hash of the source, the flags and glibc's version: machines may share a cache."""
     digest = hashlib.sha256(repr((COMPILE_FLAGS, link_flags(), platform.libc_ver())).encode())
-    for source in sorted([*SOURCES.glob("*.[ch]"), *SOURCES.glob("*.def")]):
+    for source in sorted([*SOURCES.rglob("*.[ch]"), *SOURCES.glob("*.def")]):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
 
 def _compile(library: Path, workshop: str) -> None:
-    sources = sorted(source.name for source in SOURCES.glob("*.c"))
+    sources = sorted(source.name for source in SOURCES.glob("*.c")) + _scan_sources()
     arguments = [*COMPILE_FLAGS, *sources, *link_flags(), "-o", os.path.abspath(library)]
     remedy = "set CC to a GCC or clang that has the headers of libc and Linux"
     run_compiler(arguments, SOURCES, workshop, "the recorder", remedy)

@@ -5,6 +5,8 @@
 #include "padding.h"
 #include "recording.h"
 #include "sampling.h"
+#include "scanning.h"
+#include "stale_pointers.h"
 
 // Where the allocator's code is, unless it is libc's, and the recorder's.
 INTERNAL struct range allocator_code, recorder_code;
@@ -32,30 +34,45 @@ HOT void set_busy(bool is_busy) {
 
 // Call it after `set_busy(true)` and the real function.
 HOT void *after_allocation(struct frame caller, void *block, size_t size) {
+  before_change(NULL, block);
   if (LIKELY(block)) record_allocation(&caller, block, size);
   set_busy(false);
   return block;
 }
 
+// The same for a block that the allocator has not filled.
+HOT void *after_plain_allocation(struct frame caller, void *block, size_t size) {
+  if (LIKELY(block && !options.sample_size)) clear_stale_pointers(block, size);
+  return after_allocation(caller, block, size);
+}
+
 // A free is recorded even inside the allocator: it must not be missed, and is harmless twice.
 HOT void before_free(enum mode mode, void *block) {
-  if (may_know_block(mode, block)) record_free(block);
+  if (!may_know_block(mode, block)) return;
+  if (!thread.is_busy) before_change(block, NULL);
+  record_free(block);
 }
 
 struct resize {
   struct block old;
   bool is_wanted; // the new block
+  u32 *count;     // for `leave_resize`
 };
 
 HOT struct resize before_resize(enum mode mode, void *block, bool is_wanted) {
   set_busy(true);
+  before_change(NULL, NULL);
+  u32 *count = enter_resize();
   return (struct resize){may_know_block(mode, block) ? begin_resize(block) : (struct block){0},
-                         is_wanted};
+                         is_wanted, count};
 }
 
 // A null result means failure, unless the call asked for 0 bytes and so freed the block.
 HOT void *after_resize(const struct resize *resize, struct frame caller, void *block, size_t size) {
   bool is_recorded = block && resize->is_wanted;
+  u64 kept = round_up(resize->old.size, sizeof(u64));
+  if (is_recorded && kept && size > kept && !uses_spare_bytes && !options.sample_size)
+    clear_stale_pointers((char *)block + kept, size - kept);
   if (!block && size)
     cancel_resize(&resize->old);
   else if (!resize->old.size && is_recorded)
@@ -63,6 +80,7 @@ HOT void *after_resize(const struct resize *resize, struct frame caller, void *b
   else if (resize->old.size)
     finish_resize(&resize->old, is_recorded ? origin_of(&caller) : (struct origin){0, 0},
                   is_recorded ? block : NULL, size);
+  leave_resize(resize->count);
   set_busy(false);
   return block;
 }

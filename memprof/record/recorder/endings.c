@@ -3,11 +3,14 @@
 #include "fatal_signals.h"
 #include "libc.h"
 #include "recording.h"
+#include "scanning.h"
 #include "symbols.h"
 
-static void end_by_exit(int status) {
+HOT void end_by_exit(int status) {
+  MARK_PROGRAM_STACK();
   die_if_signalled();
   finish_recording(EXIT, (u8)status);
+  program_stack = 0;
 }
 
 static void on_exiting(int status, void *unused) {

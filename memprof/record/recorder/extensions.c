@@ -63,7 +63,7 @@ HOT u64 allocate(struct signature signature, void *function, u64 *arguments, str
   if (kind == COPY_TEXT && block) size = text_length(block) + 1;
   if (wants_block(mode, size)) {
     set_busy(true);
-    after_allocation(caller, block, size);
+    (kind == COPY_TEXT ? after_allocation : after_plain_allocation)(caller, block, size);
   }
   return result;
 }
@@ -96,6 +96,7 @@ COLD static u64 wrap(struct signature signature, void *function, u64 *arguments,
   if (signature.kind < RESIZE) return allocate(signature, function, arguments, caller, mode);
   if (signature.kind < FREE) return resize(signature, function, arguments, caller, mode);
   pad_request(signature, arguments);
+  if (!uses_spare_bytes) uses_spare_bytes = true;
   set_busy(true);
   u64 size = call(function, arguments);
   set_busy(false);

@@ -7,6 +7,9 @@
 #endif
 
 #include <elf.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <sys/user.h>
 
 enum { CACHE_LINE = 64, PAGE_BITS = 12, PAGE = 1 << PAGE_BITS, ADDRESS_BITS = 47 };
 
@@ -118,4 +121,78 @@ static inline bool starts_atomic_operation(const u8 *code) {
     if (is_arithmetic ? opcode[1] < TO_REGISTER : *opcode == 0x0f && opcode[1] >= 0xab) return true;
   }
   return false;
+}
+
+// What a scan of the heap needs.
+
+enum {
+  RED_ZONE = 128,        // bytes below the stack pointer that a function may use
+  KEPT_BELOW_FRAME = 40, // the registers that a function with a frame pointer pushes after it
+  THREAD_ID_AT = 0x2d0,  // in glibc's struct pthread
+  VECTOR_REGISTER_SET = NT_X86_XSTATE,
+};
+
+// The registers that a call leaves unchanged.
+struct kept_registers {
+  u64 rbx, rbp, r12, r13, r14, r15;
+};
+
+// Also returns where the calling function is.
+HOT struct frame keep_registers(struct kept_registers *kept) {
+  struct frame here = {0, 0, 0};
+  __asm__ volatile("mov %%rbx, (%2); mov %%rbp, 8(%2); mov %%r12, 16(%2); mov %%r13, 24(%2)\n"
+                   "mov %%r14, 32(%2); mov %%r15, 40(%2); lea 0(%%rip), %0; mov %%rsp, %1"
+                   : "=&a"(here.pc), "=&c"(here.sp)
+                   : "d"(kept)
+                   : "memory");
+  return here;
+}
+
+static inline struct frame frame_of_stopped(const struct user_regs_struct *registers) {
+  return (struct frame){registers->rip, registers->rsp, registers->rbp};
+}
+
+// If a stopped thread's system call has failed with EINTR, makes the kernel repeat it instead.
+static inline bool restart_interrupted_call(struct user_regs_struct *registers) {
+  enum { INTERRUPTED = -4, RESTART_UNLESS_HANDLED = -514, CLOSE = 3 };
+  i64 call = (i64)registers->orig_rax;
+  if (call < 0 || call == CLOSE || (i64)registers->rax != INTERRUPTED) return false;
+  registers->rax = (u64)RESTART_UNLESS_HANDLED;
+  return true;
+}
+
+// Returns the child's id or -errno. `function` must not return.
+static inline long clone_with_stack(long flags, void *stack_top, void (*function)(void)) {
+  long result = SYS_clone;
+  __asm__ volatile("syscall; test %%rax, %%rax; jnz 1f; call *%%rbx; 1:"
+                   : "+a"(result)
+                   : "D"(flags), "S"(stack_top), "b"(function)
+                   : "rcx", "r11", "memory", "cc");
+  return result;
+}
+
+// Returns false if the source could not be read. It needs `survive_faults_in_copies`.
+static inline bool copy_unless_fault(void *to, u64 from, size_t size) {
+  __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+  return !size;
+}
+
+static inline void skip_faulting_copy(int signal, siginfo_t *info, void *context) {
+  enum { REP_MOVSB = 0xa4f3 };
+  greg_t *pc = &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+  (void)info;
+  if (*(const u16 *)*pc != REP_MOVSB) system_call(SYS_exit_group, signal, 0, 0, 0, 0, 0);
+  *pc += 2;
+}
+
+// Handles the signal in this process, which it ends if the fault is not that of a copy.
+static inline bool survive_faults_in_copies(int signal) {
+  enum { HAS_RESTORER = 0x4000000 };
+  u64 action[] = {(u64)skip_faulting_copy, SA_SIGINFO | HAS_RESTORER, 0, 0};
+  u64 mask = 1UL << (signal - 1);
+  __asm__("lea 1f(%%rip), %0; jmp 2f; 1: mov %1, %%eax; syscall; 2:"
+          : "=r"(action[2])
+          : "i"(SYS_rt_sigreturn));
+  return !system_call(SYS_rt_sigaction, signal, (long)action, 0, sizeof mask, 0, 0) &&
+         !system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, (long)&mask, 0, sizeof mask, 0, 0);
 }

@@ -10,7 +10,7 @@
   if (!wants_block(current_mode(), size) || UNLIKELY(is_nested((u64)__builtin_return_address(0)))) \
     return call;                                                                                   \
   set_busy(true);                                                                                  \
-  return after_allocation(CALLER, call, size)
+  return after_plain_allocation(CALLER, call, size)
 
 EXPORTED void *malloc(size_t size) { ALLOCATE(size, next.malloc(padded(size))); }
 
@@ -43,7 +43,7 @@ EXPORTED int posix_memalign(void **result, size_t alignment, size_t size) {
     return next.posix_memalign(result, alignment, padded(size));
   set_busy(true);
   int error = next.posix_memalign(result, alignment, padded(size));
-  after_allocation(CALLER, error ? NULL : *result, size);
+  after_plain_allocation(CALLER, error ? NULL : *result, size);
   return error;
 }
 
@@ -64,5 +64,6 @@ EXPORTED void *realloc(void *block, size_t size) {
 
 EXPORTED size_t malloc_usable_size(void *block) {
   current_mode();
+  if (!uses_spare_bytes && !thread.is_busy) uses_spare_bytes = true;
   return without_padding(block, next.malloc_usable_size(block));
 }

@@ -30,6 +30,7 @@ static u64 parse_size(const char *text) {
 
 static void apply_option(const char *setting, const char *value) {
   if (after_prefix(setting, "log_path=") && *value) set_text(&options.log_path, value);
+  if (after_prefix(setting, "holders=")) options.holders = *value == '1' && options.folder.text[0];
   if (after_prefix(setting, "sample=")) options.sample_size = parse_size(value);
   if (after_prefix(setting, "malloc_context_size="))
     options.frames = larger(2, smaller(parse_size(value), MOST_FRAMES)) - 1;

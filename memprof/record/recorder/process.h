@@ -17,6 +17,9 @@ INTERNAL struct __attribute__((aligned(PAGE))) process {
   struct header *header; // null if there is no file
   u64 pid;
   bool has_stopped; // for good
+  bool is_scanning; // see scanning.h
+  // The calls of realloc that are under way, counted in the first word of several cache lines.
+  u32 resizes[16][CACHE_LINE / sizeof(u32)] __attribute__((aligned(CACHE_LINE)));
 } process;
 
 INTERNAL u32 generation; // the number of forks between the program's start and this process
@@ -25,8 +28,9 @@ INTERNAL PER_THREAD struct thread {
   bool is_busy;   // in the recorder or the allocator, whose own allocations are not recorded
   bool is_in_new; // in the allocator's operator new, which may throw or call the program
   bool has_lane;
-  u8 lane;    // the one that it used last
-  u64 random; // for sampling
+  u8 lane;           // the one that it used last
+  u32 clearing_debt; // see stale_pointers.h
+  u64 random;        // for sampling
 } thread;
 
 void set_flag(enum flag flag);

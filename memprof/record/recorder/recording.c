@@ -5,6 +5,7 @@
 #include "contexts.h"
 #include "lifetimes.h"
 #include "live_figures.h"
+#include "scanning.h"
 #include "timeline.h"
 
 #include <sys/prctl.h>
@@ -45,6 +46,7 @@ static void begin_process(void) {
   begin_lifetimes();
   begin_timeline();
   begin_accesses();
+  begin_scanning();
   if (!process.has_stopped) STORE(process.mode, parent.mode);
 }
 
@@ -97,6 +99,7 @@ void finish_recording(enum ending_kind kind, u64 number) {
   if (!has_own_recording()) return;
   set_ending(kind, number);
   if (!take_ending_lock()) return;
+  scan_at_end();
   if (LOAD(process.mode) != PASSING) {
     write_final_figures(true);
     STORE(process.mode, PASSING);
@@ -109,12 +112,13 @@ void expect_ending(enum ending_kind kind, u64 number) {
   if (!has_own_recording()) return;
   set_ending(kind, number);
   if (!take_ending_lock()) return;
+  if (kind != EXEC) scan_at_end();
   if (LOAD(process.mode) != PASSING) write_final_figures(false);
   release_ending_lock();
 }
 
 void cancel_ending(void) {
   if (!has_own_recording()) return;
-  __atomic_fetch_and(&process.header->flags, ~(u64)HAS_LIVE_LIFETIMES, __ATOMIC_RELEASE);
+  __atomic_fetch_and(&process.header->flags, ~(u64)(HAS_LIVE_LIFETIMES | HAS_LEAKS), __ATOMIC_RELEASE);
   set_ending(RUNNING, 0);
 }

@@ -16,6 +16,7 @@ enum flag {
   COUNTS_ACCESSES = 1 << 16, // and the recorder knows how to read the counters
   COUNTS_CELLS = 1 << 17,    // it has exact histograms, the uses of bytes and spare bytes
   HAS_CAPPED_COUNTS = 1 << 18, // it has LLVM's histograms, which stop at 255 in each block
+  HAS_LEAKS = 1 << 12,         // the heap was scanned at the end, and LEAKS has the result
 };
 
 enum ending_kind { RUNNING, EXIT, SIGNAL, CRASH, EXEC };
@@ -56,6 +57,8 @@ enum extent_kind {
   HISTOGRAM_COUNTS,
   BYTE_USE_RUNS,
   BYTE_USES,
+  LEAKS = 24,
+  SCAN_FACTS,
 };
 
 // The file goes on with extents. Each has this head, and then records of one kind.
@@ -140,4 +143,18 @@ struct access_sums {
 // All other cells are 0. BYTE_USE_RUNS does the same for the u16 of BYTE_USES, one for each byte.
 struct run {
   u64 context, first, length;
+};
+
+// LEAKS: for each context that has any, its live blocks that nothing reaches.
+struct leak {
+  u64 context;
+  u64 leaked_size, leaked_count;
+  u64 lost_size;    // of those that no other leaked block reaches, and of one block of each cycle
+  u64 dragged_size; // of the leaked blocks, of any context, that the lost ones reach
+};
+
+// SCAN_FACTS: what a scan from outside needs to know. Written only for `run --holders`.
+struct scan_facts {
+  struct range c_library, recorder;
+  u64 main_thread_pointer;
 };

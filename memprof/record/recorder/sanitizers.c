@@ -55,7 +55,11 @@ static void on_allocation(void *block, size_t size) {
   resized.origin = origin_of(&caller);
   bool is_resize = resize_path && resized.origin.allocator_path == resize_path;
   if (options.sample_size && !is_chosen(size)) resized.origin.context = 0;
-  if (!is_resize) record_held_back(&(struct block){0});
+  if (!is_resize) {
+    if (!options.sample_size) clear_stale_pointers(block, size);
+    before_change(NULL, block);
+    record_held_back(&(struct block){0});
+  }
   set_busy(false);
 }
 
@@ -66,6 +70,7 @@ static void on_free(void *block) {
     struct block old = begin_resize(block);
     record_held_back(&old);
   } else {
+    before_change(block, NULL);
     record_free(block);
   }
   set_busy(false);

@@ -1,12 +1,13 @@
 """Debugging entries as a tree to walk in any direction. Only the units that are used are read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from memprof.base.arrays.records import DamageError
 from memprof.schemas import dwarf as dw
 from memprof.schemas import dwarf_types as dt
 from memprof.symbols.dwarf import forms
+from memprof.symbols.dwarf.abbreviations import Abbreviation
 from memprof.symbols.dwarf.encoding import read_uleb
 from memprof.symbols.dwarf.entries import BATCH_BYTES
 from memprof.symbols.dwarf.symbolizer import UnitReader
@@ -164,6 +165,15 @@ class Tree:
         """Yields the types with this name in every unit, reading units only as needed."""
         for group in range(self._group_count):
             for place, offset in self._names_of(group).find(name):
+                yield self.node(self._groups[group][place], offset)
+
+    def nodes_where(self, test: Callable[[Abbreviation], bool]) -> Iterator[Node]:
+        """Yields the entries of every unit whose abbreviation passes a test."""
+        for group in range(self._group_count):
+            entries = self._batch(group).entries
+            rows = entries.where([bool(each and test(each)) for each in entries.abbreviations])
+            places = entries.units_of(rows).tolist(), entries.offsets_of(rows).tolist()
+            for place, offset in zip(*places, strict=True):
                 yield self.node(self._groups[group][place], offset)
 
     @cached_property

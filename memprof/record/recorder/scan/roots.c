@@ -1,0 +1,160 @@
+#include "roots.h"
+
+#include "areas.h"
+#include "threads.h"
+
+enum {
+  ARENA_ALIGNMENT = 64 << 20, // of the heaps of glibc's threads
+  SMALLEST_STACK = 4 * PAGE,
+  SANITIZER_REGION_BITS = 42, // a sanitizer keeps all small blocks in one such aligned region
+  SMALLEST_SHADOW_BITS = 36,
+};
+
+struct list thread_stacks;
+
+static struct list excluded, added; // ranges
+
+void exclude_from_roots(struct range range) {
+  if (range.start < range.end) PUSH(excluded, struct range, range.start, range.end);
+}
+
+void add_root(struct range range) {
+  u64 start = round_up(range.start, sizeof(u64));
+  if (start < range.end) PUSH(added, struct range, start, range.end);
+}
+
+static bool read_if_used(u64 address, void *buffer, u64 size) {
+  return skip_unused_pages((struct range){address, address + size}) == address &&
+         read_target(address, buffer, size);
+}
+
+static void exclude_arenas(const struct area *area) {
+  struct {
+    u64 arena, previous, size, writable_size;
+  } head;
+  u64 start = round_up(area->range.start, ARENA_ALIGNMENT);
+  for (; start < area->range.end; start += ARENA_ALIGNMENT)
+    if (read_if_used(start, &head, sizeof head) && head.arena > ARENA_ALIGNMENT &&
+        head.arena % ARENA_ALIGNMENT - sizeof head < CACHE_LINE &&
+        !(head.previous % ARENA_ALIGNMENT) && head.size && head.size <= head.writable_size &&
+        head.writable_size <= ARENA_ALIGNMENT && !((head.size | head.writable_size) % PAGE))
+      exclude_from_roots((struct range){start, start + head.writable_size});
+}
+
+static void add_live_stack(struct range stack, u64 thread_pointer) {
+  const struct scanned_thread *owner = thread_on(stack);
+  if (owner) exclude_from_roots((struct range){stack.start, owner->live_from});
+  PUSH(thread_stacks, struct thread_stack, stack, thread_pointer);
+}
+
+// `control` is a copy of glibc's struct pthread, which lies at `address`, at the top of its stack.
+static void sort_out_stack(const u64 *control, u64 words, u64 address, const struct area *area) {
+  struct range stack = {0, 0};
+  u32 own_addresses = 0;
+  for (u64 at = 0; at + 1 < words; at++) {
+    own_addresses += control[at] == address;
+    if (control[at] < address && control[at] + control[at + 1] == area->range.end)
+      stack = (struct range){larger(control[at], area->range.start), area->range.end};
+  }
+  if (!stack.end) return;
+  int id = *(const int *)((const char *)control + THREAD_ID_AT);
+  if (id > 0 || thread_on(stack)) {
+    add_live_stack(stack, address);
+    return;
+  }
+  // glibc keeps the stack of a thread that has ended, with its table of thread-local blocks. Its
+  // argument and result still count if it can be joined, or if another thread may be starting it.
+  bool is_detached = own_addresses > 2;
+  bool is_over = (id < 0 || is_detached) && LENGTH(scanned_threads, struct scanned_thread) == 1;
+  exclude_from_roots(stack);
+  add_root((struct range){address, is_over ? address + 2 * sizeof(u64) : stack.end});
+}
+
+// A thread's control block starts with its own address, the table, and its own address again.
+static void look_for_stack(const struct area *area) {
+  static u64 top[PAGE / sizeof(u64)];
+  u64 start = area->range.end - PAGE;
+  if (area->range.end - area->range.start < SMALLEST_STACK || !read_if_used(start, top, PAGE))
+    return;
+  for (u64 at = 0; at * sizeof(u64) + THREAD_ID_AT < PAGE; at += CACHE_LINE / sizeof(u64)) {
+    u64 address = start + at * sizeof(u64);
+    if (top[at] == address && top[at + 2] == address)
+      sort_out_stack(top + at, COUNT_OF(top) - at, address, area);
+  }
+}
+
+// Whether it is shadow memory, or where a sanitizer keeps its small blocks.
+static bool is_runtimes(const struct area *area) {
+  u64 size = area->range.end - area->range.start;
+  u64 region = area->range.start >> SANITIZER_REGION_BITS;
+  u64 heap_region = block_index.extent.start >> SANITIZER_REGION_BITS;
+  u64 stack_region = (1UL << (ADDRESS_BITS - SANITIZER_REGION_BITS)) - 1;
+  if (!target.has_sanitizer) return size >> SANITIZER_REGION_BITS;
+  return size >> SMALLEST_SHADOW_BITS || (region == heap_region && region != stack_region);
+}
+
+static void sort_out(const struct area *area) {
+  if (area->kind == PROGRAM_BREAK || (area->kind == ANONYMOUS && is_runtimes(area))) {
+    exclude_from_roots(area->range);
+  } else if (area->kind == MAIN_STACK) {
+    add_live_stack(area->range, 0);
+  } else if (area->kind == ANONYMOUS && area->is_written) {
+    exclude_arenas(area);
+    look_for_stack(area);
+  }
+}
+
+static void exclude_pages_of_blocks(void) {
+  struct range run = {0, 0};
+  FOR_EACH_INDEXED_PAGE(page) {
+    struct indexed_block last = block_of_page(page, page->count - 1);
+    if (page->address > run.end) {
+      exclude_from_roots(run);
+      run.start = page->address;
+    }
+    run.end = round_up(last.address + last.size, PAGE);
+  }
+  exclude_from_roots(run);
+}
+
+// Shell's sort, by start.
+static void sort_ranges(struct range *ranges, u64 count) {
+  for (u64 gap = count / 2; gap; gap = gap == 2 ? 1 : gap * 5 / 11)
+    for (u64 next = gap; next < count; next++) {
+      struct range moved = ranges[next];
+      u64 at = next;
+      for (; at >= gap && ranges[at - gap].start > moved.start; at -= gap)
+        ranges[at] = ranges[at - gap];
+      ranges[at] = moved;
+    }
+}
+
+void find_roots(void) {
+  read_areas();
+  for_each_list(exclude_from_roots); // later ones are in no area
+  build_index();
+  FOR_EACH_AREA(area) sort_out(area);
+  exclude_pages_of_blocks();
+  sort_ranges(ITEMS(excluded, struct range), LENGTH(excluded, struct range));
+  u64 registers = (u64)stopped_registers.items;
+  add_root((struct range){registers, registers + stopped_registers.size});
+}
+
+void for_each_root(void (*visit)(struct span root)) {
+  const struct range *cut = ITEMS(excluded, struct range);
+  const struct range *cuts_end = cut + LENGTH(excluded, struct range);
+  u64 next = 0; // all below it is visited or excluded
+  FOR_EACH_AREA(area) {
+    if (!area->is_written || area->kind == OTHER) continue;
+    next = larger(next, area->range.start);
+    for (; cut < cuts_end && cut->start < area->range.end; cut++) {
+      if (next < cut->start) visit((struct span){next, cut->start, true});
+      next = larger(next, round_up(cut->end, sizeof(u64)));
+    }
+    if (next < area->range.end) visit((struct span){next, area->range.end, true});
+  }
+  for (u64 at = 0; at < LENGTH(added, struct range); at++) {
+    struct range root = ITEMS(added, struct range)[at];
+    visit((struct span){root.start, root.end, true});
+  }
+}
