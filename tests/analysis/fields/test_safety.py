@@ -60,6 +60,12 @@ def test_a_header_that_is_reached_by_a_cast_stays_first(types):
 def test_what_a_library_uses_stays_in_the_object(types):
     assert fields_by_path(types["Hashed"])["digest"]["verdict"] == "unknown"
     assert changes(types["Hashed"], "move") == changes(types["Keyed"], "move") == []
+    assert changes(types["Spare"], "move") == [["note"]]
+
+
+def test_a_struct_that_a_library_may_know_keeps_its_layout(types):
+    assert types["Shared"]["advice"] == []
+    assert "count is written by code built without the flags" in types["Shared"]["notes"][0]
 
 
 def test_members_are_destroyed_in_the_same_order(tmp_path):
