@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from memprof.analysis.fields import TypeReport
 
 _LARGEST_PREFIX = 1 << 20
+_MOST_SAVINGS = 5
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +52,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from memprof.analysis.fields import type_reports, untyped_sizes, warn_counts, warn_untyped
+    from memprof.analysis.fields import (
+        largest_savings,
+        type_reports,
+        untyped_sizes,
+        warn_counts,
+        warn_untyped,
+    )
     from memprof.analysis.fields.doubts import warn_without_histograms
     from memprof.analysis.sites.patterns import NameList
     from memprof.base.notices import warn
@@ -87,7 +94,9 @@ def run(args: argparse.Namespace) -> int:
         write_json(document, args.output)
     else:
         style, all_layouts = options.style_of(args), args.type is not None
-        write_text(fields_text(heap, shown, reports, style, all_layouts), args.output)
+        savings = largest_savings(reports, _MOST_SAVINGS) if len(reports) > 1 else []
+        text = fields_text(heap, savings, shown, len(reports), style, all_layouts)
+        write_text(text, args.output)
     return 0
 
 

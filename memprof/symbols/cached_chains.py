@@ -1,4 +1,4 @@
-"""The inline chains of a file's addresses, through the cache: only new addresses are looked up."""
+"""Cache the inline chains of a file's addresses, so that only new addresses are looked up."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from memprof.symbols.cache import Cache, completely
 from memprof.symbols.elf.file import ElfFile
 
 FORMAT = 4  # raise it when the encoding changes, or the answer for any address
-MAX_ADDRESSES = 50_000  # past this, an entry forgets those that the present command does not ask
+MAX_ADDRESSES = 50_000  # beyond this, an entry keeps only the current command's addresses
 
 Chains = dict[int, InlineChain]
 
@@ -20,7 +20,7 @@ def cached_chains(
     addresses: Sequence[int],
     look_up: Callable[[Sequence[int]], list[InlineChain]],
 ) -> list[InlineChain]:
-    """`look_up(addresses)`. Each `view` of a file has an entry of its own."""
+    """Returns `look_up(addresses)`, through the cache. Each `view` of a file has its own entry."""
     if not cache.serves(elf):
         return look_up(addresses)
     topic = f"{view}-chains-{FORMAT}"

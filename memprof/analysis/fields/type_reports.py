@@ -1,9 +1,10 @@
 """All that is known of each type: its objects and bytes, its fields' use, and the advice."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nlargest
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from memprof.base.arrays import Index
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.heap import Heap
 from memprof.model.types import AllocationType, Layout
+
+_NEGLIGIBLE_SHARE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +117,8 @@ class TypeReport:
 
     @cached_property
     def proposal(self) -> Proposal:
+        if not self.is_changeable:
+            return Proposal([], self.layout, [])
         return propose(self.layout, self.leaves, self.usages, self.allocations, self.headers)
 
     @cached_property
@@ -142,7 +147,7 @@ class TypeReport:
         """How far the proposed type is from a smaller size class, if the user can shrink it."""
         return self.allocations.next_class(self.proposal.layout) if self.is_changeable else None
 
-    @property
+    @cached_property
     def is_changeable(self) -> bool:
         """Whether it is the user's struct or union, or a library's type that holds one."""
         if not self.layout.is_library:
@@ -201,6 +206,18 @@ class TypeReport:
     @cached_property
     def _sizes(self) -> list[int]:
         return [self.heap.mibs.total("total_size", rows) for _, rows in self.parts]
+
+
+def largest_savings(reports: Sequence[TypeReport], count: int) -> list[TypeReport]:
+    """Returns at most `count` types whose advice saves the most, in that order.
+
+    Types that hold a negligible share of the bytes are skipped, as working out advice takes time.
+    """
+    sizes = [each.total_size if each.peak_size is None else each.peak_size for each in reports]
+    least = _NEGLIGIBLE_SHARE * sum(sizes)
+    large = (each for each, size in zip(reports, sizes, strict=True) if size >= least)
+    saving = (each for each in large if each.is_changeable and each.worth[0])
+    return nlargest(count, saving, key=lambda report: report.worth)
 
 
 def type_reports(attribution: Attribution) -> list[TypeReport]:

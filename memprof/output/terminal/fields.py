@@ -14,7 +14,6 @@ from memprof.output.terminal.layout import BOLD, DIM, GREEN, RED, Style, TextCol
 
 _VERDICT_COLOURS = {"hot": RED, "saturated": RED, "untouched": GREEN, "once": GREEN, "": DIM}
 _LONGEST_NAME = 100
-_MOST_SAVINGS = 5
 _INNER_NAMESPACE = re.compile(r"(?<=std::)(__cxx11|__1|__detail)::|\(anonymous namespace\)::")
 _LOCK_POLICY = re.compile(r", \(__gnu_cxx::_Lock_policy\)\d")
 _DEFAULT_ARGUMENT = re.compile(
@@ -29,20 +28,21 @@ _SHAPES = {
 
 def fields_text(
     heap: Heap,
+    savings: Sequence[TypeReport],
     shown: Sequence[TypeReport],
-    every: Sequence[TypeReport],
+    type_count: int,
     style: Style,
     all_layouts: bool,
 ) -> str:
-    """Returns the largest savings among `every` type, and the figures and layouts of `shown`.
+    """Returns a summary of the `savings`, and the figures and layouts of the `shown` types.
 
     A library's layout is left out unless it holds a struct of the user's or `all_layouts` is set.
     """
     parts = [_coverage(heap, style)]
-    if len(every) > 1 and (savings := _largest_savings(every, style)):
-        parts.append(savings)
+    if savings:
+        parts.append(_savings(savings, style))
     if shown:
-        more = len(every) - len(shown)
+        more = type_count - len(shown)
         rest = style.paragraph(f"and {plural(more, 'more type')} (-n 0 lists all)") if more else ""
         parts.append(_overview(shown, style) + rest)
     parts += [
@@ -53,11 +53,7 @@ def fields_text(
     return "\n".join(parts)
 
 
-def _largest_savings(reports: Sequence[TypeReport], style: Style) -> str:
-    ranked = sorted(reports, key=lambda report: report.worth, reverse=True)[:_MOST_SAVINGS]
-    if not (ranked := [report for report in ranked if report.worth[0]]):
-        return ""
-
+def _savings(ranked: Sequence[TypeReport], style: Style) -> str:
     def changes(report: TypeReport) -> str:
         steps = (
             f"reorder {each.type}"
@@ -74,7 +70,10 @@ def _largest_savings(reports: Sequence[TypeReport], style: Style) -> str:
         TextColumn("size", sizes, optional=1),
         TextColumn("advice", list(map(changes, ranked)), is_text=True),
     ]
-    return render_table(columns, style)
+    hint = "--type REGEX shows a type's advice in full"
+    if any(advice.kind == "reorder" for each in ranked for advice in each.proposal.advice):
+        hint += "; after reordering, update any initialiser that lists the members by position"
+    return render_table(columns, style) + style.paragraph(hint)
 
 
 def _coverage(heap: Heap, style: Style) -> str:
