@@ -209,6 +209,7 @@ class Reading:
 
     def _logged(self, reader: DumpReader, name: str, side: SideFile | None) -> Iterator[Dump]:
         log, before = self.log, self.log.dumps
+        latest: dict[int, Dump] = {}  # each dump of our runtime holds all of its process so far
         for dump in reader:
             log.dumps += 1
             log.versions.add(dump.version)
@@ -216,10 +217,14 @@ class Reading:
                 log.spare_stacks.append(name)
             if dump.recording and not log.is_llvm_view:
                 dump = self._from_own_recording(dump, name)
+                if dump.token:
+                    latest[dump.token] = dump
+                    continue
             elif side:
                 dump = joined(dump, side)
                 log.probe.add(side, dump)
             yield dump
+        yield from latest.values()
         log.files += log.dumps > before
         log.skipped += log.dumps == before
         if reader.foreign_bytes:

@@ -11,6 +11,7 @@ from memprof.base.files.atomic import replacing
 from memprof.errors import MemprofError
 from memprof.record.compilers import c_compiler
 
+SPARE_PARENT = Path("/var/tmp")
 _BUILD_SECONDS = 300
 # A shell, make and -Wl, take these characters as they are.
 _PLAIN_PATH = re.compile(r"[\w/.+-]+", re.ASCII)
@@ -68,7 +69,7 @@ def _folders() -> Iterator[Path]:
     preferred = Path(data_home, "memprof", "runtime").absolute()
     if _PLAIN_PATH.fullmatch(str(preferred)):
         yield preferred
-    spare = Path(f"/var/tmp/memprof-{os.geteuid()}")
+    spare = SPARE_PARENT / f"memprof-{os.geteuid()}"
     with suppress(OSError):
         spare.mkdir(0o755, exist_ok=True)
         status = spare.lstat()

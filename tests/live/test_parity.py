@@ -47,7 +47,7 @@ def test_builds(tmp_path, monkeypatch, release, flags):
 
 @pytest.mark.since(19)
 def test_histograms(tour, tmp_path, release):
-    binary = tour(release, *memprof("flags", "--histogram").text.split())
+    binary = tour(release, "-mllvm", "-memprof-histogram", "-mllvm", "-memprof-use-callbacks")
     assert b"Values: 6030 0" in assert_parity(record(binary, tmp_path / "raw"), binary, release)
 
 

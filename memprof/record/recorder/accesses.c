@@ -47,9 +47,9 @@ void begin_accesses(void) {
   begin_histogram_tables();
 }
 
-void clear_accesses(const struct block *block) {
+void clear_accesses(const struct block *block, u64 copied) {
   clear_shadow(block->address, block->size);
-  if (counts_cells) clear_cells(block, 0);
+  if (counts_cells) clear_cells(block, copied);
 }
 
 static u64 add_cell_counters(struct histogram *histogram, const struct block *block, u64 weight) {

@@ -13,7 +13,7 @@ void set_counting_flags(u64 flags); // also for its children
 
 // These are called in a lane, and only if `counts_accesses`. At a block's birth, its first `copied`
 // bytes come from the block that it replaces.
-void clear_accesses(const struct block *block);
+void clear_accesses(const struct block *block, u64 copied);
 // Just before its memory is freed or resized.
 void tally_accesses(struct lane *lane, struct tally *tally, const struct block *block);
 

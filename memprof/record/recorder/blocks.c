@@ -62,22 +62,22 @@ COLD static void count_unseen_free(struct lane *lane, struct block block) {
   count(lane, tally_for_end(lane, &block), &block, NULL, NULL);
 }
 
-HOT bool put_in_map(struct lane *lane, const struct block *block) {
+HOT bool put_in_map(struct lane *lane, const struct block *block, u64 copied) {
   struct block replaced;
   if (UNLIKELY(!insert_block(&heap_blocks, block, &replaced))) return false;
   if (UNLIKELY(replaced.size)) count_unseen_free(lane, replaced);
   if (UNLIKELY(options.sample_size)) count_in_filter(block->address, 1);
-  if (counts_accesses) clear_accesses(block);
+  if (counts_accesses) clear_accesses(block, copied);
   return true;
 }
 
 // Fills in `made` and puts it in the map. Returns its tally, or null if it cannot be recorded.
-HOT struct tally *add_block(struct lane *lane, u32 context, void *address, u64 size,
+HOT struct tally *add_block(struct lane *lane, u32 context, void *address, u64 size, u64 copied,
                             struct block *made) {
   *made = (struct block){(u64)address, larger(size, 1), context, (u32)lane->now,
                          current_cpu() & CPU_MASK};
   struct tally *tally = LIKELY(context != NO_CONTEXT) ? tally_of(lane, context) : NULL;
-  return LIKELY(tally && put_in_map(lane, made)) ? tally : NULL;
+  return LIKELY(tally && put_in_map(lane, made, copied)) ? tally : NULL;
 }
 
 // Takes a block out of the map. Returns its tally, or null if it is not this process's own.
@@ -96,7 +96,7 @@ void record_allocation(const struct frame *caller, void *address, u64 size) {
   struct block made;
   advance_clock(lane);
   u32 context = find_origin(&lane->unwinder, caller).context;
-  struct tally *tally = add_block(lane, context, address, size, &made);
+  struct tally *tally = add_block(lane, context, address, size, 0, &made);
   if (LIKELY(tally)) count(lane, NULL, NULL, tally, &made);
   leave_lane(lane);
 }
@@ -134,7 +134,7 @@ struct block begin_resize(void *address) {
 void cancel_resize(const struct block *old) {
   struct lane *lane = old->size ? enter_lane() : NULL;
   if (!lane) return;
-  put_in_map(lane, old);
+  put_in_map(lane, old, old->size);
   leave_lane(lane);
 }
 
@@ -143,7 +143,9 @@ void finish_resize(const struct block *old, struct origin origin, void *address,
   if (!lane) return;
   struct block made;
   advance_clock(lane);
-  struct tally *born = address ? add_block(lane, origin.context, address, size, &made) : NULL;
+  struct tally *born =
+      address ? add_block(lane, origin.context, address, size, smaller(old->size, size), &made)
+              : NULL;
   count(lane, tally_for_end(lane, old), old, born, &made);
   leave_lane(lane);
 }

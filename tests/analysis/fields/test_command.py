@@ -2,8 +2,6 @@
 
 import subprocess
 
-import pytest
-
 import memprof as api
 from memprof.output.terminal.fields import short_type_name
 from tests.analysis.fields.builds import ORDERS, PROGRAMS, SLIM, compiled, recorded, types_by_name
@@ -96,11 +94,10 @@ def test_an_index_has_no_types():
     assert "an index keeps no types" in memprof("fields", index).stderr
 
 
-@pytest.mark.parametrize(("options", "calls"), [((), b"0"), (("--own-new",), b"1")])
-def test_a_program_that_replaces_operator_new(tmp_path, options, calls):
+def test_a_program_that_replaces_operator_new(tmp_path):
     (tmp_path / "new.cpp").write_text(OWN_NEW)
-    binary = compiled(tmp_path, [tmp_path / "new.cpp"], "-O1", kind=("--fields", *options))
-    assert subprocess.run(binary, capture_output=True, cwd=tmp_path).stderr == calls
+    binary = compiled(tmp_path, [tmp_path / "new.cpp"], "-O1")
+    assert subprocess.run(binary, capture_output=True, cwd=tmp_path).stderr == b"1"
     assert (
         types_by_name(record(binary, tmp_path / "heap.raw"), "-b", binary)["Thing"]["objects"] == 1
     )

@@ -7,7 +7,7 @@ import pytest
 
 from memprof.analysis.fields.usage import folded
 from memprof.base.arrays.ragged import Ragged
-from tests.analysis.fields.builds import PROGRAMS, compiled, fields_by_path, recorded, types_by_name
+from tests.analysis.fields.builds import PROGRAMS, fields_by_path, recorded, types_by_name
 from tests.support.cli import memprof
 from tests.support.toolchain import build, call, record, tool
 
@@ -22,9 +22,8 @@ EXPECTED = {
         "right": (30, "shared cell"),
         "copied": (3, "once"),
         "spare": (0, "untouched"),
-        "lock": (0, "unknown"),
     },
-    "Busy": {"flat_out": (255, "saturated"), "idle": (0, "untouched")},
+    "Busy": {"flat_out": (1000, "hot"), "idle": (0, "untouched")},
     "Wide": {"a": (3, "hot"), "b": (0, "untouched"), "c": (7, "hot")},
     "Narrow": {"a": (0.5, "shared cell"), "b": (1, "shared cell"), "c": (0.5, "shared cell")},
     "Pair": {"x": (20, "hot"), "y": (20, "hot")},
@@ -46,12 +45,27 @@ def program(tmp_path_factory):
 @pytest.mark.parametrize("flags", ["-O0", "-O1", "-O2", "-O2 -fuse-ld=lld", "-O2 -fuse-ld=gold"])
 def test_counts_and_verdicts(tmp_path, flags):
     types = types_by_name(*recorded(tmp_path, ["counts.c"], *flags.split()))
-    assert {name: usage(types[name]) for name in EXPECTED} == EXPECTED
+    found = {name: usage(types[name]) for name in EXPECTED}
+    assert found["Record"].pop("lock")[1] == "unknown"  # its count depends on what libc overwrote
+    assert found == EXPECTED
     assert {types[name]["objects"] for name in EXPECTED} == {OBJECTS}
 
 
+def from_llvms_runtime(folder, *flags):
+    """The arguments that name a raw profile of LLVM's runtime, with ranges in the right cells."""
+    name = "__memprof_record_access_range"
+    wrapped = f"-Wl,--wrap={name},--defsym=__wrap_{name}={name}_hist"
+    binary = build(PROGRAMS / "counts.c", folder / "program", *OLD_FLAGS, wrapped, *flags)
+    return record(binary, folder / "heap.raw"), "-b", binary
+
+
+def test_llvms_runtime_stops_at_255(tmp_path):
+    busy = types_by_name(*from_llvms_runtime(tmp_path))["Busy"]
+    assert usage(busy)["flat_out"] == (255, "saturated")
+
+
 def test_a_rounded_count_is_still_once(tmp_path):
-    types = types_by_name(*recorded(tmp_path, ["counts.c"], "-O1", "-DOBJECTS=8195"))
+    types = types_by_name(*from_llvms_runtime(tmp_path, "-DOBJECTS=8195"))
     once = fields_by_path(types["Record"])["once"]
     assert once["access_count"] > 8195 and once["verdict"] == "once"
 
@@ -77,7 +91,8 @@ def test_only_what_is_idle_and_the_programs_own_is_moved(program):
     assert [each["fields"] for each in advice if each["kind"] == "move"] == [["spare"]]
 
 
-def test_a_stale_last_cell_is_not_believed_without_the_probe(tmp_path, program):
+def test_a_stale_last_cell_is_not_believed_without_the_probe(tmp_path):
+    program = from_llvms_runtime(tmp_path)
     assert usage(types_by_name(*program)["Short"])["d"][1] == "unknown"
     assert "no multiple of 8" in memprof("top", "--offsets", *program).stderr
     memprof("run", "-o", tmp_path / "heap.parquet", "--", program[2])
@@ -88,10 +103,7 @@ def test_a_stale_last_cell_is_not_believed_without_the_probe(tmp_path, program):
 
 @pytest.mark.parametrize(("release", "cause"), [(22, "wrong offsets"), (19, "clang 19")])
 def test_untrusted_counts_are_said_also_from_a_snapshot(tmp_path, release, cause):
-    if release == 19:
-        binary = compiled(tmp_path, ["counts.c"], "-O1", release=19)
-    else:
-        binary = build(PROGRAMS / "counts.c", tmp_path / "program", *OLD_FLAGS)
+    binary = build(PROGRAMS / "counts.c", tmp_path / "program", *OLD_FLAGS, release=release)
     profile, snapshot = record(binary, tmp_path / "heap.raw"), tmp_path / "heap.parquet"
     memprof("merge", profile, "-b", binary, "-o", snapshot)
     binary.unlink()
@@ -105,9 +117,14 @@ def test_untrusted_counts_are_said_also_from_a_snapshot(tmp_path, release, cause
 def test_histogram_flags_put_a_copy_in_its_own_cells(tmp_path):
     arguments = recorded(tmp_path, ["counts.c"], "-O1", kind=["--histogram"])
     result = memprof("top", "--offsets", "--json", *arguments)
-    assert result.json()["rows"][0]["untouched_offsets"] == [[8, 16], [64, 168]]
+    never, (start, end), *_ = result.json()["rows"][0]["untouched_offsets"]
+    assert (never, start) == ([8, 16], 64) and end >= 128  # there begins a mutex, which libc sets
     assert "cannot be trusted" not in result.stderr
-    assert "give the program" in memprof("top", "--offsets", arguments[0]).stderr
+    assert "trusted" not in memprof("top", "--offsets", arguments[0]).stderr
+
+
+def test_llvms_counts_are_not_trusted_without_the_program(tmp_path):
+    assert "give the program" in memprof("top", "--offsets", from_llvms_runtime(tmp_path)[0]).stderr
 
 
 @pytest.mark.parametrize("seed", range(20))
