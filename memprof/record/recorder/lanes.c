@@ -45,11 +45,17 @@ struct lane *find_free_lane(void) {
   return NULL;
 }
 
-void resume_lanes(u32 count) {
-  if (!count) return;
-  while (count--) unlock(&lanes[count]->lock);
+static void end_pause(u32 locked) {
+  for (u32 number = 0; number < lane_limit && lanes[number]; number++) {
+    STORE(lanes[number]->is_pausing, false);
+    if (number < locked) unlock(&lanes[number]->lock);
+  }
   unlock(&pause_lock);
   thread.has_lane = false;
+}
+
+void resume_lanes(u32 count) {
+  if (count) end_pause(count);
 }
 
 // All lanes are made first, so that no thread can slip through in a new one.
@@ -58,10 +64,11 @@ u32 pause_lanes(void) {
   while (!try_lock(&pause_lock)) sleep_microseconds(PAUSE_MICROSECONDS);
   u32 wanted = is_single_threaded() && !lanes[1] ? 1 : lane_limit;
   u32 count = 0;
-  while (count < wanted && lane_numbered(count) && take_lock(&lanes[count]->lock)) count++;
+  for (; count < wanted && lane_numbered(count); count++) {
+    STORE(lanes[count]->is_pausing, true);
+    if (!take_lock(&lanes[count]->lock)) break;
+  }
   if (count == wanted) return count;
-  while (count--) unlock(&lanes[count]->lock);
-  unlock(&pause_lock);
-  thread.has_lane = false;
+  end_pause(count);
   return 0;
 }

@@ -12,6 +12,7 @@ enum { MOST_LANES = 128, TALLY_GROUP_BITS = 9 };
 
 struct lane {
   u32 lock, number;
+  bool is_pausing; // its thread must not lock it again, or `pause_lanes` might never get it
   // timeline.h
   u64 now, interval_start;
   long coarse_time;
@@ -43,7 +44,8 @@ void resume_lanes(u32 count);
 // Returns null if the recording has stopped, or if a signal handler has interrupted the recorder.
 HOT struct lane *enter_lane(void) {
   struct lane *lane = lanes[thread.lane];
-  if (UNLIKELY(thread.has_lane || !lane || !try_lock(&lane->lock))) lane = find_free_lane();
+  if (UNLIKELY(thread.has_lane || !lane || LOAD(lane->is_pausing) || !try_lock(&lane->lock)))
+    lane = find_free_lane();
   if (LIKELY(lane)) thread.has_lane = true;
   COMPILER_BARRIER();
   return lane;
