@@ -91,9 +91,12 @@ class _Planner:
         self._last = members[-1].number if keeps_last else None
 
     def steps(self) -> Iterator[Step]:
+        """Yields what saves bytes first. An order that only saves cache lines comes last."""
         now = Arrangement(self._original, self._layout.size)
-        if better := self._better_order(now):
-            yield self._reordering(now, now := better)
+        better = self._better_order(now)
+        if better and better.size < now.size:
+            yield self._reordering(now, better)
+            now, better = better, None
         has_moved = False
         for number in self._idle_members()[:_MOST_MOVES]:
             changed = [_as_pointer(each) if each.number == number else each for each in now.members]
@@ -101,7 +104,7 @@ class _Planner:
                 now, has_moved = result, True
                 name = self._layout.fields[number].name
                 yield Step("move", (name,), self._layout_of(now), " if it is rarely needed")
-        if has_moved and (better := self._better_order(now)):
+        if better := self._better_order(now) if has_moved else better:
             yield self._reordering(now, better)
 
     def _arranged(self, members: Sequence[Member]) -> Arrangement | None:
