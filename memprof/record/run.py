@@ -24,7 +24,15 @@ if TYPE_CHECKING:
     HolderFinder = Callable[[Heap, Sequence[ProcessGraphs]], Heap]
 
 # They take longer to import than many programs take to run, so that is done meanwhile.
-_NEEDED_LATER = ("memprof.record.collecting", "memprof.formats.snapshot.parquet")
+_NEEDED_LATER = (
+    "memprof.record.collecting",
+    "memprof.formats.snapshot.parquet",
+    "memprof.symbols.types",
+    "memprof.symbols.x86.result_flow",
+    "memprof.analysis.findings.health",
+    "memprof.output.terminal.summary",
+    "numpy.ma",
+)
 
 
 class Outcome(NamedTuple):

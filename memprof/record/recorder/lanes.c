@@ -35,9 +35,11 @@ struct lane *find_free_lane(void) {
   do {
     while (LOAD(pause_lock)) sleep_microseconds(PAUSE_MICROSECONDS);
     for (u32 number = 0; number < lane_limit; number++) {
+      thread.has_lane = true; // it may take the lock for creating lanes
       struct lane *lane = lane_numbered(number);
+      thread.has_lane = false;
       if (!lane) return NULL;
-      if (LOAD(lane->lock) || !try_lock(&lane->lock)) continue;
+      if (LOAD(lane->lock) || !try_lane(lane)) continue;
       thread.lane = (u8)number;
       return lane;
     }

@@ -41,12 +41,20 @@ struct lane *find_free_lane(void);
 u32 pause_lanes(void);
 void resume_lanes(u32 count);
 
+// `has_lane` is set first: a signal handler must never wait for a lock that its own thread holds.
+HOT bool try_lane(struct lane *lane) {
+  thread.has_lane = true;
+  COMPILER_BARRIER();
+  if (LIKELY(try_lock(&lane->lock))) return true;
+  thread.has_lane = false;
+  return false;
+}
+
 // Returns null if the recording has stopped, or if a signal handler has interrupted the recorder.
 HOT struct lane *enter_lane(void) {
   struct lane *lane = lanes[thread.lane];
-  if (UNLIKELY(thread.has_lane || !lane || LOAD(lane->is_pausing) || !try_lock(&lane->lock)))
+  if (UNLIKELY(thread.has_lane || !lane || LOAD(lane->is_pausing) || !try_lane(lane)))
     lane = find_free_lane();
-  if (LIKELY(lane)) thread.has_lane = true;
   COMPILER_BARRIER();
   return lane;
 }
