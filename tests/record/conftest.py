@@ -31,6 +31,21 @@ def program(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def plain(tmp_path_factory):
+    """Build one of the programs with no instrumentation, once for each set of flags."""
+
+    @cache
+    def built(source, *flags, compiler=None):
+        binary = tmp_path_factory.mktemp("plain") / source.partition(".")[0]
+        compiler = tool(compiler or ("gcc" if source.endswith(".c") else "g++"))
+        usual = ("-O1", "-g", "-w", "-pthread", "-fno-builtin", "-fno-optimize-sibling-calls")
+        call(compiler, *usual, PROGRAMS / source, *flags, "-o", binary)
+        return binary
+
+    return built
+
+
+@pytest.fixture(scope="session")
 def known(program):
     return program("known.c")
 

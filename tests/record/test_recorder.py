@@ -57,7 +57,7 @@ def test_each_entry_point_is_counted_once_and_answers_as_bare(
 ):
     binary = plain("entry_points.cpp", "-std=c++17", f"-Wl,-z,{binding}", *linked_with(allocator))
     assert call(binary, env=by_hand(probe, tmp_path)) == call(binary)
-    profile = load(tmp_path, binaries=[binary], through_wrappers=False)
+    profile = load(tmp_path, binaries=[binary])
     frames = profile.frames().query("function.str.startswith('by_')")
     contexts = profile.contexts().query("max_size == 1000").merge(frames[["context", "function"]])
     sums = contexts.groupby("function", observed=True)[["alloc_count", "live_size"]].sum()
@@ -89,7 +89,7 @@ def test_the_peak_of_threads_is_the_one_in_the_programs_books(
     books = {site: tuple(map(int, numbers)) for site, *numbers in lines}
     found = sizes(tmp_path, binary)
     assert len(books) == 4 and {site: found[site] for site in books} == books
-    timeline = load(tmp_path, binaries=[binary], through_wrappers=False).timeline("function")
+    timeline = load(tmp_path, binaries=[binary]).timeline("function", through_wrappers=False)
     paused = timeline[timeline.time < timeline.time.max() - 50].groupby("name", observed=True)
     assert all(paused.live_size.last()[site] == books[site][-1] for site in books)
 

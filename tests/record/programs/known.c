@@ -20,6 +20,10 @@
 
 __attribute__((weak)) int __memprof_profile_dump(void);
 
+#ifdef OWN_ASAN_OPTIONS
+const char *__asan_default_options(void) { return "verbosity=0"; }
+#endif
+
 typedef volatile char *block;
 #define APART __attribute__((noinline)) static
 #define SITE(name)                                                                                 \
@@ -57,11 +61,12 @@ static void basics(void) {
   drop(large);
 }
 
-static void growing(void) {
+// LLVM's runtime gives no usable size for a large block.
+static void growing(int asks_size) {
   block text = NULL;
   REPEAT(300) {
     text = grown(text, (n + 1) * 10000);
-    REQUIRE(malloc_usable_size((void *)text) >= (n + 1) * 10000U);
+    REQUIRE(!asks_size || malloc_usable_size((void *)text) >= (n + 1) * 10000U);
     text[n * 10000] = (char)n;
   }
   REPEAT(300) REQUIRE(text[n * 10000] == (char)n);
@@ -217,7 +222,8 @@ static void serve(const char *manner) {
 int main(int count, char **words) {
   const char *scene = count > 1 ? words[1] : "basics";
   if (!strcmp(scene, "basics")) basics();
-  if (!strcmp(scene, "growing")) growing();
+  if (!strcmp(scene, "growing")) growing(1);
+  if (!strcmp(scene, "sizeless")) growing(0);
   if (!strcmp(scene, "aligned")) aligned_blocks();
   if (!strcmp(scene, "neighbours")) neighbours();
   if (!strcmp(scene, "threads")) threads();
