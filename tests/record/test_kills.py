@@ -1,4 +1,4 @@
-"""A process that is killed at any moment leaves a file that is right to within one call a thread."""
+"""A process that is killed at any moment leaves a file that is off by one call a thread at most."""
 
 import random
 import subprocess
