@@ -1,5 +1,6 @@
 #!/bin/bash
-# Record service.c with the probe: a raw file with its side file, and a snapshot with names.
+# How these files were made: a raw file with a side file of version 1, and a snapshot of version 2.
+# They prove that such files still open, so run this only with a memprof that writes those versions.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 work=/srv/service # a side file holds the paths of its modules; you must be able to make this

@@ -42,9 +42,9 @@ def read_history(
     deltas = np.where(goes_on, np.diff(sizes, prepend=0), sizes)
     changes = _summed(of_change, stamps[order] // interval + 1, deltas, len(times))
 
-    live_sizes = np.zeros(len(times), np.int64)
-    np.add.at(live_sizes, changes.samples, changes.deltas)
-    live_sizes = np.maximum(np.cumsum(live_sizes), 0).astype(np.uint64)
+    growth = np.zeros(len(times), np.int64)
+    np.add.at(growth, changes.samples, changes.deltas)
+    live_sizes = np.maximum(np.cumsum(growth), 0).astype(np.uint64)
     return Samples(times, live_sizes, _rss_at(times, recording)), changes
 
 
@@ -52,7 +52,8 @@ def _summed(rows: Index, samples: Index, deltas: Array, sample_count: int) -> Li
     keys, which = np.unique(rows * sample_count + samples, return_inverse=True)
     sums = np.zeros(len(keys), np.int64)
     np.add.at(sums, which, deltas)
-    return LiveChanges(*np.divmod(keys[sums != 0], sample_count), sums[sums != 0])
+    rows, samples = np.divmod(keys[sums != 0], sample_count)
+    return LiveChanges(rows, samples, sums[sums != 0])
 
 
 def _rss_at(times: U64, recording: Recording) -> U64:

@@ -91,7 +91,7 @@ class Recording:
 
 
 def is_recording(data: Buffer) -> bool:
-    return data[: len(schema.START_BYTES)] == schema.START_BYTES
+    return bool(data[: len(schema.START_BYTES)] == schema.START_BYTES)
 
 
 def used_size(head: bytes) -> int | None:
