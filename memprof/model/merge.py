@@ -12,12 +12,20 @@ from memprof.base.arrays.interning import RowIndex, hash_rows, scramble
 from memprof.base.arrays.pages import in_parts
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.dump import Dump
-from memprof.model.frames import InlineChain
+from memprof.model.frames import Frame, InlineChain
 from memprof.model.heap import Heap, Locations
 from memprof.model.holders import HolderTree, joined_trees
 from memprof.model.known_stacks import KnownStacks
 from memprof.model.mibs import Mibs, MibSums
-from memprof.model.modules import NO_MODULE, Mapping, Module, ModuleKey, locate, mappings_of
+from memprof.model.modules import (
+    ENTRY_POINTS,
+    NO_MODULE,
+    Mapping,
+    Module,
+    ModuleKey,
+    locate,
+    mappings_of,
+)
 from memprof.model.origin import HeapOrigin
 from memprof.model.pc_stacks import PcStacks
 from memprof.model.processes import RecordedProcess
@@ -197,6 +205,10 @@ class Merger:
         old_numbers = np.flatnonzero(used)[order]
         renumbered = np.zeros(len(used), np.int32)
         renumbered[old_numbers] = np.arange(len(order))
+        for address, function in ENTRY_POINTS.items():
+            place = (self._module_numbers.get(NO_MODULE.key, -1), address)
+            if place in self._location_numbers:
+                self._chains[self._location_numbers[place]] = (Frame(function),)
         chains = tuple(self._chains.get(number, ()) for number in old_numbers.tolist())
         locations = Locations(ranks[owners][order], addresses[order], chains)
         return tuple(self._modules[number] for number in kept), locations, renumbered

@@ -79,9 +79,11 @@ class Module:
 
 # Holds the PCs that lie in no segment: generated code, or a plug-in unloaded before the dump.
 NO_MODULE = Module()
-# Every stack starts with a frame in the allocator, as those of LLVM's runtime do. The recorder's
-# files hold no such frame, so this address, which is in no module, stands for it.
-ALLOCATOR_PC = 1
+# Every stack starts with a frame in the allocator. In the recorder's stacks it is one of these
+# addresses, in no module, which say what kind of function the program called.
+ENTRY_POINTS = dict(
+    enumerate(("malloc", "calloc", "realloc", "memalign", "_Znwm", "_Znam", "mmap"), 1)
+)
 
 
 def page_range(start: int, end: int) -> tuple[int, int]:

@@ -38,7 +38,8 @@ def record(probe, folder, *command, status=0, options=""):
 
 def figures(profile, binaries=(), columns=FIGURES):
     """The figures of each function that allocates."""
-    table = load(profile, binaries=binaries).top(n=0).query("alloc_count > 0")
+    table = load(profile, binaries=binaries).top(n=0, through_wrappers=False)
+    table = table.query("alloc_count > 0")
     return dict(zip(table["name"], map(tuple, table[columns].values.tolist()), strict=True))
 
 

@@ -7,7 +7,7 @@ from memprof.analysis.table import Labels, Numbers, Table
 from memprof.analysis.tables.cumulative import cumulative
 from memprof.base.arrays import Index, sum_by
 from memprof.model.heap import Heap
-from memprof.model.modules import ALLOCATOR_PC
+from memprof.model.modules import ENTRY_POINTS
 
 
 def calling_modules(heap: Heap) -> Index:
@@ -42,6 +42,6 @@ def modules_by_size(heap: Heap) -> Table:
     """Leaves out "no module" if only the allocator's stand-in frame lies there."""
     table, locations = module_table(heap), heap.locations
     is_listed = np.array([module.is_real for module in heap.modules], bool)
-    is_listed[locations.modules[locations.addresses != ALLOCATOR_PC]] = True
+    is_listed[locations.modules[locations.addresses > max(ENTRY_POINTS)]] = True
     order = table.order_by("is_program", "total_size", "cumulative_size")
     return table.take(order[is_listed[order]])

@@ -11,7 +11,6 @@ from memprof.analysis.sites.names import prepare_readable, readable, valid_text
 from memprof.analysis.sites.reserve import RESERVE, reserve_contexts
 from memprof.model.frames import Frame
 from memprof.model.heap import Heap
-from memprof.model.modules import ALLOCATOR_PC
 from memprof.symbols import provenance
 
 
@@ -56,8 +55,7 @@ def named_frames(heap: Heap) -> Iterator[NamedFrame]:
     prepare_readable({frame.function for chain in table.chains for frame in chain})
     rows = zip(table.modules.tolist(), table.addresses.tolist(), table.chains, strict=True)
     for location, (module, address, chain) in enumerate(rows):
-        unnamed = Frame("malloc" if address == ALLOCATOR_PC else "")
-        for depth, frame in enumerate(chain or (unnamed,), start=1):
+        for depth, frame in enumerate(chain or (Frame(""),), start=1):
             is_allocator = provenance.is_allocator(frame)
             named = NamedFrame(
                 readable(frame.function) or _stand_in(frame, labels[module], address),

@@ -5,7 +5,6 @@ import numpy as np
 from memprof.base.arrays import Index, Mask
 from memprof.base.arrays.ragged import Ragged
 from memprof.formats.recording.reader import Recording
-from memprof.model.modules import ALLOCATOR_PC
 from memprof.model.pc_stacks import PcStacks
 from memprof.schemas import recording as schema
 from memprof.schemas.recording import Kind
@@ -29,18 +28,15 @@ class StackTree:
         return found
 
     def stacks(self, contexts: Index) -> PcStacks:
-        """Return the stacks of contexts that the file has, each starting with `ALLOCATOR_PC`."""
+        """Return the stacks of contexts that the file has, innermost frame first."""
         parents = np.append(0, self._nodes["parent"]).astype(np.int32)
-        pcs, positions = np.unique(
-            np.append(np.uint64(ALLOCATOR_PC), self._nodes["pc"]), return_inverse=True
-        )
+        pcs, of_node = np.unique(self._nodes["pc"], return_inverse=True)
+        positions = np.append(0, of_node).astype(np.int32)
         leaves = self._leaves[contexts - self._first]
         lengths = self._depths(parents)[leaves]
-        stacks = Ragged.from_lengths(
-            np.full(lengths.sum() + len(lengths), positions[0], np.int32), lengths + 1
-        )
+        stacks = Ragged.from_lengths(np.empty(lengths.sum(), np.int32), lengths)
         order = np.argsort(-lengths, kind="stable")  # so that the unfinished ones come first
-        nodes, places = leaves[order], stacks.starts[order] + 1
+        nodes, places = leaves[order], stacks.starts[order]
         for unfinished in (len(lengths) - np.cumsum(np.bincount(lengths)))[:-1].tolist():
             nodes, places = nodes[:unfinished], places[:unfinished]
             stacks.values[places] = positions[nodes]

@@ -70,6 +70,7 @@ HOT struct resize before_resize(enum mode mode, void *block, bool is_wanted) {
 // A null result means failure, unless the call asked for 0 bytes and so freed the block.
 HOT void *after_resize(const struct resize *resize, struct frame caller, void *block, size_t size) {
   bool is_recorded = block && resize->is_wanted;
+  prefetch_block(&heap_blocks, (u64)block);
   u64 kept = round_up(resize->old.size, sizeof(u64));
   if (is_recorded && kept && size > kept && !uses_spare_bytes && !options.sample_size)
     clear_stale_pointers((char *)block + kept, size - kept);

@@ -6,6 +6,7 @@
 
 enum kind {
   NEW, // may throw, or call the program's new_handler
+  NEW_ARRAY,
   MAKE,
   MAKE_SMALL, // takes only sizes up to a limit, which padding could pass
   MAKE_INTO,  // stores the block through a pointer, and returns an error number
@@ -54,7 +55,7 @@ HOT u64 allocate(struct signature signature, void *function, u64 *arguments, str
   enum kind kind = signature.kind;
   u64 size = pad_request(signature, arguments);
   if (kind == MAKE_SMALL && block_padding) function = diversions[NUMBER_OF_mi_zalloc].original;
-  bool *mark = kind == NEW ? &thread.is_in_new : &thread.is_busy;
+  bool *mark = kind <= NEW_ARRAY ? &thread.is_in_new : &thread.is_busy;
   *mark = true;
   u64 result = call(function, arguments);
   *mark = false;
@@ -83,9 +84,15 @@ HOT u64 resize(struct signature signature, void *function, u64 *arguments, struc
   return result;
 }
 
+HOT enum entry_point entry_point_of(struct signature signature) {
+  if (signature.kind <= NEW_ARRAY) return signature.kind == NEW ? BY_NEW : BY_ARRAY_NEW;
+  if (signature.kind >= RESIZE) return BY_REALLOC;
+  return signature.count == NONE ? BY_MALLOC : BY_CALLOC;
+}
+
 COLD static u64 wrap(struct signature signature, void *function, u64 *arguments,
                      const u64 *frame_address) {
-  struct frame caller = frame_above(frame_address);
+  struct frame caller = frame_above(frame_address, entry_point_of(signature));
   enum mode mode = LIKELY(LOAD(process.mode)) ? process.mode : begin_in_child();
   if (signature.kind == FREE || signature.kind == FREE_SIZED) {
     before_free(mode, (void *)arguments[signature.block]);

@@ -21,12 +21,14 @@ enum { SIGNAL_BP_AT = 120, SIGNAL_SP_AT = 160, SIGNAL_PC_AT = 168 };
 
 struct frame {
   u64 pc, sp, bp; // pc is a return address
+  u64 callee;     // of a stack's first frame: the `enum entry_point` that it has called
 };
 
 // The registers of the caller of the current function.
-#define CALLER frame_above(__builtin_frame_address(0))
-static inline struct frame frame_above(const u64 *frame_address) {
-  return (struct frame){frame_address[1], (u64)(frame_address + 2), frame_address[0]};
+#define CALLER CALLER_OF(0)
+#define CALLER_OF(callee) frame_above(__builtin_frame_address(0), callee)
+static inline struct frame frame_above(const u64 *frame_address, u64 callee) {
+  return (struct frame){frame_address[1], (u64)(frame_address + 2), frame_address[0], callee};
 }
 
 // Whether a relocation of this type stores the address of a function.
@@ -149,7 +151,7 @@ HOT struct frame keep_registers(struct kept_registers *kept) {
 }
 
 static inline struct frame frame_of_stopped(const struct user_regs_struct *registers) {
-  return (struct frame){registers->rip, registers->rsp, registers->rbp};
+  return (struct frame){registers->rip, registers->rsp, registers->rbp, 0};
 }
 
 // If a stopped thread's system call has failed with EINTR, makes the kernel repeat it instead.

@@ -6,23 +6,24 @@
 #include <stdlib.h>
 
 // Returns the result of `call`, and records it as a block of `size` bytes.
-#define ALLOCATE(size, call)                                                                       \
+#define ALLOCATE(entry, size, call)                                                                \
   if (!wants_block(current_mode(), size) || UNLIKELY(is_nested((u64)__builtin_return_address(0)))) \
     return call;                                                                                   \
   set_busy(true);                                                                                  \
-  return after_plain_allocation(CALLER, call, size)
+  return after_plain_allocation(CALLER_OF(entry), call, size)
 
-EXPORTED void *malloc(size_t size) { ALLOCATE(size, next.malloc(padded(size))); }
+EXPORTED void *malloc(size_t size) { ALLOCATE(BY_MALLOC, size, next.malloc(padded(size))); }
 
 EXPORTED void *calloc(size_t count, size_t size) {
   size_t total = 0;
   bool is_too_large = __builtin_mul_overflow(count, size, &total);
-  ALLOCATE(total, block_padding && !is_too_large ? next.calloc(1, padded(total))
-                                                 : next.calloc(count, size));
+  ALLOCATE(BY_CALLOC, total,
+           block_padding && !is_too_large ? next.calloc(1, padded(total))
+                                          : next.calloc(count, size));
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size) {
-  ALLOCATE(size, next.memalign(alignment, padded(size)));
+  ALLOCATE(BY_MEMALIGN, size, next.memalign(alignment, padded(size)));
 }
 
 // Some allocators insist that the size is a multiple of the alignment.
@@ -31,19 +32,19 @@ static size_t padded_for(size_t alignment, size_t size) {
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size) {
-  ALLOCATE(size, next.aligned_alloc(alignment, padded_for(alignment, size)));
+  ALLOCATE(BY_MEMALIGN, size, next.aligned_alloc(alignment, padded_for(alignment, size)));
 }
 
-EXPORTED void *valloc(size_t size) { ALLOCATE(size, next.valloc(padded(size))); }
+EXPORTED void *valloc(size_t size) { ALLOCATE(BY_MEMALIGN, size, next.valloc(padded(size))); }
 
-EXPORTED void *pvalloc(size_t size) { ALLOCATE(size, next.pvalloc(padded(size))); }
+EXPORTED void *pvalloc(size_t size) { ALLOCATE(BY_MEMALIGN, size, next.pvalloc(padded(size))); }
 
 EXPORTED int posix_memalign(void **result, size_t alignment, size_t size) {
   if (!wants_block(current_mode(), size) || is_nested((u64)__builtin_return_address(0)))
     return next.posix_memalign(result, alignment, padded(size));
   set_busy(true);
   int error = next.posix_memalign(result, alignment, padded(size));
-  after_plain_allocation(CALLER, error ? NULL : *result, size);
+  after_plain_allocation(CALLER_OF(BY_MEMALIGN), error ? NULL : *result, size);
   return error;
 }
 
@@ -59,7 +60,7 @@ EXPORTED void *realloc(void *block, size_t size) {
   if ((!is_wanted && !may_know_block(mode, block)) || is_nested((u64)__builtin_return_address(0)))
     return next.realloc(block, request);
   struct resize resize = before_resize(mode, block, is_wanted);
-  return after_resize(&resize, CALLER, next.realloc(block, request), size);
+  return after_resize(&resize, CALLER_OF(BY_REALLOC), next.realloc(block, request), size);
 }
 
 EXPORTED size_t malloc_usable_size(void *block) {

@@ -5,7 +5,12 @@
 
 #include <sys/mman.h>
 
-enum { MOST_MAPPINGS = 1 << 13, FIRST_CHUNK = 1 << 16, LARGEST_CHUNK = 1 << 24 };
+enum {
+  MOST_MAPPINGS = 1 << 13,
+  FIRST_CHUNK = 1 << 16,
+  HUGE_CHUNK = 1 << 22,
+  LARGEST_CHUNK = 1 << 24
+};
 
 static struct range mappings[MOST_MAPPINGS];
 static u8 heritages[MOST_MAPPINGS];
@@ -71,6 +76,7 @@ void *take_from_arena(struct arena *arena, u64 size, enum heritage heritage) {
     u64 chunk_size = round_up(larger(usual, size + CACHE_LINE), PAGE);
     char *chunk = map_memory(chunk_size, heritage);
     if (!chunk) return NULL;
+    if (chunk_size >= HUGE_CHUNK) SYSTEM(madvise, chunk, chunk_size, MADV_HUGEPAGE); // it fills up
     // The last line stays free, as find_key reads past the end of its array.
     *arena = (struct arena){chunk, chunk + chunk_size - CACHE_LINE, chunk_size};
   }

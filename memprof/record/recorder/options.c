@@ -33,7 +33,7 @@ static void apply_option(const char *setting, const char *value) {
   if (after_prefix(setting, "holders=")) options.holders = *value == '1' && options.folder.text[0];
   if (after_prefix(setting, "sample=")) options.sample_size = parse_size(value);
   if (after_prefix(setting, "malloc_context_size="))
-    options.frames = larger(2, smaller(parse_size(value), MOST_FRAMES)) - 1;
+    options.frames = larger(2, smaller(parse_size(value), MOST_FRAMES));
 }
 
 void apply_options(const char *text) {
@@ -59,7 +59,7 @@ const char *variable(char *const *environment, const char *name_and_sign) {
 }
 
 void read_options(char **environment) {
-  options.frames = MOST_FRAMES - 1; // the reader adds a frame for the allocator
+  options.frames = MOST_FRAMES;
   set_text(&options.log_path, "memprof.profraw");
   set_text(&options.folder, variable(environment, "MEMPROF_PROBE_FOLDER="));
   apply_options(variable(environment, "MEMPROF_OPTIONS="));

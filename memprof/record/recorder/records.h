@@ -79,6 +79,9 @@ struct segment {
   u64 path_size;
 };
 
+// The innermost frame of a stack is not an address, but one of these plus 1.
+enum entry_point { BY_MALLOC, BY_CALLOC, BY_REALLOC, BY_MEMALIGN, BY_NEW, BY_ARRAY_NEW, BY_MMAP };
+
 // NODES: a tree of all stacks. Nodes are numbered from 1, and an outermost frame has parent 0.
 // CONTEXTS: for each context from `first_context` on, a u32 with the node of its innermost frame.
 struct __attribute__((packed)) node {

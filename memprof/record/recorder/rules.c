@@ -4,48 +4,72 @@
 #include "text.h"
 
 static struct range own_code;
-static u64 allocator_functions[128];
+static struct {
+  u64 address;
+  enum entry_point entry;
+} allocator_functions[128];
 static size_t allocator_count;
 
-static void note_allocator(const loaded_module *module, const char *prefix, const char *function) {
+bool is_own_code(u64 pc) { return is_in_range(own_code, pc); }
+
+void note_allocator_function(const void *function, enum entry_point entry) {
+  if (!function || allocator_count == COUNT_OF(allocator_functions)) return;
+  allocator_functions[allocator_count].address = (u64)function;
+  allocator_functions[allocator_count++].entry = entry;
+}
+
+static void note_named(const loaded_module *module, const char *prefix, const char *rest,
+                       enum entry_point entry) {
   static struct path name;
   set_text(&name, prefix);
-  add_text(&name, function);
-  u64 address = (u64)address_in(module, name.text);
-  if (address && allocator_count < COUNT_OF(allocator_functions))
-    allocator_functions[allocator_count++] = address;
+  add_text(&name, rest);
+  note_allocator_function(address_in(module, name.text), entry);
+}
+
+static void note_operators(const loaded_module *module) {
+  static const char *const forms[] = {"m", "mRKSt9nothrow_t", "mSt11align_val_t",
+                                      "mSt11align_val_tRKSt9nothrow_t"};
+  for (size_t at = 0; at < COUNT_OF(forms); at++) {
+    note_named(module, "_Znw", forms[at], BY_NEW);
+    note_named(module, "_Zna", forms[at], BY_ARRAY_NEW);
+  }
+}
+
+static void note_interceptors(const loaded_module *module) {
+  static const char *const prefixes[] = {"", "__interceptor_", "___interceptor_"};
+  static const struct {
+    const char *name;
+    enum entry_point entry;
+  } functions[] = {
+      {"malloc", BY_MALLOC},          {"calloc", BY_CALLOC},           {"realloc", BY_REALLOC},
+      {"reallocarray", BY_REALLOC},   {"posix_memalign", BY_MEMALIGN}, {"memalign", BY_MEMALIGN},
+      {"aligned_alloc", BY_MEMALIGN}, {"valloc", BY_MEMALIGN},         {"pvalloc", BY_MEMALIGN},
+  };
+  for (size_t prefix = 0; prefix < COUNT_OF(prefixes); prefix++)
+    for (size_t at = 0; at < COUNT_OF(functions); at++)
+      note_named(module, prefixes[prefix], functions[at].name, functions[at].entry);
+}
+
+bool is_cxx_library(const loaded_module *module) {
+  return module != first_module() &&
+         (find_symbol(module, "__cxa_throw") || find_symbol(module, "_ZSt17__throw_bad_allocv"));
 }
 
 // A program's own operator new is not among them: it may be a pool, whose chunks are not objects.
 void start_rules(void) {
-  static const char *const operators[] = {"m", "mRKSt9nothrow_t", "mSt11align_val_t",
-                                          "mSt11align_val_tRKSt9nothrow_t"};
-  static const char *const functions[] = {"malloc",       "calloc",         "realloc",
-                                          "reallocarray", "posix_memalign", "aligned_alloc",
-                                          "memalign",     "valloc",         "pvalloc"};
   own_code = module_around(&own_code);
   for (const loaded_module *module = first_module(); module; module = module->l_next) {
     bool is_sanitizer = find_symbol(module, "__sanitizer_install_malloc_and_free_hooks");
-    bool is_cxx_library =
-        module != first_module() &&
-        (find_symbol(module, "__cxa_throw") || find_symbol(module, "_ZSt17__throw_bad_allocv"));
-    for (size_t at = 0; (is_sanitizer || is_cxx_library) && at < COUNT_OF(operators); at++) {
-      note_allocator(module, "_Znw", operators[at]);
-      note_allocator(module, "_Zna", operators[at]);
-    }
-    for (size_t at = 0; is_sanitizer && at < COUNT_OF(functions); at++) {
-      note_allocator(module, "", functions[at]);
-      note_allocator(module, "__interceptor_", functions[at]);
-      note_allocator(module, "___interceptor_", functions[at]);
-    }
+    if (is_sanitizer || is_cxx_library(module)) note_operators(module);
+    if (is_sanitizer) note_interceptors(module);
   }
 }
 
 static enum role role_of(u64 pc, u64 function) {
-  if (is_in_range(own_code, pc)) return RECORDER;
   for (size_t at = 0; at < allocator_count; at++)
-    if (allocator_functions[at] == function) return ALLOCATOR;
-  return ORDINARY;
+    if (allocator_functions[at].address == function)
+      return (enum role)(ALLOCATOR + allocator_functions[at].entry);
+  return is_own_code(pc) ? RECORDER : ORDINARY;
 }
 
 const struct rule *learn_rule(struct rule *set, u64 pc) {
@@ -54,7 +78,7 @@ const struct rule *learn_rule(struct rule *set, u64 pc) {
   if (!find_image(pc - 1, &image)) return &generated; // not cached: a library may come there
   struct step step = find_step(&image, pc);
   enum role role = role_of(pc, step.function);
-  const struct module *module = role == RECORDER ? NULL : module_of(&image);
+  const struct module *module = is_own_code(pc) ? NULL : module_of(&image);
   bool fits = step.offset == (i32)step.offset && step.bp_depth == (int16_t)step.bp_depth;
   set[1] = set[0];
   set[0] = (struct rule){pc + (module ? module->alias : 0), (i32)step.offset,

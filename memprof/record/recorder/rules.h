@@ -2,12 +2,16 @@
 #pragma once
 #include "call_frames.h"
 #include "modules.h"
+#include "records.h"
+#include "symbols.h"
 
 enum role {
   ORDINARY,
   GENERATED, // in no module, as a JIT's code is
   RECORDER,  // one of our wrappers, which no stack shows
-  ALLOCATOR, // operator new of the C++ library, or an entry point of a sanitizer's allocator
+  // Plus an `enum entry_point`: operator new of the C++ library, or an entry point of a
+  // sanitizer's allocator.
+  ALLOCATOR,
 };
 
 struct rule {
@@ -23,6 +27,9 @@ struct rules {
 };
 
 void start_rules(void);
+bool is_own_code(u64 pc);
+bool is_cxx_library(const loaded_module *module);
+void note_allocator_function(const void *function, enum entry_point entry);
 const struct rule *learn_rule(struct rule *set, u64 pc);
 
 HOT const struct rule *rule_for(struct rules *rules, u64 pc) {

@@ -4,6 +4,8 @@
 #include "counting.h"
 #include "symbols.h"
 
+#include <unistd.h>
+
 typedef void allocation_hook(void *block, size_t size);
 typedef void free_hook(void *block);
 
@@ -33,7 +35,9 @@ static void learn_resize_path(void) {
   release(block);
 }
 
+// The runtime starts before libc sets `environ`, and what it allocates then is its own.
 static bool is_hooked(void) {
+  if (!has_learned && !environ) return false;
   return (LOAD(process.mode) ? process.mode : begin_in_child()) == HOOKED;
 }
 

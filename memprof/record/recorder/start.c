@@ -1,5 +1,6 @@
 #include "start.h"
 
+#include "array_new.h"
 #include "calls.h"
 #include "counting.h"
 #include "divert.h"
@@ -68,6 +69,7 @@ static void start(char **environment) {
     take_over_exports();
   }
   divert_allocator();
+  divert_array_new();
   begin_recording(options.sample_size ? SAMPLING : RECORDING, is_bypassed ? HAS_OWN_ALLOCATOR : 0);
   start_counting();
 }

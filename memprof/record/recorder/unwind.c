@@ -13,7 +13,7 @@ enum {
 
 // A check is a word's expected value, shifted left, and its position in words above the sp.
 struct memo {
-  u64 pc, sp;
+  u64 call, sp;
   u64 bp; // 0 if the walk did not depend on it
   struct origin origin;
   u64 check_count;
@@ -28,6 +28,11 @@ struct walk {
   u32 allocator_path;
   bool needs_bp, is_repeatable, is_in_generated_code;
 };
+
+// Like a return address, it goes into the file less one.
+HOT u64 pc_of_entry_point(u64 entry) { return entry + 2; }
+
+HOT u64 call_of(const struct frame *caller) { return caller->pc | caller->callee << ALIAS_SHIFT; }
 
 // Unwind tables can mislead, as where a fiber library switches stacks, so no address is trusted.
 HOT bool load(struct walk *walk, u64 address, u64 *value) {
@@ -54,7 +59,8 @@ static bool leave_signal_frame(struct walk *walk) {
   if (!load(walk, sp + SIGNAL_PC_AT, &saved.pc) || !load(walk, sp + SIGNAL_SP_AT, &saved.sp) ||
       !load(walk, sp + SIGNAL_BP_AT, &saved.bp))
     return false;
-  walk->frame = (struct frame){saved.pc + 1, saved.sp, saved.bp}; // as if it were a return address
+  walk->frame =
+      (struct frame){saved.pc + 1, saved.sp, saved.bp, 0}; // as if it were a return address
   walk->readable_end = saved.sp;
   return true;
 }
@@ -94,11 +100,13 @@ HOT bool step_out(struct unwinder *unwinder, struct walk *walk, const struct rul
 HOT void add_special_frame(struct unwinder *unwinder, struct walk *walk, enum role role) {
   u32 depth = walk->pc_count;
   u64 pc = walk->frame.pc;
-  if (role == ALLOCATOR && (!depth || (process.mode == HOOKED && depth <= SANITIZER_FRAMES))) {
-    for (u32 at = 0; at < depth; at++) pc = mix(pc, unwinder->pcs[at]);
+  if (role >= ALLOCATOR && (depth == 1 || (process.mode == HOOKED && depth <= SANITIZER_FRAMES))) {
+    for (u32 at = 1; at < depth; at++) pc = mix(pc, unwinder->pcs[at]);
     walk->allocator_path = (u32)(mix(walk->allocator_path, pc) >> 32);
-    walk->pc_count = 0;
-  } else if (role == ALLOCATOR || (role == GENERATED && !walk->is_in_generated_code)) {
+    unwinder->pcs[0] = pc_of_entry_point(role - ALLOCATOR);
+    walk->pc_count = 1;
+  } else if (role == GENERATED ? !walk->is_in_generated_code
+                               : role >= ALLOCATOR && !is_own_code(pc)) {
     unwinder->pcs[walk->pc_count++] = pc;
   }
   walk->is_in_generated_code = role == GENERATED;
@@ -129,7 +137,8 @@ static void remember(struct unwinder *unwinder, u32 *set, u32 tag, const struct 
 COLD static struct origin walk_stack(struct unwinder *unwinder, const struct frame *caller,
                                      u32 *set, u32 tag) {
   u64 end = readable_end(caller->sp);
-  struct walk walk = {*caller, caller->sp, end, .is_repeatable = true};
+  struct walk walk = {*caller, caller->sp, end, .pc_count = 1, .is_repeatable = true};
+  unwinder->pcs[0] = pc_of_entry_point(caller->callee);
   u64 limit =
       process.mode == HOOKED ? larger(options.frames, SANITIZER_FRAMES + 1) : options.frames;
   const struct rule *rule = NULL;
@@ -143,7 +152,6 @@ COLD static struct origin walk_stack(struct unwinder *unwinder, const struct fra
     }
     if (walk.pc_count == limit || !step_out(unwinder, &walk, rule)) break;
   }
-  if (!walk.pc_count) unwinder->pcs[walk.pc_count++] = caller->pc;
   u32 count = (u32)smaller(walk.pc_count, options.frames);
   struct origin origin = {number_stack(unwinder->pcs, count, unwinder->scratch),
                           walk.allocator_path};
@@ -152,14 +160,15 @@ COLD static struct origin walk_stack(struct unwinder *unwinder, const struct fra
                  (walk.frame.sp < end && walk.readable_end == end);
   if (walk.is_repeatable && is_safe && origin.context)
     remember(unwinder, set, tag,
-             &(struct memo){caller->pc, caller->sp, walk.needs_bp ? caller->bp : 0, origin,
+             &(struct memo){call_of(caller), caller->sp, walk.needs_bp ? caller->bp : 0, origin,
                             walk.check_count});
   return origin;
 }
 
 // The words are compared innermost first, so each one is read only if a walk would read it too.
 HOT bool is_repeated(const struct memo *memo, const struct frame *caller) {
-  if (memo->pc != caller->pc || memo->sp != caller->sp || (memo->bp && memo->bp != caller->bp))
+  if (memo->call != call_of(caller) || memo->sp != caller->sp ||
+      (memo->bp && memo->bp != caller->bp))
     return false;
   const u64 *stack = (const u64 *)caller->sp;
   for (u64 number = 0; number < memo->check_count; number++) {
