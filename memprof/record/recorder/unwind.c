@@ -26,7 +26,7 @@ struct walk {
   u64 bp_source; // where the frame's bp was loaded from; 0: the register; 1: checked already
   u32 pc_count, check_count;
   u32 allocator_path;
-  bool needs_bp, is_repeatable, is_in_generated_code;
+  bool needs_bp, is_repeatable, is_in_generated_code, is_in_hook;
 };
 
 // Like a return address, it goes into the file less one.
@@ -100,7 +100,10 @@ HOT bool step_out(struct unwinder *unwinder, struct walk *walk, const struct rul
 HOT void add_special_frame(struct unwinder *unwinder, struct walk *walk, enum role role) {
   u32 depth = walk->pc_count;
   u64 pc = walk->frame.pc;
-  if (role >= ALLOCATOR && (depth == 1 || (process.mode == HOOKED && depth <= SANITIZER_FRAMES))) {
+  // A hook of ours may call the allocator itself. That outer call is not part of this one.
+  if (role == RECORDER && walk->allocator_path && process.mode == HOOKED) walk->is_in_hook = true;
+  if (role >= ALLOCATOR && !walk->is_in_hook &&
+      (depth == 1 || (process.mode == HOOKED && depth <= SANITIZER_FRAMES))) {
     for (u32 at = 1; at < depth; at++) pc = mix(pc, unwinder->pcs[at]);
     walk->allocator_path = (u32)(mix(walk->allocator_path, pc) >> 32);
     unwinder->pcs[0] = pc_of_entry_point(role - ALLOCATOR);
