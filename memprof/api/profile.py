@@ -165,6 +165,11 @@ class Profile:
         typed.warn_counts(self._typed.heap)
         return _frame(typed.field_table(typed.type_reports(DEFAULT_SITES.apply(self._typed))))
 
+    def spare_capacity(self) -> "pd.DataFrame":
+        """A row for each site whose vectors or strings had capacity that was never used."""
+        warn_without_histograms(self._typed.heap)
+        return _frame(typed.spare_capacity(DEFAULT_SITES.apply(self._typed)))
+
     def save(
         self,
         path: Path,

@@ -52,8 +52,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    import numpy as np
+
     from memprof.analysis.fields import (
         largest_savings,
+        spare_capacity,
         type_reports,
         untyped_sizes,
         warn_counts,
@@ -64,6 +67,7 @@ def run(args: argparse.Namespace) -> int:
     from memprof.base.notices import warn
     from memprof.model.types import Statements
     from memprof.output.terminal.fields import fields_text
+    from memprof.output.terminal.spare_capacity import spare_capacity_text
 
     sites = options.sites_of(args)
     statements = Statements(tuple(args.site_type), tuple(args.prefix))
@@ -78,6 +82,8 @@ def run(args: argparse.Namespace) -> int:
     key = "worth" if args.sort == "saving" else args.sort
     reports.sort(key=lambda report: getattr(report, key) or 0, reverse=True)
     shown = reports[: args.n or None]
+    spare = spare_capacity(attribution)
+    spare = spare.take(np.arange(len(spare))[: 0 if args.type is not None else args.n or None])
     untyped = untyped_sizes(heap)
     # The text says it too, but a build without types is a mistake that must not go unseen.
     if args.json or "no types" in untyped or not heap.origin.has_addresses:
@@ -90,13 +96,14 @@ def run(args: argparse.Namespace) -> int:
             "untyped_size": sum(untyped.values()),
             "untyped": untyped,
             "types": _records(shown),
+            "spare_capacity": spare.records(),
         }
         write_json(document, args.output)
     else:
         style, all_layouts = options.style_of(args), args.type is not None
         savings = largest_savings(reports, _MOST_SAVINGS) if len(reports) > 1 else []
         text = fields_text(heap, savings, shown, len(reports), style, all_layouts)
-        write_text(text, args.output)
+        write_text("\n".join(filter(None, (text, spare_capacity_text(spare, style)))), args.output)
     return 0
 
 
@@ -109,6 +116,7 @@ def _records(reports: "list[TypeReport]") -> list[dict[str, Any]]:
         for field in row["fields"]:
             del field["type"]
         row["advice"] = [advice._asdict() for advice in report.proposal.advice]
+        row["findings"] = [finding._asdict() for finding in report.findings]
         row["notes"] = report.notes
     return rows
 

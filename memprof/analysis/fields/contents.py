@@ -16,6 +16,14 @@ FEWEST_OBJECTS = 16  # that fewer have one value says little
 
 _SMART_POINTERS = ("std::unique_ptr<", "std::shared_ptr<", "std::weak_ptr<")
 
+# For each finding, what is seen and what to do about it.
+_WORDINGS = {
+    "never read": "written, and no instrumented code reads {it}: remove {it} if no library does",
+    "always null": "null in every object: keep {it} only in the objects that need {it}",
+    "always zero": "zero in every object: keep {it} only in the objects that need {it}",
+    "one value": "the same in every object: keep one copy, outside the objects",
+}
+
 Parts = Sequence[tuple[AllocationType, Index]]  # the answers that name a type, and their contexts
 
 
@@ -26,6 +34,13 @@ class ObjectUses(NamedTuple):
     is_whole: bool  # no context lacks them, and no block is longer than what was recorded
     compares_values: bool  # the recorder numbered the values of all the objects alike
     is_aligned: bool  # every object starts a cell
+
+
+class Finding(NamedTuple):
+    kind: str  # see `content_findings`
+    fields: tuple[str, ...]
+    size: int  # of those fields, in one object
+    text: str
 
 
 def object_uses(mibs: Mibs, parts: Parts) -> ObjectUses | None:
@@ -76,6 +91,19 @@ def content_findings(seen: ObjectUses, leaves: Sequence[Leaf], objects: int) -> 
         _finding(seen, leaf, objects) if (owners[leaf.offset : leaf.end] == 1).all() else ""
         for leaf in leaves  # members of a union, and bit fields, share their bytes
     ]
+
+
+def worded_findings(leaves: Sequence[Leaf], kinds: Sequence[str]) -> list[Finding]:
+    """Return a finding for each kind that some leaf has, with a sentence that names the leaves."""
+    findings = []
+    for kind, wording in _WORDINGS.items():
+        if some := [leaf for leaf, found in zip(leaves, kinds, strict=True) if found == kind]:
+            *others, last = paths = tuple(leaf.path for leaf in some)
+            size = sum(leaf.size for leaf in some)
+            names = f"{', '.join(others)} and {last}" if others else last
+            rest = f"are {wording.format(it='them')}" if others else f"is {wording.format(it='it')}"
+            findings.append(Finding(kind, paths, size, f"{names} ({size:,} B) {rest}"))
+    return findings
 
 
 def _finding(seen: ObjectUses, leaf: Leaf, objects: int) -> str:

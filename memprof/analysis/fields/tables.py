@@ -54,6 +54,7 @@ def field_table(reports: Sequence[TypeReport]) -> Table:
             ),
             "saturated": _optional((usage.saturated for usage in usages), bool),
             "verdict": Labels.of(usage.verdict for usage in usages),
+            "finding": Labels.of(usage.finding for usage in usages),
         }
     )
 

@@ -9,6 +9,7 @@ from heapq import nlargest
 import numpy as np
 
 from memprof.analysis.fields.advice import Proposal, propose, worded_saving
+from memprof.analysis.fields.contents import Finding, worded_findings
 from memprof.analysis.fields.environment import Environment
 from memprof.analysis.fields.leaves import Leaf, leaves_of
 from memprof.analysis.fields.safety import common_headers
@@ -158,6 +159,11 @@ class TypeReport:
                 return True
             pending += field.fields
         return False
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The fields that are never read, or that have one value in every object."""
+        return worded_findings(self.leaves, [usage.finding for usage in self.usages])
 
     @property
     def notes(self) -> list[str]:

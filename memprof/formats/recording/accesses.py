@@ -66,7 +66,8 @@ def read_accesses(recording: Recording, rows: ContextRows, blocks: dict[str, Arr
     if Flag.COUNTS_CELLS not in flags:
         return Accesses(columns, {}, histograms)
     columns[SPARE_SIZE.column] = rows.fold(np.add, of_sum, sums["spare_size"])
-    return Accesses(columns, {}, histograms, _byte_uses(recording, rows))
+    is_sampled = bool(recording.header["sample_size"])  # then nothing is known of every object
+    return Accesses(columns, {}, histograms, None if is_sampled else _byte_uses(recording, rows))
 
 
 def _histograms(recording: Recording, rows: ContextRows, max_sizes: Array) -> Ragged:

@@ -126,10 +126,12 @@ def _details(report: TypeReport, style: Style) -> str:
             TextColumn("per object", rates),
             TextColumn("verdict", verdicts, is_text=True, colours=colours),
         ]
+    if report.findings:
+        columns.append(TextColumn("finding", [usage.finding for usage in usages], is_text=True))
     types = [_name(leaf.field_type, style) for leaf in leaves]
     columns.append(TextColumn("type", types, is_text=True, optional=1))
     heading = style.paragraph(", ".join(filter(None, facts))).removesuffix("\n")
-    texts = [*(each.text for each in report.proposal.advice), *report.notes]
+    texts = [*(each.text for each in (*report.proposal.advice, *report.findings)), *report.notes]
     advice = "".join(map(style.paragraph, texts))
     return f"{style.paint(heading, BOLD)}\n{render_table(columns, style)}{advice}"
 
