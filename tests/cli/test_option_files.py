@@ -93,7 +93,7 @@ def test_a_programs_words_are_its_own(save):
         ("@./options", "includes itself"),
         ("@missing", "missing: cannot read it"),
         (BASIC.read_bytes(), "is a binary file, not a file of options"),
-        ("-n 1 " * (option_files.MAX_OPTIONS + 1), "more than 10,000 options"),
+        ("-n 1 " * (option_files.MAX_OPTIONS + 1), "the limit of 10,000 options"),
     ],
     ids=["quote", "cycle", "missing", "binary", "long"],
 )
@@ -106,8 +106,8 @@ def test_nesting_has_limits(save):
     for number in range(20):
         save(f"@deep{number + 1}", f"deep{number}")
         save(f"@wide{number + 1} " * 9 if number < 9 else "", f"wide{number}")
-    assert "more than 16 option files inside" in refusal("top", "@deep0")
-    assert "more than 100 option files" in refusal("top", "@wide0")
+    assert "the limit of 16 option files inside" in refusal("top", "@deep0")
+    assert "the limit of 100 option files" in refusal("top", "@wide0")
 
 
 @pytest.mark.parametrize("line", ["xray account log", "pt info bundle", "top profile"])

@@ -167,7 +167,8 @@ def _combine(*parts: _Part | MemprofError) -> _Part | MemprofError:
         if isinstance(part, MemprofError):
             return part
         log.update(part.log)
-        heaps.append(part.heap)
+        if part.heap.runs:  # a chunk may hold only side files, or files that were skipped
+            heaps.append(part.heap)
     try:
         return _Part(merge_heaps(*heaps), log)
     except MemprofError as error:

@@ -105,8 +105,10 @@ def test_files_folders_and_globs(scheduler, root, path, runs):
 
 @pytest.mark.parametrize("paths", [["probed/"], ["probed/*"], ["probed/1.raw", "probed/2.raw"]])
 def test_side_files_are_found_beside_raw_files(scheduler, root, paths):
-    result = merged(*(f"{root}/{path}" for path in paths), *SNAPSHOT, "--scheduler", scheduler)
-    assert result.stdout == merged(PROBED, PROBED, *SNAPSHOT).stdout
+    result = merged(
+        *(f"{root}/{path}" for path in paths), *SNAPSHOT, ADD_ALL, "--scheduler", scheduler
+    )
+    assert result.stdout == merged(PROBED, PROBED, ADD_ALL, *SNAPSHOT).stdout
     assert "probe" not in result.stderr.replace("probed", "")
 
 
