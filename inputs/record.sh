@@ -11,8 +11,9 @@ llvm17=$(realpath "${1:?the prefix of LLVM 17}")
 cd "$(dirname "$0")"
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-read -ra flags <<<"-O1 $(memprof flags) -ffile-prefix-map=$PWD=. -Wl,--gc-sections"
-read -ra histogram <<<"$(memprof flags --histogram)"
+# These are files of LLVM's runtime, which is linked unless the link flags replace it.
+read -ra flags <<<"-O1 $(memprof flags --compile) -Wl,--build-id -ffile-prefix-map=$PWD=. -Wl,--gc-sections"
+histogram=(-mllvm -memprof-histogram -mllvm -memprof-use-callbacks)
 
 record() { MEMPROF_OPTIONS=log_path=stdout "${@:2}" >"$1"; }
 

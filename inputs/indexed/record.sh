@@ -12,7 +12,7 @@ profdata21=$(realpath "${3:?the prefix of LLVM 21}")/bin/llvm-profdata
 cd "$(dirname "$0")"
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-read -ra flags <<<"-O2 $(memprof flags) -ffile-prefix-map=$PWD=. -Wl,--gc-sections"
+read -ra flags <<<"-O2 $(memprof flags --compile) -Wl,--build-id -ffile-prefix-map=$PWD=. -Wl,--gc-sections"
 
 clang++-22 "${flags[@]}" -shared -fPIC ledger.cpp -o libledger.so
 clang++-22 "${flags[@]}" cache.cpp -L. -lledger -Wl,-rpath,\$ORIGIN -o cache

@@ -27,7 +27,13 @@ from memprof.formats.side.reader import SideFile, read_side_file
 from memprof.loading.inputs import Input, describe, expand_folders
 from memprof.loading.reading_log import ReadingLog
 from memprof.loading.sampling import sampling_notices
-from memprof.loading.side_files import Opener, is_of_one_process, is_side_input, open_side_file
+from memprof.loading.side_files import (
+    Opener,
+    is_dumped_whole,
+    is_of_one_process,
+    is_side_input,
+    open_side_file,
+)
 from memprof.model.dump import Dump
 from memprof.model.heap import Heap
 from memprof.schemas.raw import RAW_FORMATS
@@ -185,6 +191,8 @@ class Reading:
             side = read_recording(source) if is_recording(source.data) else read_side_file(source)
             if isinstance(side, Recording):
                 belongs = form is PLACEHOLDER or is_of_one_process(raw, side)
+                if belongs and form is RAW and is_dumped_whole(raw, side):
+                    return None
             else:
                 belongs = side.belongs_to(raw.data)
         except MemprofError as error:

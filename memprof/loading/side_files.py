@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from memprof.base.files.source import Source
 from memprof.errors import MemprofError
 from memprof.formats.raw.reader import DumpReader
-from memprof.formats.recording.reader import Recording, is_recording
+from memprof.formats.recording.reader import Recording, is_recording, read_recording
 from memprof.formats.side.reader import is_side_file
 from memprof.loading.inputs import Input
 from memprof.model.modules import PAGE
+from memprof.schemas.recording import TALLY, Flag, Kind
 from memprof.schemas.side_file import SUFFIX
 
 Opener = Callable[[Input], Source]
@@ -57,6 +58,21 @@ def is_of_one_process(raw: Source, recording: Recording) -> bool:
         segment.start // PAGE == first.start // PAGE and first.build_id in (b"", segment.build_id)
         for segment, _ in recording.modules()
     )
+
+
+def is_dumped_whole(raw: Source, recording: Recording) -> bool:
+    """Whether the raw file is a dump of a process that has not allocated or freed since.
+
+    It then has all that the recording has, and the access counts of the live blocks too.
+    """
+    if Flag.HAS_LIVE_LIFETIMES in recording.flags:
+        return False
+    dump = next(iter(DumpReader(raw, lambda _: None)), None)
+    if dump is None or not dump.recording:
+        return False
+    dumped = read_recording(Source(raw.name, dump.recording))
+    then, now = (each.table(Kind.TALLIES, TALLY).tobytes() for each in (dumped, recording))
+    return then == now and dumped.ending == recording.ending
 
 
 def _names(raw: str) -> Iterator[str]:
