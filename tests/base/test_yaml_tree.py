@@ -18,7 +18,7 @@ def test_values_stay_text_and_know_their_lines(encoding):
         ("[" * 100_000, "nests over 16"),
         ("a: &a [x, x]\nb: [*a, *a]", "an alias"),
         ("a: 1\na: 2", "a is given twice"),
-        ("[a]: 1", "no text"),
+        ("[a]: 1", "not text"),
     ],
     ids=["deep", "alias", "repeated key", "list as key"],
 )
