@@ -77,3 +77,14 @@ def test_members_are_destroyed_in_the_same_order(tmp_path):
     )
     both = types_of(compiled(tmp_path, [tmp_path / "order.cpp"], "-O1"))["Both"]
     assert changes(both, "reorder") == [["a", "z", "first", "second", "third"]]
+
+
+def test_only_a_container_that_stays_empty_is_moved(tmp_path):
+    (tmp_path / "lists.cpp").write_text(
+        "#include <vector>\nstruct Job { long id; std::vector<int> always, once, never; };\n"
+        "Job *volatile kept;\nint main() { for (int n = 0; n < 99; n++) {\n"
+        "  kept = new Job(); kept->always.resize(1); kept->once.resize(n == 50);\n"
+        "  for (int i = 0; i < 99; i++) kept->id += i;\n  delete kept; } }"
+    )
+    job = types_of(compiled(tmp_path, [tmp_path / "lists.cpp"], "-O1"))["Job"]
+    assert job["advice"][0]["saving"] == 99 * 16 and changes(job, "move") == [["never"]]
