@@ -6,7 +6,7 @@ import argparse
 from memprof.cli import options
 from memprof.cli.session import write_json, write_text
 
-_ROWS = 30
+_ROWS, _LEAST_SHARE = 30, 0.001
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +45,7 @@ def run(args: argparse.Namespace) -> int:
         document = {"total_size": result.total_size, "runs": result.runs, "holders": rows}
         write_json(document, args.output)
     else:
-        limit = _ROWS if args.n is None and args.depth is None else args.n or 0
-        write_text(holders_text(result, args.at, limit, options.style_of(args)), args.output)
+        is_brief = args.n is None and args.depth is None
+        limit, least = (_ROWS, _LEAST_SHARE) if is_brief else (args.n or 0, 0)
+        write_text(holders_text(result, args.at, limit, options.style_of(args), least), args.output)
     return 0

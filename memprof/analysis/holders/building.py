@@ -29,6 +29,13 @@ def holder_tree(graph: HeapGraph, binaries: ProcessBinaries, contexts: ContextFa
     return _Builder(graph, binaries, contexts).tree() if len(graph.blocks) else HolderTree()
 
 
+def _item_size(slot: Slot) -> int:
+    """Returns the size of a vector's elements, -1 for a string's, and 0 for any other slot."""
+    if slot.in_vector and slot.target:
+        return min(slot.target.size, 2**31 - 1)
+    return -slot.in_string
+
+
 class _Builder:
     def __init__(self, graph: HeapGraph, binaries: ProcessBinaries, contexts: ContextFacts) -> None:
         self._graph, self._contexts = graph, contexts
@@ -94,6 +101,7 @@ class _Builder:
     def _holds(self) -> Index:
         """Returns each edge's `Hold`. What lies behind a vector's last element is no pointer."""
         edges, holds = self._edges, self._of_slots(lambda slot: slot.hold)
+        holds[self._misfits()] = Hold.NO_POINTER
         ends = np.flatnonzero(holds[1:] == Hold.FINISH) + 1
         ends = ends[edges.targets[ends] == edges.targets[ends - 1]]
         self._used_sizes[edges.targets[ends]] = edges.target_offsets[ends]
@@ -104,6 +112,18 @@ class _Builder:
         used_words = self._used_sizes[pointers["source"][rows]] // 8
         holds[rows[pointers["source_word"][rows] >= used_words]] = Hold.NO_POINTER
         return holds
+
+    def _misfits(self) -> Index:
+        """Returns the edges of strings and vectors that point to a block of another type, as those
+        of a variable do that is not yet constructed."""
+        wanted = self._of_slots(_item_size, np.int32)
+        rows = np.flatnonzero(wanted)
+        sizes = [found.shape.size if found else 0 for found in self._kinds.types]
+        actual = np.array(sizes, np.int64)[self._kinds.of_block[self._edges.targets[rows]]]
+        misfits: Index = rows[
+            (actual > 0) & np.where(wanted[rows] < 0, actual > 4, actual != wanted[rows])
+        ]
+        return misfits
 
     def _labels(self, spanning: Spanning) -> tuple[list[Label], Index, Mask]:
         """Returns the labels, that of each block, and which hang from a container's elements.
@@ -147,9 +167,7 @@ class _Builder:
         """Returns how many objects each node holds. A container's row has its buckets, its nodes
         and what they point to; the most numerous of these tells the number of its elements."""
         kinds, counts = self._kinds.of_block, np.ones(len(nodes), np.int64)
-        item_sizes = self._of_slots(
-            lambda slot: slot.target.size if slot.in_vector and slot.target else 0, np.int64
-        )
+        item_sizes = self._of_slots(_item_size, np.int32)
         is_buffer = ~is_element & (item_sizes > 0)
         counts[order[is_buffer]] = self._used_sizes[order[is_buffer]] // item_sizes[is_buffer]
         counts[self._rows[kinds] < 0] = 0

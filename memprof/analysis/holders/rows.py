@@ -10,7 +10,7 @@ from memprof.analysis.sites.grouping import group_frames
 from memprof.analysis.sites.options import DEFAULT_SITES, SiteOptions
 from memprof.analysis.table import require_choice
 from memprof.base.notices import warn
-from memprof.base.units import plural, some_of
+from memprof.base.units import percent, plural, some_of
 from memprof.errors import MemprofError
 from memprof.model.heap import Heap
 from memprof.model.holders import MOMENTS, HolderTree, Path
@@ -120,6 +120,12 @@ def tree_at(heap: Heap, at: str) -> HolderTree:
     tree = heap.holders[at]
     if tree.runs < heap.runs:
         warn(f"only {tree.runs:,} of {plural(heap.runs, 'run')} recorded holders")
+    column = "peak_size" if at == "peak" else "live_size"
+    if tree.runs == heap.runs and 3 * tree.total_size < 2 * (whole := heap.mibs.total(column)):
+        warn(
+            f"the holders cover only {percent(tree.total_size, whole)} of the bytes at the {at}, "
+            "as a process was killed or sandboxed before it could be scanned"
+        )
     if tree.untyped_modules:
         warn(
             f"{some_of(tree.untyped_modules)}: no types in the debug information, so holders are "

@@ -5,23 +5,24 @@ import posixpath
 from memprof.analysis.holders.changes import HolderChanges
 from memprof.analysis.holders.rows import HolderRow, Holders
 from memprof.analysis.sites.names import shortened
-from memprof.base.units import human_bytes, human_count, percent, plural, signed_percent
+from memprof.base.units import human_bytes, human_count, percent, plural, printable, signed_percent
 from memprof.output.terminal.cells import more_rows
 from memprof.output.terminal.changes import FigureText, signed
 from memprof.output.terminal.fields import short_type_name
 from memprof.output.terminal.layout import GREEN, RED, Style, TextColumn, render_table
 
 _MOMENTS = {"peak": "near the peak", "end": "at the end"}
+_HELD_WIDTH = 12  # of the column that always stays
 
 
-def holders_text(result: Holders, at: str, limit: int, style: Style) -> str:
-    """Returns the `limit` largest nodes (0: all) as an indented table."""
+def holders_text(result: Holders, at: str, limit: int, style: Style, least: float = 0) -> str:
+    """Returns a table of the `limit` largest nodes (0: all) that hold the share `least` or more."""
     total = result.total_size
     runs = f", summed over {plural(result.runs, 'run')}" if result.runs > 1 else ""
     text = style.paragraph(f"{human_bytes(total)} held {_MOMENTS[at]}{runs}")
     # The sort is stable, so a node comes after its parent even if they hold the same bytes.
     largest = sorted(result.rows, key=lambda row: -row.held_size)[: limit or None]
-    paths = {row.path for row in largest}
+    paths = {row.path for row in largest if row.held_size >= least * total}
     rows = [row for row in result.rows if row.path in paths]
     if not rows:
         return text
@@ -35,7 +36,7 @@ def holders_text(result: Holders, at: str, limit: int, style: Style) -> str:
         cells = ["-" if r.untouched_size is None else human_bytes(r.untouched_size) for r in rows]
         columns.append(TextColumn("untouched", cells, optional=2))
     columns += [
-        TextColumn("holder", ["  " * len(r.path[1:]) + r.path[-1] for r in rows], is_text=True),
+        _tree_column(rows, style),
         TextColumn("type", [_type(row.type, style) for row in rows], is_text=True, optional=5),
         TextColumn("main site", [_site(row, style) for row in rows], is_text=True, optional=2),
     ]
@@ -68,6 +69,15 @@ def holder_changes_text(result: HolderChanges, at: str, limit: int, style: Style
         TextColumn("type", [_type(row["type"], style) for row in rows], is_text=True, optional=4),
     ]
     return f"{text}\n{render_table(columns, style)}{more_rows(len(changed) - len(rows), '', style)}"
+
+
+def _tree_column(rows: list[HolderRow], style: Style) -> TextColumn:
+    """It is padded here and not marked as text, so that other columns give way to its indents."""
+    texts = ["holder", *("  " * len(row.path[1:]) + printable(row.path[-1]) for row in rows)]
+    room = max(style.width - _HELD_WIDTH, _HELD_WIDTH) if style.width else None
+    texts = [text if text == text[:room] else f"{text[:room][:-3]}..." for text in texts]
+    title, *cells = (text.ljust(max(map(len, texts))) for text in texts)
+    return TextColumn(title, cells)
 
 
 def _or_dash(unit: FigureText, value: int) -> str:

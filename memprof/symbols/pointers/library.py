@@ -29,6 +29,7 @@ _ROLES = {
 }
 _STRING = re.compile(r"std::(__cxx11|__1)::basic_string<")
 _STRING_SIZES = {"__cxx11": 32, "__1": 24}
+_STRING_POINTERS = {"__cxx11": 0, "__1": 16}
 
 # The members of a node that hold the user's value.
 VALUE_MEMBERS = frozenset({"_M_storage", "_M_data", "__value_"})
@@ -53,3 +54,8 @@ def is_vector(name: str) -> bool:
 def string_size(name: str) -> int:
     """Returns the size of a std::string, which clang's DWARF only declares; 0 for other names."""
     return _STRING_SIZES[match[1]] if (match := _STRING.match(name)) else 0
+
+
+def string_pointer(name: str) -> int | None:
+    """Returns the offset of a std::string's pointer to its text; None for other names."""
+    return _STRING_POINTERS[match[1]] if (match := _STRING.match(name)) else None

@@ -39,6 +39,7 @@ class Slot(NamedTuple):
     types: tuple[str, ...] = ()  # as each step is declared, where that is known
     target: Shape | None = None  # what it is declared to point to
     in_vector: bool = False
+    in_string: bool = False
 
 
 def hold_by_name(name: str) -> Hold:
@@ -82,6 +83,9 @@ class Slots:
         if shape.role == Role.STORAGE and shape.stored:
             return self._at(shape.stored, offset, Hold.POINTS, "", depth + 1)
         hold = _inside(shape.role, hold)
+        if shape.kind in ("struct", "undefined") and library.string_size(shape.name):
+            is_text = offset == library.string_pointer(shape.name)
+            return Slot(hold, in_string=True) if is_text else Slot(Hold.NO_POINTER)
         if shape.kind == "undefined":
             return Slot(Hold.OWNS if hold == Hold.OWNS else Hold.UNKNOWN)
         slots = [
