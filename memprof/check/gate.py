@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from memprof.analysis.sites.attribution import attribute
 from memprof.analysis.sites.options import SiteOptions
+from memprof.analysis.sites.processes import chosen_processes
 from memprof.analysis.tables.hotness import CLANG_THRESHOLDS, Thresholds
 from memprof.base.notices import announce
 from memprof.check.budget_file import read_budgets
@@ -38,6 +39,7 @@ class Gate(NamedTuple):
     keep_going: bool = False
     double_counting: DoubleCountingRule = "refuse"
     allowed_endings: Sequence[str] = ()  # as `parse_ending` spells them
+    processes: Sequence[str] = ()  # patterns of the names whose figures count; by default all
     suppression_files: Sequence[str] = ()
     forbids_leaks: bool = False
 
@@ -66,6 +68,9 @@ def _check_profiles(gate: Gate, binaries: Binaries) -> list[Verdict]:
     profile = without_suppressed(profile, patterns)
     if gate.forbids_leaks:
         verdicts += check_no_leaks(gate.sites.apply(profile))
+    if gate.processes:  # they must be in the new profile, or the gate could never fail
+        profile = attribute(*chosen_processes([profile.heap], gate.processes))
+        baseline = baseline and chosen_processes([baseline, profile.heap], gate.processes)[0]
     if budgets:
         verdicts += check_budgets(profile, budgets, gate.sites)
     if baseline is not None:

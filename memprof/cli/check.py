@@ -16,6 +16,7 @@ from memprof.errors import MemprofError
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_profiles(parser, "*")
     options.add_reading(parser)
+    options.add_processes(parser)
     toolchain = parser.add_argument_group("toolchain")
     toolchain.add_argument(
         *options.llvm_flag("llvm"),
@@ -92,6 +93,7 @@ def run(args: argparse.Namespace) -> int:
         thresholds=options.thresholds_of(args),
         sites=options.sites_of(args),
         keep_going=args.keep_going,
+        processes=args.processes,
         double_counting=options.double_counting_of(args),
         allowed_endings=args.allow_ending,
         suppression_files=args.suppressions or suppression_files_in(os.getenv("LSAN_OPTIONS", "")),

@@ -29,6 +29,7 @@ COMMANDS = {
     "report": "write one self-contained HTML page",
     "export": "write pprof, folded stacks or CSV",
     "run": "run a program and summarize its heap",
+    "watch": "show the top sites of a running `memprof run`, refreshed each second",
     "probe": "write the library that `run` preloads, for recording by hand",
     "flags": "print the compiler flags that instrument a program",
     "versions": "print which LLVM release writes and reads what",

@@ -15,6 +15,7 @@ import numpy as np
 from memprof.errors import MemprofError
 from memprof.model.frames import BlockUse, InlineChain
 from memprof.model.heap import Heap
+from memprof.model.modules import POOL_PC
 from memprof.symbols.binaries import Binaries, Match
 from memprof.symbols.elf.file import ElfFile
 from memprof.symbols.provenance import is_allocator, is_standard, is_system_library
@@ -39,6 +40,11 @@ def with_block_uses(heap: Heap, binaries: Binaries, matches: Sequence[Match | No
         ]
         hands_on, is_seen = np.zeros((2, len(locations)), bool)
         contexts, read = np.arange(len(heap)), []
+        # A pool reports an object with a call that returns nothing, so its code tells nothing.
+        in_pools = np.append(locations.addresses, 0)[stacks.column(0, -1)] == POOL_PC
+        reporters = np.setdiff1d(stacks.column(1, -1)[in_pools], [-1]).tolist()
+        is_seen[reporters] = True
+        hands_on[reporters] = [len(locations.chains[row]) == 1 for row in reporters]
         for depth in range(1, MOST_WRAPPERS + 1):
             contexts = contexts[stacks.lengths[contexts] > depth]
             callers = stacks.values[stacks.starts[contexts] + depth]
@@ -54,6 +60,8 @@ def with_block_uses(heap: Heap, binaries: Binaries, matches: Sequence[Match | No
             contexts = contexts[hands_on[callers]]
 
         chains = list(locations.chains)
+        for row in filter(chains.__getitem__, reporters):
+            chains[row] = (chains[row][0]._replace(block_use=BlockUse.RETURNED), *chains[row][1:])
         for row, reader in read:
             uses = zip(chains[row], reader.uses(int(locations.addresses[row])), strict=True)
             chains[row] = tuple(frame._replace(block_use=use) for frame, use in uses)

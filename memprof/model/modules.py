@@ -81,9 +81,9 @@ class Module:
 NO_MODULE = Module()
 # Every stack starts with a frame in the allocator. In the recorder's stacks it is one of these
 # addresses, in no module, which say what kind of function the program called.
-ENTRY_POINTS = dict(
-    enumerate(("malloc", "calloc", "realloc", "memalign", "_Znwm", "_Znam", "mmap"), 1)
-)
+_FUNCTIONS = "malloc calloc realloc memalign _Znwm _Znam mmap heaptrack_malloc"
+ENTRY_POINTS = dict(enumerate(_FUNCTIONS.split(), 1))
+POOL_PC = max(ENTRY_POINTS)  # the last one, through which a program's own pool reports an object
 
 
 def page_range(start: int, end: int) -> tuple[int, int]:

@@ -24,6 +24,7 @@ from memprof.record.census import Entry, command_ending, take_census
 from memprof.record.discovery import discover
 from memprof.record.environment import Settings
 from memprof.record.folder import Harvest
+from memprof.record.looks import OutsideLooks
 from memprof.record.process import Observed
 from memprof.schemas.raw import RAW_FORMATS
 from memprof.symbols.binaries import UNVERIFIED
@@ -38,7 +39,10 @@ class Collected(NamedTuple):
 class _CommandReading(Reading):
     """Completes each recording with what its process could not know: how and when it ended."""
 
-    def __init__(self, entries: Iterable[Entry], raw_files: Iterable[str]) -> None:
+    def __init__(
+        self, entries: Iterable[Entry], raw_files: Iterable[str], looks: OutsideLooks | None
+    ) -> None:
+        self._looks = looks
         self.entries = {entry.image.path: entry for entry in entries if entry.image}
         paths = [*self.entries, *raw_files]
         super().__init__(list(map(Input, paths)), keep_going=True, double_counting="warn")
@@ -51,6 +55,7 @@ class _CommandReading(Reading):
         if end_time and recording.ending.kind == "running":
             lasted = (end_time - int(header["start_time"])) // 10**6
             header["last_time"] = max(int(header["last_time"]), lasted)
+        recording = self._looks.added_to(recording) if self._looks else recording
         file = super()._recorded(item, source, recording)
         (dump,) = cast(list[Dump], file.contents)
         processes = tuple(replace(process, ending=entry.ending) for process in dump.processes)
@@ -58,13 +63,19 @@ class _CommandReading(Reading):
 
 
 def collect_command(
-    command: Sequence[str], found: Harvest, seen: Observed, settings: Settings
+    command: Sequence[str],
+    found: Harvest,
+    seen: Observed,
+    settings: Settings,
+    looks: OutsideLooks | None,
 ) -> Collected:
     """The heap is empty if no process could be recorded."""
     program = shutil.which(command[0]) or command[0]
     entries = take_census(found, seen, program, settings)
     counted = (entry for entry in entries if entry.coverage != "not instrumented")
-    reading = _CommandReading(counted, (p for paths in found.raw_files.values() for p in paths))
+    reading = _CommandReading(
+        counted, (p for paths in found.raw_files.values() for p in paths), looks
+    )
     heap = _named_heap(reading, command, seen)
     unreadable = [name for name, _ in reading.log.faults]
     for entry in filter(None, map(reading.entries.get, unreadable)):

@@ -5,13 +5,13 @@ page that is being changed may be missing or out of date.
 """
 
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from memprof.base.arrays import U64, Array, Index
 from memprof.base.arrays.ragged import span_items
-from memprof.formats.recording.reader import Recording
 from memprof.model.modules import PAGE
 from memprof.schemas.recording import CONTEXT_BITS
 
@@ -23,6 +23,7 @@ _LARGE_BLOCK = 0xFFFF
 _COUNT, _CAPACITY, _LARGE_HIGH, _LARGE_LOW, _OFFSETS = 0, 1, 3, 4, 6
 _ENTRY_WORDS = 5
 _LARGEST_TABLE = 2 * (_OFFSETS + PAGE * (1 + _ENTRY_WORDS))
+_PAGES_AT_ONCE = 2048
 
 
 class LiveBlocks(NamedTuple):
@@ -34,14 +35,19 @@ class LiveBlocks(NamedTuple):
     births: Index  # ms
 
 
-def read_live_blocks(memory: int, recording: Recording) -> LiveBlocks:
-    """`memory` is a descriptor of the process's /proc/PID/mem. Raises OSError if it has ended."""
-    leaves, leaf_addresses = _directory(memory, int(recording.header["block_map"]), _ROOT_WORDS)
-    levels = [_directory(memory, address, _LEAF_WORDS) for address in leaf_addresses.tolist()]
-    pages = np.concatenate(
-        [leaves[:0], *(n * _LEAF_WORDS + at for n, (at, _) in zip(leaves, levels, strict=True))]
-    )
-    addresses = np.concatenate([leaf_addresses[:0], *(tables for _, tables in levels)])
+def live_block_batches(memory: int, block_map: int) -> Iterator[LiveBlocks]:
+    """Yield the blocks of the map at this address, some pages at a time, in order of address.
+
+    `memory` is a descriptor of the process's /proc/PID/mem. Raises OSError if it has ended.
+    """
+    for leaf, address in zip(*_directory(memory, block_map, _ROOT_WORDS), strict=True):
+        pages, tables = _directory(memory, int(address), _LEAF_WORDS)
+        for first in range(0, len(pages), _PAGES_AT_ONCE):
+            some = slice(first, first + _PAGES_AT_ONCE)
+            yield _blocks_of(memory, leaf * _LEAF_WORDS + pages[some], tables[some])
+
+
+def _blocks_of(memory: int, pages: Index, addresses: Index) -> LiveBlocks:
     words, tables = _copy_tables(memory, addresses)
 
     capacities = np.minimum(words[tables + _CAPACITY], PAGE).astype(np.int64)
@@ -67,7 +73,7 @@ def read_live_blocks(memory: int, recording: Recording) -> LiveBlocks:
     )
 
 
-def _read(memory: int, address: int, size: int) -> bytes:
+def read_memory(memory: int, address: int, size: int) -> bytes:
     if not (data := os.pread(memory, size, address)):
         raise ProcessLookupError("the process has ended")
     return data.ljust(size, b"\0")
@@ -75,9 +81,11 @@ def _read(memory: int, address: int, size: int) -> bytes:
 
 def _directory(memory: int, address: int, length: int) -> tuple[Index, Index]:
     """Return the positions and values of one level's pointers. Untouched pages are not read."""
-    touched = np.frombuffer(_read(memory, address + 8 * length, length // _WORDS_IN_PAGE), np.uint8)
+    touched = np.frombuffer(
+        read_memory(memory, address + 8 * length, length // _WORDS_IN_PAGE), np.uint8
+    )
     pages = np.flatnonzero(touched)
-    data = b"".join(_read(memory, address + page * PAGE, PAGE) for page in pages.tolist())
+    data = b"".join(read_memory(memory, address + page * PAGE, PAGE) for page in pages.tolist())
     pointers = (np.frombuffer(data, np.uint64) & _ADDRESS_MASK).astype(np.int64)
     page, within = np.divmod(used := np.flatnonzero(pointers), _WORDS_IN_PAGE)
     return pages[page] * _WORDS_IN_PAGE + within, pointers[used]
@@ -92,7 +100,7 @@ def _copy_tables(memory: int, addresses: Index) -> tuple[Array, Index]:
     starts, lasts = ordered[np.append(True, is_gap)], ordered[np.append(is_gap, True)]
     sizes = lasts - starts + _LARGEST_TABLE
     runs = zip(starts.tolist(), sizes.tolist(), strict=True)
-    data = b"".join(_read(memory, start, size) for start, size in runs)
+    data = b"".join(read_memory(memory, start, size) for start, size in runs)
     run = np.searchsorted(starts, addresses, side="right") - 1
     places = (np.cumsum(sizes) - sizes)[run] + addresses - starts[run]
     return np.frombuffer(data, np.uint16), places // 2

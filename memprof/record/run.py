@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from memprof.base.notices import warn
@@ -14,12 +15,14 @@ from memprof.record.environment import Settings, Workplace, recording_environmen
 from memprof.record.losses import stray_profiles, warn_of_losses
 from memprof.record.output import Output
 from memprof.record.process import Observed, Supervisor, Watcher
+from memprof.record.recorder.build import built_survey
 from memprof.record.signals import SignalInbox
 
 if TYPE_CHECKING:
     from memprof.model.heap import Heap
     from memprof.record.collecting import Collected
     from memprof.record.heap_graphs import ProcessGraphs
+    from memprof.record.looks import OutsideLooks
 
     HolderFinder = Callable[[Heap, Sequence[ProcessGraphs]], Heap]
 
@@ -54,7 +57,8 @@ class Recorder:
     ) -> None:
         self._command, self._output, self._settings = command, output, settings
         self._on_snapshot, self._add_holders = on_snapshot, add_holders
-        self._importer = threading.Thread(target=_import_ahead, daemon=True)
+        self._has_imported, self._has_ended = threading.Event(), threading.Event()
+        self._looks: OutsideLooks | None = None
 
     def run(self, inbox: SignalInbox) -> Outcome:
         self._workplace = workplace = Workplace.create()
@@ -62,11 +66,14 @@ class Recorder:
         try:
             with inbox.interruptible():
                 environment = recording_environment(workplace, self._settings)
+                survey = None if self._settings.is_plain else built_survey(workplace.root)
+            helper = threading.Thread(target=self._work_meanwhile, args=(survey,), daemon=True)
             earlier_strays = stray_profiles()
             seen = Supervisor(inbox, self._save_so_far, self._watchers(), self._scan).run(
-                self._command, environment, self._settings.duration, self._importer.start
+                self._command, environment, self._settings.duration, helper.start
             )
             keeps_files = True
+            self._has_ended.set()
             inbox.begin_saving()
             heap, unreadable, _ = self._save(seen, is_last=True)
             (command,) = heap.origin.commands
@@ -81,12 +88,24 @@ class Recorder:
                 workplace.remove(is_in_use=bool(seen.running))
         return Outcome(0 if seen.was_ended_by_duration else seen.returncode or 0, heap)
 
+    def _work_meanwhile(self, survey: Path | None) -> None:
+        with suppress(ImportError, MemoryError, OSError):  # it is reported when they are needed
+            try:
+                if survey:
+                    self._looks = import_module("memprof.record.looks").OutsideLooks(survey)
+                for name in _NEEDED_LATER:
+                    import_module(name)
+            finally:
+                self._has_imported.set()
+            if self._looks:
+                self._looks.work_until(self._has_ended)
+
     def _watchers(self) -> list[Watcher]:
         return [_note_binaries] if self._settings.is_plain else []
 
     def _scan(self, seen: Observed) -> None:
         if self._settings.finds_holders:
-            self._importer.join()
+            self._has_imported.wait()
             from memprof.record.heap_graphs import scan_running
 
             scan_running(self._workplace, seen.running)
@@ -100,15 +119,18 @@ class Recorder:
             warn(f"no snapshot was saved: {error or 'out of memory'}")
 
     def _save(self, seen: Observed, is_last: bool) -> "Collected":
-        self._importer.join()
+        self._has_imported.wait()
         from memprof.formats.snapshot.parquet import write_snapshot
         from memprof.record.collecting import collect_command
         from memprof.record.folder import harvest
 
+        if self._looks:
+            for process in seen.running:
+                self._looks.look_now(process.pid)
         found = harvest(self._workplace.profiles)
         if is_last:
             sys.stderr.write(found.reports)
-        collected = collect_command(self._command, found, seen, self._settings)
+        collected = collect_command(self._command, found, seen, self._settings, self._looks)
         if self._settings.finds_holders:
             from memprof.record.heap_graphs import graphs_of
 
@@ -117,12 +139,6 @@ class Recorder:
         with self._output.open() as out:
             write_snapshot(collected.heap, out, self._output.path)
         return collected
-
-
-def _import_ahead() -> None:
-    with suppress(ImportError, MemoryError):  # it is reported when they are needed
-        for name in _NEEDED_LATER:
-            import_module(name)
 
 
 def _note_binaries(seen: Observed) -> None:

@@ -14,7 +14,8 @@ _REPLACEABLE = re.compile(
 )
 _ALLOCATOR = re.compile(
     r"(__libc_|__)?(malloc|calloc|realloc|reallocarray|memalign|aligned_alloc|posix_memalign"
-    r"|p?valloc|strn?dup)$|_Zn[wa][mj]|operator new|_+interceptor_|_ZN(9__memprof|11__sanitizer)"
+    r"|p?valloc|strn?dup|mmap|heaptrack_malloc)$"
+    r"|_Zn[wa][mj]|operator new|_+interceptor_|_ZN(9__memprof|11__sanitizer)"
     r"|(_R\w+7___rustc\d+_)?(__(rust|rg)_(re)?alloc|__rdl_)"
 )
 

@@ -19,15 +19,16 @@ from memprof.base.arrays.interning import factorize
 from memprof.base.arrays.ragged import Ragged
 from memprof.model.frames import BlockUse
 from memprof.model.mibs import Mibs
+from memprof.model.modules import POOL_PC
 
 _MOST_FRAMES = 64  # of wrappers in a row, inlined ones included
 _MANY_CALLERS = 8
 
 # Where the code does not settle it, a word of the name may: `xmalloc`, `sqlite3MallocZero`.
-_LIKE_MALLOC = re.compile(r"(?i:(m|c|re|z)alloc|memalign)(?![a-z])|^operator new")
+_LIKE_MALLOC = re.compile(r"(?i:(m|c|re|z)alloc|memalign|mmap)(?![a-z])|^operator new")
 _LIKE_ALLOCATE = re.compile(rf"{_LIKE_MALLOC.pattern}|(?i:alloc(ate)?)(?![a-z])")
 _ANY_SUCH_WORD = re.compile(
-    "lloc(?!ator)|LLOC|emalign|operator new"
+    "lloc(?!ator)|LLOC|emalign|[mM]map|MMAP|operator new"
 )  # spares most names their parsing
 
 _FOUND: "WeakKeyDictionary[Attribution, Mask]" = WeakKeyDictionary()
@@ -60,6 +61,7 @@ def _find_wrappers(attribution: Attribution) -> Mask:
     steps = _outwards(heads, start, hands_on)
     is_reached, takes_sizes = _requests(attribution.heap.mibs, steps, lines, line_count)
     is_like_malloc = _named(attribution, is_reached, _LIKE_MALLOC)
+    takes_sizes |= _pool_allocators(attribution, heads, start)
     # Such a name makes up for too few requests to judge by, or for a realloc that also copies.
     is_wrapper = np.zeros(count, bool)
     is_wrapper[functions[is_reached & hands_on & (takes_sizes | is_like_malloc)]] = True
@@ -121,6 +123,7 @@ def _requests(
     bounds = [mibs["min_size"], mibs["max_size"]]
     if not mibs.has("min_size", "max_size").all():
         bounds = [mibs["total_size"] // np.maximum(mibs["alloc_count"], 1)]
+    bounds = [np.maximum(sizes, mibs["mapped_size"]) for sizes in bounds]
     least = np.full((len(bounds), line_count), U64_MAX, np.uint64)
     most = np.zeros_like(least)
     for contexts, frames in steps:
@@ -131,6 +134,18 @@ def _requests(
             np.minimum.at(low, at, some)
             np.maximum.at(high, at, some)
     return is_reached, np.logical_or.reduce(least < most)[lines]
+
+
+def _pool_allocators(attribution: Attribution, heads: Ragged, start: _Places) -> Mask:
+    """The frames that report a pool's objects for several callers, or are named like an allocator.
+    Many pools have objects of one size only."""
+    is_entry = np.array([frame.address == POOL_PC for frame in attribution.frames])
+    is_pools = is_entry[attribution.site_callees[start.contexts]] & (start.at + 1 < start.ends)
+    at = start.at[is_pools]
+    pairs = np.unique(np.column_stack([heads.values[at], heads.values[at + 1]]), axis=0)
+    callers = np.bincount(pairs[:, 0], minlength=len(is_entry))
+    found: Mask = (callers > 1) | _named(attribution, callers > 0, _LIKE_ALLOCATE)
+    return found
 
 
 def _calls_allocator(attribution: Attribution) -> Mask:

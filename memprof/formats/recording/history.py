@@ -1,5 +1,7 @@
 """Turn a recording's history of live sizes into evenly spaced samples."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from memprof.base.arrays import U64, Array, Index
@@ -7,6 +9,7 @@ from memprof.formats.peak_sample import Samples
 from memprof.formats.recording.reader import Recording
 from memprof.formats.recording.tallies import ContextRows
 from memprof.model.processes import LiveChanges
+from memprof.model.residency import Look
 from memprof.schemas import recording as schema
 from memprof.schemas.recording import Kind
 
@@ -17,7 +20,7 @@ def sample_interval(end_time: int) -> int:
 
 
 def read_history(
-    recording: Recording, rows: ContextRows, tallies: Array, end_time: int
+    recording: Recording, rows: ContextRows, tallies: Array, end_time: int, looks: Sequence[Look]
 ) -> tuple[Samples, LiveChanges]:
     """Return samples at each multiple of the interval and just after the end, and the changes.
 
@@ -45,7 +48,7 @@ def read_history(
     growth = np.zeros(len(times), np.int64)
     np.add.at(growth, changes.samples, changes.deltas)
     live_sizes = np.maximum(np.cumsum(growth), 0).astype(np.uint64)
-    return Samples(times, live_sizes, _rss_at(times, recording)), changes
+    return Samples(times, live_sizes, _rss_at(times, recording, looks)), changes
 
 
 def _summed(rows: Index, samples: Index, deltas: Array, sample_count: int) -> LiveChanges:
@@ -56,11 +59,19 @@ def _summed(rows: Index, samples: Index, deltas: Array, sample_count: int) -> Li
     return LiveChanges(rows, samples, sums[sums != 0])
 
 
-def _rss_at(times: U64, recording: Recording) -> U64:
-    """The RSS is read only when the program allocates or frees, so take the next reading."""
+def _rss_at(times: U64, recording: Recording, looks: Sequence[Look]) -> U64:
+    """Return the RSS without the recorder's own memory. It is read only when the program allocates
+    or frees, and at the looks, so each sample takes the next reading."""
     readings = np.frombuffer(recording.header["rss"].tobytes(), "<u8")
     (taken,) = np.nonzero((readings > 0) & (readings < 1 << 62))
-    if not len(taken):
+    if not len(taken) and not looks:
         return np.zeros(len(times), np.uint64)
     taken_at = taken * int(recording.header["rss_interval"])
-    return readings[taken].take(np.searchsorted(taken_at, times.astype(np.int64)), mode="clip")
+    look_times = [look.time for look in looks]
+    own = np.interp(taken_at, [-1, *look_times], [0, *(look.recorder for look in looks)])
+    sizes = np.maximum(readings[taken].astype(np.int64) - own.astype(np.int64), 1)
+    sizes = np.append(sizes, np.array([look.rss for look in looks], np.int64))
+    taken_at = np.append(taken_at, np.array(look_times, np.int64))
+    order = np.argsort(taken_at, kind="stable")
+    following = np.searchsorted(taken_at[order], times.astype(np.int64))
+    return sizes[order].take(following, mode="clip").astype(np.uint64)

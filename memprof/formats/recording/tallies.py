@@ -50,7 +50,9 @@ class ContextRows:
 
 def read_tallies(recording: Recording) -> Array:
     tallies = recording.table(Kind.TALLIES, schema.TALLY)
-    is_sound = np.all(tallies["total_size"] < LARGEST) and np.all(tallies["change_time"] < LATEST)
+    # A lane's total is below zero if it has counted only pool objects that lie in the blocks.
+    sizes = np.abs(tallies["total_size"].astype(np.int64)).astype(np.uint64)
+    is_sound = np.all(sizes < LARGEST) and np.all(tallies["change_time"] < LATEST)
     recording.require(is_sound, "a context has an impossible size or time")
     return tallies
 

@@ -3,6 +3,7 @@
 #include "contexts.h"
 #include "histogram_tables.h"
 #include "lifetimes.h"
+#include "pools.h"
 #include "sampling.h"
 #include "tallies.h"
 #include "used_pages.h"
@@ -177,6 +178,9 @@ bool write_live_accesses(struct block_map *map, u64 now) {
   for (u32 context = (u32)contexts.start; live.is_whole && context < contexts.end; context++)
     gather_freed(context);
   if (!live.is_whole) return false;
+  if (has_pools) for_each_block(&pool_objects, gather_live, &contexts);
+  bool may_go_on = process.header->ending_kind == RUNNING || process.header->ending_kind == EXEC;
+  if (has_pools && !may_go_on) for_each_block(&pool_objects, clear_object_accesses, NULL);
   for_each_block(map, gather_live, &contexts);
   return !LOAD(process.has_stopped) && write_live_sums(contexts) &&
          (!has_histograms() || write_histograms(contexts, histogram_of));

@@ -2,59 +2,10 @@
 
 #include "accesses.h"
 #include "contexts.h"
-#include "lifetimes.h"
-#include "peak.h"
-#include "sampling.h"
-#include "tallies.h"
-#include "timeline.h"
+#include "pools.h"
+#include "tally_changes.h"
 
 struct block_map heap_blocks;
-
-// A tally that has not changed since the latest peak or interval still has the figures of then.
-HOT void prepare_change(struct lane *lane, struct tally *tally, u64 peak_size) {
-  if (UNLIKELY(tally->peak_seen != peak_size)) {
-    tally->peak_count = tally->live_count;
-    tally->peak_size = tally->live_size;
-    STORE(tally->peak_seen, peak_size);
-  }
-  if (UNLIKELY(tally->change_time < lane->interval_start) &&
-      tally->live_size != tally->history_size)
-    add_to_history(lane, tally);
-  tally->change_time = lane->now;
-}
-
-// The tally that counts the end of this block. Null if the block is not this process's own.
-HOT struct tally *tally_for_end(struct lane *lane, const struct block *block) {
-  bool is_own = block->size && block->context >= process.header->first_context;
-  return LIKELY(is_own) ? tally_of(lane, block->context) : NULL;
-}
-
-// Counts the end of one block, the birth of one, or both as one step. A null tally means none.
-HOT void count(struct lane *lane, struct tally *ended, const struct block *old, struct tally *born,
-               const struct block *made) {
-  u64 old_weight = ended ? weight_of(old) : 0;
-  u64 new_weight = born ? weight_of(made) : 0;
-  u64 old_bytes = ended ? old_weight * old->size : 0;
-  u64 new_bytes = born ? new_weight * made->size : 0;
-  u64 peak_size = change_heap_size(lane, (i64)(new_bytes - old_bytes));
-  if (ended) {
-    prepare_change(lane, ended, peak_size);
-    ended->live_count -= (i64)old_weight;
-    ended->live_size -= (i64)old_bytes;
-    ended->live_births -= (i64)(old_weight * old->birth);
-    add_lifetime(&ended->freed, old, old_weight, (u32)lane->now, current_cpu() & CPU_MASK);
-  }
-  if (born) {
-    prepare_change(lane, born, peak_size);
-    born->min_size = smaller(born->min_size, made->size);
-    born->max_size = larger(born->max_size, made->size);
-    born->total_size += new_bytes;
-    born->alloc_count += new_weight;
-    born->live_count += (i64)new_weight;
-    born->live_size += (i64)new_bytes;
-    born->live_births += (i64)(new_weight * made->birth);
-  }
-}
 
 // Code that bypasses the recorder has freed this block, and its address is in use again.
 COLD static void count_unseen_free(struct lane *lane, struct block block) {
@@ -98,10 +49,11 @@ void record_allocation(const struct frame *caller, void *address, u64 size) {
   u32 context = find_origin(&lane->unwinder, caller).context;
   struct tally *tally = add_block(lane, context, address, size, 0, &made);
   if (LIKELY(tally)) count(lane, NULL, NULL, tally, &made);
-  leave_lane(lane);
+  leave_lane_and_look(lane, NULL);
 }
 
 void record_free(void *address) {
+  if (UNLIKELY(has_pools)) end_chunk((u64)address);
   prefetch_block(&heap_blocks, (u64)address);
   struct lane *lane = enter_lane();
   if (UNLIKELY(!lane)) return;
@@ -109,7 +61,7 @@ void record_free(void *address) {
   advance_clock(lane);
   struct tally *tally = take_block(lane, address, &old);
   if (LIKELY(tally)) count(lane, tally, &old, NULL, NULL);
-  leave_lane(lane);
+  leave_lane_and_look(lane, tally ? &old : NULL);
 }
 
 struct origin origin_of(const struct frame *caller) {
@@ -121,13 +73,18 @@ struct origin origin_of(const struct frame *caller) {
 }
 
 struct block begin_resize(void *address) {
+  if (UNLIKELY(has_pools)) end_chunk((u64)address);
   struct block old = {0};
   prefetch_block(&heap_blocks, (u64)address);
   struct lane *lane = enter_lane();
   if (!lane) return old;
   if (counts_accesses) advance_clock(lane);
   take_block(lane, address, &old);
-  leave_lane(lane);
+  // The block may be about to shrink.
+  if (UNLIKELY(old.size >= LEAST_FALL && (i64)old.size >= lane->fall_limit))
+    look_before_resize(lane, &old);
+  else
+    leave_lane(lane);
   return old;
 }
 
@@ -147,5 +104,5 @@ void finish_resize(const struct block *old, struct origin origin, void *address,
       address ? add_block(lane, origin.context, address, size, smaller(old->size, size), &made)
               : NULL;
   count(lane, tally_for_end(lane, old), old, born, &made);
-  leave_lane(lane);
+  leave_lane_and_look(lane, NULL);
 }

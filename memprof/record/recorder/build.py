@@ -6,6 +6,7 @@ import platform
 import re
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,12 +44,23 @@ def built_recorder(spare_folder: str) -> Path:
     """Return the library's path. It goes to `spare_folder` if the cache cannot hold it."""
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise MemprofError("the recorder is for x86-64 Linux only")
-    cached = cache_home().absolute() / "memprof" / "recorder" / source_digest() / LIBRARY_NAME
+    sources = sorted(source.name for source in SOURCES.glob("*.c"))
+    return _built(LIBRARY_NAME, [*sources, *_scan_sources(), *link_flags()], spare_folder)
+
+
+def built_survey(spare_folder: str) -> Path:
+    """Return the path of the part of the recorder that looks at pages, for use through ctypes."""
+    arguments = ["-shared", "-DSURVEY_API=EXPORTED", "survey.c", "smaps.c", "text.c"]
+    return _built("libsurvey.so", arguments, spare_folder)
+
+
+def _built(name: str, arguments: Sequence[str], spare_folder: str) -> Path:
+    cached = cache_home().absolute() / "memprof" / "recorder" / source_digest() / name
     if os.path.isfile(cached) and not _loading_fault(cached):
         return cached
     with tempfile.TemporaryDirectory(dir=spare_folder) as workshop:
-        library = Path(spare_folder, LIBRARY_NAME)
-        _compile(library, workshop)
+        library = Path(spare_folder, name)
+        _compile(library, arguments, workshop)
     with suppress(OSError):
         _install(library, cached)
         if not _loading_fault(cached):
@@ -88,9 +100,8 @@ def source_digest() -> str:
     return digest.hexdigest()[:16]
 
 
-def _compile(library: Path, workshop: str) -> None:
-    sources = sorted(source.name for source in SOURCES.glob("*.c")) + _scan_sources()
-    arguments = [*COMPILE_FLAGS, *sources, *link_flags(), "-o", os.path.abspath(library)]
+def _compile(library: Path, inputs: Sequence[str], workshop: str) -> None:
+    arguments = [*COMPILE_FLAGS, *inputs, "-o", os.path.abspath(library)]
     remedy = "set CC to a GCC or clang that has the headers of libc and Linux"
     run_compiler(arguments, SOURCES, workshop, "the recorder", remedy)
 

@@ -112,6 +112,8 @@ bool open_file(u64 pid, u64 token) {
   return true;
 }
 
+u64 file_inode(void) { return file.inode; }
+
 void trim_file(void) {
   if (!try_lock(&file.lock)) return;
   set_length(file.backed_end);

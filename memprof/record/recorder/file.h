@@ -8,6 +8,8 @@
 // Creates the file, and sets `process.header`.
 bool open_file(u64 pid, u64 token);
 
+u64 file_inode(void);
+
 // Cuts off the unused end of the file. It can still grow afterwards.
 void trim_file(void);
 

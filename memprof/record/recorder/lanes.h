@@ -23,6 +23,8 @@ struct lane {
   u32 calm_calls;
   i64 allowance;
   u64 peak_size;
+  // look_times.h
+  i64 fall, fall_limit;
   // tallies.h
   struct table tallies;
   struct arena arena;

@@ -2,6 +2,7 @@
 
 #include "contexts.h"
 #include "file.h"
+#include "pools.h"
 #include "sampling.h"
 
 static struct rewritable written;
@@ -47,6 +48,7 @@ void write_live_lifetimes(struct block_map *map, u64 now) {
   all.rows = (void *)scratch.start;
   all.positions = (u32 *)(all.rows + contexts);
   for_each_block(map, gather, &all);
+  if (has_pools) for_each_block(&pool_objects, gather, &all);
   void *room = begin_rewrite(&written, LIVE_LIFETIMES, 0, all.count * sizeof *all.rows);
   if (room) {
     copy_bytes(room, all.rows, all.count * sizeof *all.rows);

@@ -34,16 +34,14 @@ void begin_memory(void) {
     if (heritages[number] == INHERITED) list_mapping(mappings[number], INHERITED);
 }
 
-void *map_memory(u64 size, enum heritage heritage) {
+void *try_map_memory(u64 size, enum heritage heritage) {
   if (!take_lock(&lock)) return NULL;
   size = round_up(size, PAGE);
   long address = mapping_count == MOST_MAPPINGS
                      ? -1
                      : SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-  if (address < 0) {
-    stop_recording(RAN_OUT_OF_ROOM);
-  } else {
+  if (address >= 0) {
     SYSTEM(madvise, address, size, MADV_NOHUGEPAGE); // the tables are sparse
     if (heritage == NOT_INHERITED) SYSTEM(madvise, address, size, MADV_DONTFORK);
     list_mapping((struct range){(u64)address, (u64)address + size}, heritage);
@@ -59,6 +57,12 @@ void list_own_memory(struct range range) {
 }
 
 void exclude_from_core(void *start, u64 size) { SYSTEM(madvise, start, size, MADV_DONTDUMP); }
+
+void *map_memory(u64 size, enum heritage heritage) {
+  void *start = try_map_memory(size, heritage);
+  if (!start) stop_recording(RAN_OUT_OF_ROOM);
+  return start;
+}
 
 void clear_memory(void *start, u64 size) {
   if (SYSTEM(madvise, start, size, MADV_DONTNEED)) fill_bytes(start, 0, size); // after mlockall

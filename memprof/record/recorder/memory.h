@@ -7,7 +7,8 @@ enum heritage { NOT_INHERITED, INHERITED }; // by a forked child
 
 void begin_memory(void); // once the process has its file
 
-void *map_memory(u64 size, enum heritage heritage); // zeroed
+void *map_memory(u64 size, enum heritage heritage);     // zeroed
+void *try_map_memory(u64 size, enum heritage heritage); // the same, but the recording goes on
 
 void list_own_memory(struct range range); // that was mapped elsewhere, and is inherited
 void exclude_from_core(void *start, u64 size);

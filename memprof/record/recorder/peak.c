@@ -6,6 +6,10 @@ enum {
 };
 static const u64 ONE_LOAN = 1UL << LOAN_SHIFT;
 
+u64 heap_size_bound(const struct lane *lane) {
+  return LOAD(process.header->claimed) % ONE_LOAN - (lane->has_loan ? (u64)lane->allowance : 0);
+}
+
 static void repay(struct lane *lane) {
   if (!lane->has_loan) return;
   __atomic_fetch_sub(&process.header->claimed, ONE_LOAN + (u64)lane->allowance, __ATOMIC_ACQ_REL);

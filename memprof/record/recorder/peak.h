@@ -10,6 +10,7 @@
 #include "lanes.h"
 
 u64 claim_from_shared_room(struct lane *lane, i64 growth);
+u64 heap_size_bound(const struct lane *lane); // the heap's size, plus the other lanes' loans
 
 // Changes the heap's size, and returns the size of its peak before this change.
 HOT u64 change_heap_size(struct lane *lane, i64 growth) {

@@ -5,6 +5,10 @@
 #include "contexts.h"
 #include "lifetimes.h"
 #include "live_figures.h"
+#include "look_times.h"
+#include "looks.h"
+#include "mappings.h"
+#include "pools.h"
 #include "scanning.h"
 #include "timeline.h"
 
@@ -35,6 +39,7 @@ static void describe_process(struct header *header) {
 static void begin_process(void) {
   process.pid = (u64)SYSTEM(getpid);
   thread.random = 0;
+  begin_mappings();
   ending_lock = 0;
   if (parent.mode == PASSING || !open_file(process.pid, random_number())) return;
   describe_process(process.header);
@@ -45,6 +50,9 @@ static void begin_process(void) {
   begin_block_map(&heap_blocks);
   begin_lifetimes();
   begin_timeline();
+  begin_pools();
+  begin_looks();
+  begin_look_times();
   begin_accesses();
   begin_scanning();
   if (!process.has_stopped) STORE(process.mode, parent.mode);
@@ -99,6 +107,7 @@ void finish_recording(enum ending_kind kind, u64 number) {
   if (!has_own_recording()) return;
   set_ending(kind, number);
   if (!take_ending_lock()) return;
+  look_at_the_end(); // first, as the scan makes more pages resident
   scan_at_end();
   if (LOAD(process.mode) != PASSING) {
     write_final_figures(true);
@@ -112,6 +121,7 @@ void expect_ending(enum ending_kind kind, u64 number) {
   if (!has_own_recording()) return;
   set_ending(kind, number);
   if (!take_ending_lock()) return;
+  look_at_the_end();
   if (kind != EXEC) scan_at_end();
   if (LOAD(process.mode) != PASSING) write_final_figures(false);
   release_ending_lock();
@@ -119,6 +129,7 @@ void expect_ending(enum ending_kind kind, u64 number) {
 
 void cancel_ending(void) {
   if (!has_own_recording()) return;
-  __atomic_fetch_and(&process.header->flags, ~(u64)(HAS_LIVE_LIFETIMES | HAS_LEAKS), __ATOMIC_RELEASE);
+  __atomic_fetch_and(&process.header->flags, ~(u64)(HAS_LIVE_LIFETIMES | HAS_LEAKS),
+                     __ATOMIC_RELEASE);
   set_ending(RUNNING, 0);
 }

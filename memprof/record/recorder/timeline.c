@@ -37,6 +37,7 @@ void read_precise_clock(struct lane *lane) {
   lane->calls_until_clock = CALLS_PER_READING;
   if (now == lane->now) return;
   lane->now = now;
+  lane->fall_limit = 0;
   lane->interval_start = now & -interval_at(now);
   mark_time(now, false);
 }

@@ -13,6 +13,7 @@ import numpy as np
 from memprof.base.arrays import Index
 from memprof.model.frames import InlineChain
 from memprof.model.heap import Heap
+from memprof.model.modules import POOL_PC
 from memprof.model.types import AllocationType
 from memprof.schemas.releases import RUNTIME_FILES
 from memprof.symbols.provenance import is_allocator
@@ -37,6 +38,7 @@ class Climb(NamedTuple):
     best: AllocationType | None = None  # unless a caller knows better
     untyped: str = "no evidence"
     stated_levels: int = 0  # of the next location, those that belong to a stated allocator
+    is_reported: bool = False  # the next location reports a pool's object, and gets no result
 
 
 class Climber:
@@ -111,10 +113,12 @@ class Climber:
                     climb, goes_on = self._at_call(location, climb)
             except UntypedError as reason:
                 climb, goes_on = climb._replace(untyped=str(reason)), False
-        if not goes_on:
+        if not goes_on and not (climb.is_reported and climb.best is None):
             self._finish(climb)
             return None
-        return _after_call_of(name, climb)._replace(depths=climb.depths + 1, stated_levels=0)
+        is_reported = self._heap.locations.addresses[location] == POOL_PC
+        above = _after_call_of(name, climb)
+        return above._replace(depths=climb.depths + 1, stated_levels=0, is_reported=is_reported)
 
     def _at_call(self, location: int, climb: Climb) -> tuple[Climb, bool]:
         site = self._modules.site(location)
