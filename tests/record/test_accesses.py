@@ -86,6 +86,7 @@ def test_forked_children_count_only_their_own_blocks(probe, ours, tmp_path, opti
         ("guarded", "guarded", 2 * 40 * 512),
         ("grown", "grown", 8000),
         ("refused", "refused", 2),
+        ("wild", "wild", 0),
         ("locked", "refused", 2),
     ],
 )

@@ -124,6 +124,15 @@ def test_a_file_that_cannot_be_written_is_said_and_changes_no_status(known, tmp_
     assert done.returncode == 0 and b"cannot write the profile to stdout" in done.stderr
 
 
+def test_a_limit_on_file_size_kills_nothing(known, tmp_path):
+    done = subprocess.run(
+        ["sh", "-c", f"ulimit -f 1000; {known}"], cwd=tmp_path, capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    done = subprocess.run(["sh", "-c", f"ulimit -f 8; {known}"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0 and b"memprof: " in done.stderr
+
+
 def test_damage_to_the_recording_inside_is_said(known, tmp_path, save):
     (raw,) = alone(tmp_path / "heaps", known).iterdir()
     data = bytearray(raw.read_bytes())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from memprof.record.runtime import build
 from tests.record.instrumented import access_counts, alone, flags, instrumented
 from tests.record.recording import PROGRAMS
 from tests.support.cli import memprof, refusal
@@ -115,6 +116,13 @@ def test_a_limit_on_address_space_is_named(tmp_path):
     binary = instrumented(tmp_path, "accesses.c")
     done = subprocess.run(["sh", "-c", f"ulimit -v 2000000; {binary}"], capture_output=True)
     assert done.returncode == 127 and b"ulimit -v" in done.stderr
+
+
+def test_the_object_passes_clang_tidy_and_strict_warnings():
+    settings = [*build.COMPILE_FLAGS, "-DCOUNTS_FIELDS=1", '-DRECORDER_PATH="unread"']
+    checks = f"--config-file={build.recorder.SOURCES / '.clang-tidy'}"
+    assert not call(tool("clang-tidy", 22), "--quiet", checks, build.SOURCE, "--", *settings)
+    call(tool("gcc"), "-fsyntax-only", "-Wall", "-Wextra", "-Werror", *settings, build.SOURCE)
 
 
 def object_in(text):

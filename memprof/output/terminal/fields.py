@@ -131,7 +131,8 @@ def _details(report: TypeReport, style: Style) -> str:
     types = [_name(leaf.field_type, style) for leaf in leaves]
     columns.append(TextColumn("type", types, is_text=True, optional=1))
     heading = style.paragraph(", ".join(filter(None, facts))).removesuffix("\n")
-    texts = [*(each.text for each in (*report.proposal.advice, *report.findings)), *report.notes]
+    texts = [each.text for each in report.proposal.advice]
+    texts += [*(each.text for each in report.findings), *report.notes]
     advice = "".join(map(style.paragraph, texts))
     return f"{style.paint(heading, BOLD)}\n{render_table(columns, style)}{advice}"
 

@@ -27,7 +27,7 @@ static struct cell **chunks;
 static u8 unwatched[UNWATCHED_BITS / 8];
 
 bool start_cells(void) {
-  chunks = map_memory(sizeof(void *) << (ADDRESS_BITS - CHUNK_BITS), INHERITED);
+  chunks = (struct cell **)map_memory(sizeof(void *) << (ADDRESS_BITS - CHUNK_BITS), INHERITED);
   return chunks;
 }
 
@@ -146,7 +146,7 @@ static void remember_contents(const struct block *block, u64 copied) {
   start_used_pages(&walk, (struct range){block->address, block->address + block->size});
   while (next_readable_page(&walk, &part, block->size >= PAGE)) {
     struct cell *cell = cell_at(part.start);
-    for (u64 at = part.start; at < part.end; at += CELL, cell++) {
+    for (u64 at = part.start; cell && at < part.end; at += CELL, cell++) {
       u64 word = word_at(at);
       if (word) *cell = (struct cell){.seen = word, .is_filled = at - block->address < copied};
     }

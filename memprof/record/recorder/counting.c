@@ -97,6 +97,7 @@ void learn_llvm_counters(void) {
 static void count_one(u64 address) { count_in_shadow(address, 1); }
 static void count_range(u64 address, u64 size) { count_read((const void *)address, size); }
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): modules look it up by name
 EXPORTED attach_function attach __asm__(ATTACH_FUNCTION);
 
 // A module's constructor calls this. A plug-in may be the first instrumented code of a process.

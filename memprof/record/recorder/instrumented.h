@@ -45,6 +45,7 @@ static inline uint64_t reserve_shadow(void) {
   const long efault = -14;
   // The kernel reads the mask before it refuses the other argument.
   long answer = SYSTEM(rt_sigprocmask, -1, SHADOW_ADDRESS, 0, sizeof mark);
+  // NOLINTNEXTLINE(clang-analyzer-core.FixedAddressDereference)
   if (answer != efault && *(const uint64_t *)SHADOW_ADDRESS == mark) return SHADOW_ADDRESS;
   long shadow = SYSTEM(mmap, SHADOW_ADDRESS, SHADOW_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

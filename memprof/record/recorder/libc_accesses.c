@@ -22,6 +22,7 @@
 
 INTERNAL struct diversion __start_libc_diversions[], __stop_libc_diversions[];
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarations
 // Wraps a function whose accesses are known once it has returned `result`.
 #define COUNT_AFTER(type, name, parameters, arguments, counting)                                   \
   WRAP(type, name, parameters) {                                                                   \
@@ -30,6 +31,8 @@ INTERNAL struct diversion __start_libc_diversions[], __stop_libc_diversions[];
     return result;                                                                                 \
   }
 
+// NOLINTEND(bugprone-macro-parentheses)
+
 typedef const char *text;
 
 static void read_text(text letters);
@@ -37,6 +40,11 @@ static size_t length_of(text letters);
 static size_t length_within(text letters, size_t most);
 
 static size_t transferred(ssize_t result) { return result > 0 ? (size_t)result : 0; }
+
+// With MSG_TRUNC, the result counts bytes that were thrown away.
+static size_t received(ssize_t result, int flags) {
+  return flags & MSG_TRUNC ? 0 : transferred(result);
+}
 
 static void copied(void *to, const void *from, size_t size) {
   count_read(from, size);
@@ -156,15 +164,15 @@ COUNT_AFTER(ssize_t, pread, (int f, void *d, size_t n, off_t o), (f, d, n, o),
 COUNT_AFTER(ssize_t, pread64, (int f, void *d, size_t n, off_t o), (f, d, n, o),
             count_write(d, transferred(result)))
 COUNT_AFTER(ssize_t, recv, (int f, void *d, size_t n, int g), (f, d, n, g),
-            count_write(d, smaller(transferred(result), n)))
+            count_write(d, received(result, g)))
 COUNT_AFTER(ssize_t, recvfrom, (int f, void *d, size_t n, int g, void *a, void *m),
-            (f, d, n, g, a, m), count_write(d, smaller(transferred(result), n)))
+            (f, d, n, g, a, m), count_write(d, received(result, g)))
 COUNT_AFTER(ssize_t, readv, (int f, const struct iovec *v, int n), (f, v, n),
             count_vector(count_write, v, (size_t)n, result))
 COUNT_AFTER(ssize_t, preadv, (int f, const struct iovec *v, int n, off_t o), (f, v, n, o),
             count_vector(count_write, v, (size_t)n, result))
 COUNT_AFTER(ssize_t, recvmsg, (int f, struct msghdr *m, int g), (f, m, g),
-            if (result > 0) count_vector(count_write, m->msg_iov, m->msg_iovlen, result))
+            if (received(result, g)) count_vector(count_write, m->msg_iov, m->msg_iovlen, result))
 COUNT_AFTER(ssize_t, write, (int f, text s, size_t n), (f, s, n),
             count_read(s, transferred(result)))
 COUNT_AFTER(ssize_t, pwrite, (int f, text s, size_t n, off_t o), (f, s, n, o),
@@ -281,7 +289,7 @@ WRAP(int, mlockall, (int flags)) { return REAL(mlockall)(flags ? flags | MCL_ONF
 
 void count_libc_accesses(void) {
   struct diversion *list = __start_libc_diversions;
-  size_t count = (size_t)(__stop_libc_diversions - list);
+  size_t count = ((u64)__stop_libc_diversions - (u64)list) / sizeof *list;
   const loaded_module *libc = c_library();
   // Wrappers call each other's functions, and other threads may be running.
   for (size_t at = 0; at < count; at++) list[at].original = address_in(libc, list[at].name);

@@ -36,10 +36,12 @@ const void *next_record(struct cursor *cursor, u64 size) {
   return (const char *)(cursor->extent + 1) + cursor->at - size;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarations
 // Declares `record`, and sets it to each record of this kind in turn.
 #define FOR_EACH(type, record, summary, kind)                                                      \
   struct cursor record##_cursor = records_in(summary, kind);                                       \
   for (const type *record = NULL; (record = next_record(&record##_cursor, sizeof *record));)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static struct context_sums *sums_of(const struct summary *summary, u64 context) {
   return &summary->contexts[context - summary->header->first_context];

@@ -6,6 +6,7 @@
 #include "shadow.h"
 
 #include <errno.h>
+#include <string.h>
 
 static const u64 RAW_MAGIC = 0xFF6D70726F667281;
 
@@ -28,9 +29,11 @@ static void flush(void) {
 
 static void put(const void *bytes, u64 size) {
   out.size += size;
-  for (u64 at = 0; out.file >= 0 && at < size; at++) {
+  for (u64 at = 0, part = 0; out.file >= 0 && at < size; at += part) {
     if (out.buffered == sizeof out.buffer) flush();
-    out.buffer[out.buffered++] = ((const char *)bytes)[at];
+    part = smaller(size - at, sizeof out.buffer - out.buffered);
+    memcpy(out.buffer + out.buffered, (const char *)bytes + at, part);
+    out.buffered += part;
   }
 }
 

@@ -55,3 +55,11 @@ bool write_raw_file(void) {
   if (!is_written) complain();
   return is_written;
 }
+
+// Without a recording file, nothing else would tell the user.
+__attribute__((destructor)) static void explain_early_stop(void) {
+  static const char line[] = "memprof: there is no profile, as recording stopped early; lift "
+                             "`ulimit -f`, or start the program with `memprof run`\n";
+  if (version && !recording_path.text[0] && LOAD(process.has_stopped))
+    SYSTEM(write, 2, line, sizeof line - 1);
+}

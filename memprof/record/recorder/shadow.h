@@ -20,6 +20,7 @@ void count_in_cell_counters(u64 address, u64 size);
 
 // Counts one access for each 8 bytes, as LLVM's runtime does.
 HOT void count_in_shadow(u64 address, u64 size) {
+  if (UNLIKELY(!size)) return; // the address may then be anything
   if (UNLIKELY(shadow.cell_mask)) {
     count_in_cell_counters(address, size);
     return;

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "instrumented.h"
 
@@ -78,12 +79,15 @@ static bool load_embedded_recorder(void) {
   const unsigned close_on_exec = 1;
   char path[64];
   long file = SYSTEM(memfd_create, "libmemprof-recorder.so", close_on_exec);
-  long size = memprof_recorder_end - memprof_recorder;
+  long size = (long)memprof_recorder_end - (long)memprof_recorder;
   if (file < 0) return false;
+  struct rlimit longest = {RLIM_INFINITY, RLIM_INFINITY}; // a longer write would get a SIGXFSZ
+  SYSTEM(prlimit64, 0, RLIMIT_FSIZE, NULL, &longest);
   // The loader knows a library by its path, so this one is spelt as no program would spell it.
   (void)snprintf(path, sizeof path, "/proc/%ld/fd/./%ld", SYSTEM(getpid), file);
-  bool is_loaded =
-      SYSTEM(write, file, memprof_recorder, size) == size && dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+  bool is_loaded = (rlim_t)size <= longest.rlim_cur &&
+                   SYSTEM(write, file, memprof_recorder, size) == size &&
+                   dlopen(path, RTLD_NOW | RTLD_GLOBAL);
   SYSTEM(close, file);
   return is_loaded;
 }
@@ -103,6 +107,7 @@ static bool attach_to_llvm(void) {
   return true;
 }
 
+// NOLINTBEGIN(misc-use-internal-linkage): the compiler declares these
 // Each instrumented source file has a constructor that calls this.
 PUBLIC void __memprof_init(void) {
   static bool has_started;
@@ -118,7 +123,8 @@ PUBLIC void __memprof_init(void) {
   if (!attach && attach_to_llvm()) return;
   if (!attach && load_embedded_recorder()) attach = find(ATTACH_FUNCTION);
   if (!attach) {
-    SAY("this program writes no profile, as it cannot load its recorder through /proc; "
+    SAY("this program writes no profile, as it cannot load its recorder (no /proc, or `ulimit "
+        "-f`); "
         "start it with `memprof run`");
     return;
   }
@@ -156,3 +162,4 @@ PUBLIC void __memprof_record_access_range(uint64_t address, uint64_t size) {
 PUBLIC void __memprof_print_accumulated_stats(void) {}
 PUBLIC void __memprof_profile_close(void) {}
 PUBLIC int __memprof_profile_dump(void) { return counter.dump(); }
+// NOLINTEND(misc-use-internal-linkage)

@@ -76,12 +76,22 @@ SITE void dumped_then_killed(void) {
   raise(SIGKILL);
 }
 
+// A call that moves no byte may be given any address.
+SITE void wild(void) {
+  static void *volatile nowhere = (void *)-4096;
+  static volatile size_t none;
+  char *block = kept = malloc(100);
+  memcpy(block, nowhere, none);
+  if (write(1, nowhere, 10) >= 0) exit(2);
+}
+
 int main(int count, char **words) {
   const char *scene = words[count - 1];
   if (!strcmp(scene, "guarded")) guarded(0), guarded(1);
   if (!strcmp(scene, "grown")) grown();
   if (!strcmp(scene, "refused")) refused();
   if (!strcmp(scene, "filled")) filled();
+  if (!strcmp(scene, "wild")) wild();
   if (!strcmp(scene, "threads")) threads();
   if (!strcmp(scene, "dumped")) dumped_then_killed();
   if (!strcmp(scene, "locked")) mlockall(MCL_CURRENT), refused();
