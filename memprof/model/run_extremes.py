@@ -29,7 +29,7 @@ def with_run_extremes(mibs: Mibs) -> Mibs:
     lifetime = _whole(mibs["total_lifetime"] / counts)
     lifetime[mibs["alloc_count"] == 0] = _LARGEST  # such a run says nothing about the context
     if len(mibs.histograms.values):
-        capped = _may_be_capped(mibs)
+        capped = may_be_capped(mibs)
         density[capped] = np.maximum(density[capped], _CAPPED_DENSITY)
     columns = {_DENSITY: density, _LIFETIME: lifetime}
     known = mibs.known | is_known * np.uint64(measure_bits(columns))
@@ -57,8 +57,11 @@ def had_capped_counts(mibs: Mibs) -> Mask:
     return capped
 
 
-def _may_be_capped(mibs: Mibs) -> Mask:
-    """A histogram sums all blocks, so a full cell counts only if one block had that many too."""
+def may_be_capped(mibs: Mibs) -> Mask:
+    """Return the contexts whose access counts may have stopped at LLVM's limit.
+
+    A histogram sums all blocks, so a full cell counts only if one block had that many too.
+    """
     histograms = mibs.histograms
     full_cells = np.flatnonzero(histograms.values >= _HISTOGRAM_CAP)
     has_full_cell = np.diff(np.searchsorted(full_cells, histograms.offsets)) > 0

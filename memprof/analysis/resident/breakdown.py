@@ -1,5 +1,6 @@
 """The RSS of a profile, split into its parts: in total, and for each process."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -66,14 +67,14 @@ def breakdown(heap: Heap, moment: Moment = "peak") -> Breakdown | None:
         return None
     measured.sort(key=lambda each: -each[1].at(moment).look.rss)
     joint = joint_memory(measured, moment)
-    parts = _named(joint.parts, is_split=not any(residency.unsplit for _, residency in measured))
+    parts = named_parts(joint.parts, is_split=not any(each.unsplit for _, each in measured))
     unmeasured = len(heap.processes) - len(measured)
     return Breakdown(moment, parts, joint.recorder, measured, joint.files.most_common(), unmeasured)
 
 
 def parts_of_processes(result: Breakdown) -> list[Parts]:
     return [
-        _named(list(look.parts), is_split=not residency.unsplit)
+        named_parts(look.parts, is_split=not residency.unsplit)
         for look, (_, residency) in zip(result.looks, result.processes, strict=True)
     ]
 
@@ -115,7 +116,8 @@ def rss_table(result: Breakdown | None) -> Table:
     return Table(names | {key: numbers(key) for key in ("time", "rss", "recorder", *PARTS)})
 
 
-def _named(sizes: list[int], is_split: bool) -> Parts:
+def named_parts(sizes: Sequence[int], is_split: bool) -> Parts:
+    """Return the sizes by part. Unless `is_split`, `pinned` and `free` count as `other`."""
     named = dict(zip(PARTS, sizes, strict=True))
     if is_split:
         return {**named}

@@ -7,7 +7,7 @@ from memprof.base.units import human_bytes, human_time, percent, plural
 from memprof.model.residency import PARTS
 from memprof.output.terminal.layout import Style, TextColumn, render_table
 
-_CONTENTS = {
+PART_CONTENTS = {
     "heap": "live blocks",
     "pinned": "headers and holes around live blocks",
     "free": "allocator's pages with no live block",
@@ -17,7 +17,7 @@ _CONTENTS = {
     "files": "code, mapped files and shared memory",
     "other": "what is left",
 }
-_MEANINGS = {
+PART_MEANINGS = {
     "heap": "blocks that the program allocated and has not freed",
     "pinned": "unused bytes on pages that a live block keeps resident. Either a few survivors lie "
     "among freed blocks (fragmentation), or the blocks are so small that their headers dominate",
@@ -41,7 +41,7 @@ _TO_RELEASE = {
     "MallocExtension::instance()->ReleaseFreeMemory()",
     "mimalloc": "Call mi_collect(true) after freeing much",
 }
-_TO_SPLIT = {
+TO_SPLIT = {
     "instrumented": "an instrumented build pads its blocks. Record the plain build to see them",
     "sampled": "only some blocks were recorded, and `heap` is an estimate. Record without "
     "--sample to see them",
@@ -111,7 +111,7 @@ def _parts_table(chosen: Breakdown, other: Breakdown, style: Style) -> str:
         TextColumn(f"at {chosen.moment}", list(map(_size, sizes))),
         TextColumn("%", shares),
         TextColumn(f"at {other.moment}", [_size(other.parts[name]) for name in names], optional=1),
-        TextColumn("what it is", [_CONTENTS[name] for name in names], is_text=True),
+        TextColumn("what it is", [PART_CONTENTS[name] for name in names], is_text=True),
     ]
     return render_table(columns, style)
 
@@ -137,7 +137,7 @@ def _processes_table(result: Breakdown, limit: int, style: Style) -> str:
 def _explanation(result: Breakdown, words: str) -> Iterator[str]:
     """What the largest part means, and what to do next."""
     for name, size in result.ranked_parts[:1]:
-        meaning = _MEANINGS[name]
+        meaning = PART_MEANINGS[name]
         if name == "other" and result.unsplit:
             meaning = "mostly the allocator's pages, as far as live blocks do not fill them"
         yield f"The largest part is `{name}` ({percent(size, result.rss)}): {meaning}."
@@ -154,7 +154,7 @@ def _explanation(result: Breakdown, words: str) -> Iterator[str]:
 
 def _limits(result: Breakdown) -> Iterator[str]:
     if result.unsplit:
-        yield f"`pinned` and `free` are missing, and count as `other`: {_TO_SPLIT[result.unsplit]}."
+        yield f"`pinned` and `free` are missing, and count as `other`: {TO_SPLIT[result.unsplit]}."
     if result.moment == "peak":
         seen = percent(round(1000 * result.nearness), 1000)
         yield f"This look at the pages saw {seen} of the true peak."
