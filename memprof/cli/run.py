@@ -6,6 +6,7 @@ import argparse
 import re
 import signal
 import sys
+from contextlib import suppress
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -80,11 +81,12 @@ def run(args: argparse.Namespace) -> int:
 
     from memprof.record.signals import SignalInbox
 
-    with SignalInbox() as inbox:  # before numpy, which may start threads
+    # Before numpy is imported, as that may start threads.
+    with suppress(KeyboardInterrupt), SignalInbox() as inbox:
         status = _record(command, args, inbox)
-    if inbox.was_interrupted or status == -signal.SIGINT:
-        return -signal.SIGINT  # a shell leaves its loop only if the command dies of Ctrl-C
-    return status if status >= 0 else 128 - status
+        if status != -signal.SIGINT and not inbox.was_interrupted:
+            return status if status >= 0 else 128 - status
+    return -signal.SIGINT  # a shell leaves its loop only if the command dies of Ctrl-C
 
 
 def _record(command: list[str], args: argparse.Namespace, inbox: "SignalInbox") -> int:

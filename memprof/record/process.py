@@ -19,6 +19,7 @@ from memprof.record.signals import (
     Received,
     SignalInbox,
     raise_by_default,
+    signals_of,
 )
 
 GRACE_SECONDS = 10  # for a process to end after a signal
@@ -142,14 +143,20 @@ class Supervisor:
         """A script that dies of a signal does not pass it on to the server that it has started."""
         if not self._ending_requests or self._seen.timed_out:
             return
-        number, reached_group, _ = self._ending_requests[-1]
-        if self._seen.returncode not in (-number, 128 + number) and self._got_last_request:
-            return
-        self._look()
-        told = {pid for pid in self._children() if not reached_group or _is_in_our_group(pid)}
-        if not reached_group:
-            send(self._seen.running, number)
-        self._wait_until(lambda: not told & self._children(), GRACE_SECONDS)
+        requests, (number, reached_group, _) = len(self._ending_requests), self._ending_requests[-1]
+        told = self._children()  # `_handle` has passed it to them, if the first process had ended
+        if self._got_last_request:
+            if self._seen.returncode not in (-number, 128 + number):
+                return
+            if reached_group:
+                told = set(filter(_is_in_our_group, told))
+            else:
+                send(living(told), number)
+        told = {pid for pid in told if number not in signals_of(pid, "SigIgn")}
+        self._wait_until(
+            lambda: not told & self._children() or len(self._ending_requests) > requests,
+            GRACE_SECONDS,
+        )
 
     def _wait_until(self, is_done: Callable[[], bool], seconds: float = float("inf")) -> bool:
         deadline = time.monotonic() + seconds

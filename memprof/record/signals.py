@@ -77,15 +77,18 @@ class SignalInbox(ExitStack):
         signal.pthread_sigmask(signal.SIG_SETMASK, self._mask)
 
     def watch_group(self) -> None:
-        """Start a witness. A signal does not say whether it went to the whole process group, so
+        """Start a new witness. A signal does not say whether it went to the whole group, so
         this idle member of the group blocks all signals, and /proc shows which ones it got."""
-        self._witness = subprocess.Popen(
-            [shutil.which("cat", path=os.defpath) or "cat"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env={"PATH": os.environ.get("PATH", "")},
-        )
+        old, self._witness = self._witness, None
+        with suppress(OSError):  # without it, a signal to the group reaches the program twice
+            self._witness = subprocess.Popen(
+                [shutil.which("cat", path=os.defpath) or "cat"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env={"PATH": os.environ.get("PATH", "")},
+            )
+        _dismiss(old)
 
     def take(self, seconds: float) -> list[Received]:
         """Wait that long for a signal, and return all that came. SIGCHLD only ends the wait."""
@@ -97,9 +100,7 @@ class SignalInbox(ExitStack):
             time.sleep(_DELIVERY_SECONDS)
         witnessed = self._witnessed()
         if witnessed:
-            old = self._witness
             self.watch_group()
-            _dismiss(old)
         # The witness is signalled before `run` is, so the copy for `run` may only just have come.
         signals += _from_others(_pending(witnessed))
         return [
@@ -131,15 +132,20 @@ class SignalInbox(ExitStack):
         )
 
     def _witnessed(self) -> set[int]:
-        with suppress(OSError):
-            status = Path(f"/proc/{self.witness_pid}/status").read_bytes()
-            pending = int(re.findall(rb"ShdPnd:\s*(\w+)", status)[0], 16)
-            return {number for number in _ALL if pending >> (number - 1) & 1}
-        return set()
+        return signals_of(self._witness.pid, "ShdPnd") if self._witness else set()
 
     def _dismiss_witness(self) -> None:
         _dismiss(self._witness)
         self._witness = None
+
+
+def signals_of(pid: int, key: str) -> set[int]:
+    """The signals in a line of a process's status, such as SigIgn. Empty if it has ended."""
+    with suppress(OSError):
+        status = Path(f"/proc/{pid}/status").read_text(errors="replace")
+        bits = int(re.findall(rf"(?m)^{key}:\s*(\w+)", status)[0], 16)
+        return {number for number in _ALL if bits >> (number - 1) & 1}
+    return set()
 
 
 def raise_by_default(number: int) -> None:

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from memprof.record.process import GRACE_SECONDS
+from tests.record.recording import processes
 from tests.record.running import KEPT, PATIENCE, RUN, command_of, finish, kept, start_run
 
 
@@ -103,6 +105,14 @@ def test_ctrl_c_stops_a_shell_loop(lives, tmp_path):
     assert running.stdout.readline() == ""
     assert finish(running)[0] == -signal.SIGINT
     assert (kept(tmp_path), command_of(tmp_path).ending) == (KEPT, ("signal", signal.SIGINT))
+
+
+def test_ctrl_c_does_not_wait_for_a_job_that_ignores_it(serve, tmp_path):
+    running = serve("waiting", script="{} 2>&- & wait")
+    os.killpg(running.pid, signal.SIGINT)
+    assert running.wait(PATIENCE) == -signal.SIGINT
+    (server,) = (each for each in processes(tmp_path / "out.parquet") if each.name == "lives")
+    assert server.ending.kind == "running" and server.times[-1] < 1000 * GRACE_SECONDS
 
 
 def state(pid):
