@@ -47,17 +47,33 @@ struct lane *find_free_lane(void) {
   return NULL;
 }
 
-static void end_pause(u32 locked) {
-  for (u32 number = 0; number < lane_limit && lanes[number]; number++) {
+static void unlock_lanes(u32 count) {
+  while (count--) unlock(&lanes[count]->lock);
+}
+
+// It holds no lane while it waits: the thread in one lane may need another's, to recall its loan.
+static bool lock_lanes(u32 count) {
+  u32 attempts = 0;
+  do {
+    u32 taken = 0;
+    while (taken < count && try_lock(&lanes[taken]->lock)) taken++;
+    if (taken == count) return true;
+    unlock_lanes(taken);
+  } while (keep_waiting(&attempts));
+  return false;
+}
+
+static void end_pause(void) {
+  for (u32 number = 0; number < MOST_LANES && lanes[number]; number++)
     STORE(lanes[number]->is_pausing, false);
-    if (number < locked) unlock(&lanes[number]->lock);
-  }
   unlock(&pause_lock);
   thread.has_lane = false;
 }
 
 void resume_lanes(u32 count) {
-  if (count) end_pause(count);
+  if (!count) return;
+  unlock_lanes(count);
+  end_pause();
 }
 
 // All lanes are made first, so that no thread can slip through in a new one.
@@ -66,11 +82,8 @@ u32 pause_lanes(void) {
   while (!try_lock(&pause_lock)) sleep_microseconds(PAUSE_MICROSECONDS);
   u32 wanted = is_single_threaded() && !lanes[1] ? 1 : lane_limit;
   u32 count = 0;
-  for (; count < wanted && lane_numbered(count); count++) {
-    STORE(lanes[count]->is_pausing, true);
-    if (!take_lock(&lanes[count]->lock)) break;
-  }
-  if (count == wanted) return count;
-  end_pause(count);
+  for (; count < wanted && lane_numbered(count); count++) STORE(lanes[count]->is_pausing, true);
+  if (count == wanted && lock_lanes(count)) return count;
+  end_pause();
   return 0;
 }
