@@ -30,6 +30,7 @@ class Flag(IntFlag):
     RAN_OUT_OF_ROOM = 32
     WAS_STUCK = 64
     HAS_LIVE_LIFETIMES = 128
+    FORKED_IN_SANDBOX = 1 << 24
     COUNTS_ACCESSES = 1 << 16
     COUNTS_CELLS = 1 << 17
     HAS_CAPPED_COUNTS = 1 << 18

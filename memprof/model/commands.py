@@ -11,6 +11,7 @@ Coverage = Literal[
     "static",  # statically linked or setuid, so that nothing can be preloaded
     "own allocator",  # its malloc is linked into the program
     "environment",  # it was started without LD_PRELOAD or the other variables of `run`
+    "sandbox",  # children that were forked under a seccomp filter. The PID is their parent's
     "no room",  # its file could not be created
     "stopped early",  # its file could not be enlarged, or the recorder gave up on a lock
     "unreadable",  # its file is damaged

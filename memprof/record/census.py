@@ -78,6 +78,11 @@ def take_census(found: Harvest, seen: Observed, program: str, settings: Settings
     _add_shell_endings(entries, (note for note in found.notes if isinstance(note, ShellWait)))
     _add_endings_seen(by_pid, seen)
     _judge_coverage(entries, found, settings)
+    entries += [
+        Entry(entry.pid, entry.time, f"a child of {entry.name}", Ending(), coverage="sandbox")
+        for entry in entries
+        if entry.image and entry.image.has_sandboxed_children and entry.coverage == "recorded"
+    ]
     for pid in sorted({*found.raw_files, *found.failures} - {entry.pid for entry in entries}):
         coverage = found.failures.get(pid, "recorded")
         entries.append(Entry(pid, 0, "a process", Ending("unknown"), coverage=coverage))

@@ -39,6 +39,7 @@ class Image(NamedTuple):
     ending: Ending  # as far as the process knew it
     is_instrumented: bool
     coverage: Coverage
+    has_sandboxed_children: bool
 
 
 class Harvest(NamedTuple):
@@ -95,6 +96,7 @@ def _image(path: str, header: np.void) -> Image:
         Ending("unknown") if kind == "running" else ending,
         bool(flags & Flag.IS_INSTRUMENTED),
         coverage,
+        Flag.FORKED_IN_SANDBOX in flags,
     )
 
 

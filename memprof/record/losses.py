@@ -21,6 +21,10 @@ _EXPLANATIONS: dict["Coverage", str] = {
         "started without the environment of `run`, as by `env -i` or `sudo`; pass on LD_PRELOAD, "
         "MEMPROF_OPTIONS and MEMPROF_PROBE_FOLDER"
     ),
+    "sandbox": (
+        "forked in a sandbox (seccomp or no_new_privs), where creating a file might kill it; "
+        "turn the sandbox off"
+    ),
     "no room": (
         "the recorder ran out of room; free some space, point TMPDIR to a larger disk, or raise "
         "`ulimit -f` and `ulimit -v`"

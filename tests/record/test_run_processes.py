@@ -65,6 +65,12 @@ def test_a_static_program_that_starts_a_dynamic_one(lives, tmp_path):
     ]
 
 
+def test_a_child_that_is_forked_in_a_sandbox_is_missed(lives, tmp_path):
+    status, messages = run(tmp_path, "--", lives(), "sandbox", "fork", lives())
+    assert status == 0 and re.search("a child of lives .* sandbox", messages)
+    assert [p.coverage for p in command_of(tmp_path).processes if p.is_lost] == ["sandbox"]
+
+
 def test_a_child_with_address_sanitizer(lives, tmp_path):
     script = f"ASAN_OPTIONS=detect_leaks=0 {lives('asan')} end exit; exit $?"
     assert run(tmp_path, "--", "sh", "-c", script)[0] == 3 and kept(tmp_path) == KEPT

@@ -24,11 +24,18 @@ static void on_quick_exit(void *unused, int status) {
   end_by_exit(status);
 }
 
+static void before_fork(void) {
+  if (os.is_sandboxed) set_flag(FORKED_IN_SANDBOX);
+}
+
 // The handlers are registered first, so they run last: after the program's, and all destructors.
 void watch_endings(void) {
   int (*at_exit)(void (*)(int, void *), void *) = address_in(c_library(), "on_exit");
   int (*at_quick)(void (*)(void *, int), void *) = address_in(c_library(), "__cxa_at_quick_exit");
+  int (*at_fork)(void (*)(void), void (*)(void), void (*)(void), void *) =
+      address_in(c_library(), "__register_atfork");
   libc();
+  if (at_fork) at_fork(before_fork, NULL, NULL, NULL);
   if (at_exit) at_exit(on_exiting, NULL);
   if (at_quick) at_quick(on_quick_exit, NULL);
   watch_fatal_signals();

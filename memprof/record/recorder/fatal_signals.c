@@ -2,6 +2,8 @@
 
 #include "accesses.h"
 #include "libc.h"
+#include "live_figures.h"
+#include "options.h"
 #include "recording.h"
 
 #include <ucontext.h>
@@ -14,23 +16,29 @@
    BIT(SIGTTOU) | BIT(SIGSTOP) | BIT(SIGKILL) | BIT(32) | BIT(33))
 
 enum {
-  MOST_DEFERRALS = 200,
-  DEFERRAL_NANOSECONDS = 100000,
+  MOST_DEFERRALS = 1000,
+  DEFERRAL_NANOSECONDS = 10000,      // each one is longer by this much
   LONGEST_WAIT_MILLISECONDS = 60000, // for another thread to finish the recording
 };
 
-static bool is_watching;
+static bool is_watching, dumps_on_request;
 static struct sigaction shown[NSIG]; // what the program has set where the handler stands
 static struct {
   u64 pid; // a forked child inherits the rest, which is not about it
-  int number, deferrals;
+  int number;
   bool is_claimed, is_finished;
 } fatal;
+static long deferrals;
 
 static void on_signal(int number, siginfo_t *details, void *context);
 
+static bool needs_handler(int number) {
+  if (!is_watching || number < 1 || number >= NSIG) return false;
+  return number == SIGURG ? dumps_on_request : !(BIT(number) & UNWATCHED);
+}
+
 static void stand_in_for_default(int number) {
-  if (!is_watching || number < 1 || number >= NSIG || BIT(number) & UNWATCHED) return;
+  if (!needs_handler(number)) return;
   struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
   if (BIT(number) & FAULTS) ours.sa_flags |= SA_ONSTACK; // the stack may have overflowed
   fill_bytes(&ours.sa_mask, 0xff, sizeof ours.sa_mask);
@@ -53,15 +61,37 @@ static void restore_default(int number) {
 
 // The signal has interrupted the recorder, so have it sent again in a moment.
 static bool defer(int number) {
-  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
-  struct itimerspec once = {.it_value.tv_nsec = DEFERRAL_NANOSECONDS};
+  struct sigevent event = {
+      .sigev_notify = SIGEV_SIGNAL, .sigev_signo = number, .sigev_value.sival_ptr = &deferrals};
+  struct itimerspec once = {.it_value.tv_nsec = ++deferrals * DEFERRAL_NANOSECONDS};
   int timer = 0;
-  return !os.is_sandboxed && fatal.deferrals++ < MOST_DEFERRALS &&
+  return !os.is_sandboxed && deferrals <= MOST_DEFERRALS &&
          !SYSTEM(timer_create, CLOCK_MONOTONIC, &event, &timer) &&
          !SYSTEM(timer_settime, timer, 0, &once);
 }
 
+// SA_RESTART does not restart sleep, poll or pause, and the program expects no signal.
+static void dump_and_go_on(ucontext_t *context) {
+  if (!thread.has_lane || !defer(SIGURG)) {
+    dump_now();
+    deferrals = 0;
+    // This dump answers the requests that came meanwhile, so that they cannot starve the program.
+    SYSTEM(rt_sigtimedwait, &(u64){BIT(SIGURG)}, NULL, &(struct timespec){0}, sizeof(u64));
+  }
+  u64 pending = 0;
+  u64 call = interrupted_call(context);
+  SYSTEM(rt_sigpending, &pending, sizeof pending);
+  bool is_only_cause = !(pending & ~*(const u64 *)&context->uc_sigmask & ~BIT(SIGURG));
+  if (call && is_only_cause && is_readable(call)) repeat_call(context, (const u8 *)call);
+}
+
 static void on_signal(int number, siginfo_t *details, void *context) {
+  if (details->si_code == SI_TIMER && details->si_value.sival_ptr == &deferrals)
+    SYSTEM(timer_delete, details->si_timerid);
+  if (number == SIGURG) {
+    dump_and_go_on(context);
+    return;
+  }
   u64 pid = (u64)SYSTEM(getpid);
   bool is_fault = BIT(number) & FAULTS && details->si_code > 0;
   if (pid == 1 && !is_fault) return; // the first process of a PID namespace is immune
@@ -94,9 +124,10 @@ void die_if_signalled(void) {
 void watch_fatal_signals(void) {
   if (is_watching) return;
   is_watching = counts_accesses && has_own_recording() && process.pid != 1;
+  dumps_on_request = !options.folder.text[0] && environ && *variable(environ, "LD_PRELOAD=");
   for (int number = 1; is_watching && number < NSIG; number++) {
     struct sigaction action;
-    if (BIT(number) & UNWATCHED || libc()->sigaction(number, NULL, &action)) continue;
+    if (!needs_handler(number) || libc()->sigaction(number, NULL, &action)) continue;
     if (action.sa_handler == SIG_DFL) stand_in_for_default(number);
   }
 }

@@ -7,11 +7,26 @@
 #endif
 
 #include <elf.h>
+#include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <sys/user.h>
 
 enum { CACHE_LINE = 64, PAGE_BITS = 12, PAGE = 1 << PAGE_BITS, ADDRESS_BITS = 47 };
+
+enum { SYSTEM_CALL_BYTES = 7 }; // `mov $NUMBER, %eax` and `syscall`
+
+// The first byte of the system call that a signal has ended with EINTR, or 0.
+static inline u64 interrupted_call(const ucontext_t *context) {
+  const greg_t *registers = context->uc_mcontext.gregs;
+  return registers[REG_RAX] == -EINTR ? (u64)registers[REG_RIP] - SYSTEM_CALL_BYTES : 0;
+}
+
+// Steps back to it, if it loads its number right there, as libc's wrappers do.
+static inline void repeat_call(ucontext_t *context, const u8 *code) {
+  if (code[0] == 0xb8 && !code[3] && !code[4] && code[5] == 0x0f && code[6] == 0x05)
+    context->uc_mcontext.gregs[REG_RIP] = (greg_t)code;
+}
 
 // DWARF's numbers of the registers that the unwinder follows.
 enum { FRAME_POINTER = 6, STACK_POINTER = 7, RETURN_ADDRESS = 16 };
@@ -141,7 +156,7 @@ struct kept_registers {
 
 // Also returns where the calling function is.
 HOT struct frame keep_registers(struct kept_registers *kept) {
-  struct frame here = {0, 0, 0};
+  struct frame here = {0};
   __asm__ volatile("mov %%rbx, (%2); mov %%rbp, 8(%2); mov %%r12, 16(%2); mov %%r13, 24(%2)\n"
                    "mov %%r14, 32(%2); mov %%r15, 40(%2); lea 0(%%rip), %0; mov %%rsp, %1"
                    : "=&a"(here.pc), "=&c"(here.sp)

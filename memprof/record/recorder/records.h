@@ -6,15 +6,16 @@ enum { FILE_VERSION = 2, RSS_SAMPLES = 256, CONTEXT_BITS = 24 };
 
 enum flag {
   IS_FORKED = 1,
-  IS_INSTRUMENTED = 2,       // its code counts accesses
-  HAS_OWN_ALLOCATOR = 4,     // the program defines malloc, so its calls may not reach the recorder
-  MISSED_BLOCKS = 8,         // a signal handler allocated or freed while the recorder was at work
-  HAS_SANITIZER = 16,        // it is recorded through the hooks of a sanitizer's runtime
-  RAN_OUT_OF_ROOM = 32,      // recording stopped early: no memory, disk space or context numbers
-  WAS_STUCK = 64,            // recording stopped early: a thread never released a lock
-  HAS_LIVE_LIFETIMES = 128,  // LIVE_LIFETIMES covers the blocks that are still live
-  COUNTS_ACCESSES = 1 << 16, // and the recorder knows how to read the counters
-  COUNTS_CELLS = 1 << 17,    // it has exact histograms, the uses of bytes and spare bytes
+  IS_INSTRUMENTED = 2,      // its code counts accesses
+  HAS_OWN_ALLOCATOR = 4,    // the program defines malloc, so its calls may not reach the recorder
+  MISSED_BLOCKS = 8,        // a signal handler allocated or freed while the recorder was at work
+  HAS_SANITIZER = 16,       // it is recorded through the hooks of a sanitizer's runtime
+  RAN_OUT_OF_ROOM = 32,     // recording stopped early: no memory, disk space or context numbers
+  WAS_STUCK = 64,           // recording stopped early: a thread never released a lock
+  HAS_LIVE_LIFETIMES = 128, // LIVE_LIFETIMES covers the blocks that are still live
+  FORKED_IN_SANDBOX = 1 << 24, // it has forked a child that could not be recorded
+  COUNTS_ACCESSES = 1 << 16,   // and the recorder knows how to read the counters
+  COUNTS_CELLS = 1 << 17,      // it has exact histograms, the uses of bytes and spare bytes
   HAS_CAPPED_COUNTS = 1 << 18, // it has LLVM's histograms, which stop at 255 in each block
   HAS_LEAKS = 1 << 12,         // the heap was scanned at the end, and LEAKS has the result
 };

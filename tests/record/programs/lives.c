@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -161,6 +162,7 @@ int main(int count, char **words) {
   how = words[1];
   int (*simple)(void) = is("end") ? end : is("serve") ? serve : is("show") ? show : NULL;
   int (*with_words)(char **) = is("exec") ? exec : start;
+  if (is("sandbox") && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)) return 1;
   if (is("nobody") && setuid(65534)) return 1;
   how = words[2];
   return simple ? simple() : with_words(words + 3);
