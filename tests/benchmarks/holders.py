@@ -76,7 +76,9 @@ def write_inputs(work):
         f"build obj/file_{n}.o: cc src/file_{n}.c\n  flags = -O2 -DN={n}\n" for n in range(10**4)
     )
     (work / "large.ninja").write_text(rule + "".join(edges))
-    (work / "build.ninja").write_text(rule + "".join(f"build never_{n}: cc\n" for n in range(3)))
+    (work / "build.ninja").write_text(
+        rule + "".join(f"build never_{n}: cc\n  pool = console\n" for n in range(3))
+    )
     (work / "project").mkdir(exist_ok=True)
     files = [f"s{n}.c" for n in range(400)]
     for name in files:

@@ -16,6 +16,7 @@
 #include <linux/sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,7 +26,7 @@ bool uses_spare_bytes;
 PER_THREAD u64 program_stack;
 
 static struct {
-  bool is_at_end, may_start, found_leaks;
+  bool is_at_end, found_leaks;
   struct scanned_thread caller;
   struct range exit_frames; // of libc
   struct graph_header graph;
@@ -80,7 +81,6 @@ static void write_graph_as(const char *suffix) {
 
 // Threads are stopped only at the end, since a stop can cut a blocking write short.
 static void run_helper(void) {
-  while (!LOAD(job.may_start)) SYSTEM(sched_yield);
   open_target();
   *(struct scanned_thread *)extend_list(&scanned_threads, sizeof job.caller) = job.caller;
   job.is_at_end ? stop_threads() : observe_threads();
@@ -96,13 +96,16 @@ static void run_helper(void) {
 }
 
 // The helper sends no signal when it ends, and the program's calls of wait do not see it.
-static void start_and_await_helper(void) {
+// Returns its CPU time in ms.
+static u64 start_and_await_helper(void) {
   static char stack[HELPER_STACK_BYTES] __attribute__((aligned(16)));
-  long helper = clone_with_stack(CLONE_VM | CLONE_UNTRACED, stack + sizeof stack, run_helper);
-  if (helper < 0) return;
-  if (job.is_at_end && !is_single_threaded()) SYSTEM(prctl, PR_SET_PTRACER, helper);
-  STORE(job.may_start, true);
-  while (SYSTEM(wait4, helper, NULL, __WALL) == -EINTR) continue;
+  struct rusage usage = {0};
+  // Where Yama restricts ptrace, this allows it to the process's own descendants.
+  if (job.is_at_end && !is_single_threaded()) SYSTEM(prctl, PR_SET_PTRACER, process.pid);
+  long helper = clone_with_stack(CLONE_VM | CLONE_VFORK, stack + sizeof stack, run_helper);
+  while (helper > 0 && SYSTEM(wait4, helper, NULL, __WALL, &usage) == -EINTR) continue;
+  return (u64)((usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000 +
+               (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000);
 }
 
 static bool nap(u32 *naps) {
@@ -155,11 +158,11 @@ static void publish_leaks(void) {
   set_flag(HAS_LEAKS);
 }
 
-// Returns how many milliseconds it took.
+// Returns its CPU time in ms.
 COLD static u64 scan(bool is_at_end, u64 freed) {
   struct kept_registers registers;
   struct frame here = keep_registers(&registers);
-  u64 start_time = milliseconds();
+  u64 time = 0;
   u64 all_signals = UINT64_MAX;
   u64 old_signals = 0;
   SYSTEM(rt_sigprocmask, SIG_SETMASK, &all_signals, &old_signals, sizeof old_signals);
@@ -173,14 +176,14 @@ COLD static u64 scan(bool is_at_end, u64 freed) {
         .caller = {(u64)SYSTEM(gettid), here.pc, here.sp, live_from, (u64)&registers, false, 0},
         .exit_frames = marked ? find_exit_frames(marked) : (struct range){0, 0},
         .graph = {.freed = freed, .newest = newest_block, .main_thread_pointer = os.main_thread}};
-    start_and_await_helper();
+    time = start_and_await_helper();
     if (job.found_leaks && !process.has_stopped) publish_leaks();
     release_lists();
     resume_lanes(paused_lanes);
   }
   STORE(process.is_scanning, false);
   SYSTEM(rt_sigprocmask, SIG_SETMASK, &old_signals, NULL, sizeof old_signals);
-  return milliseconds() - start_time;
+  return time;
 }
 
 // A scan needs every block, and makes calls that a sandbox may kill the program for.

@@ -43,7 +43,7 @@ HOT void follow(u64 source, u64 address) {
   }
   if (flood.mark == SEEN && block.number != flood.origin) *mark &= (u8)~LOST;
   if (*mark & (REACHED | LOST | flood.mark) || is_chunk_pointer(source, address, &block)) return;
-  *mark |= flood.mark;
+  *mark |= (u8)flood.mark;
   reached_count += flood.mark == REACHED;
   flood.size += block.size;
   push_block(&block);

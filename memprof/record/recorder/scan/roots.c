@@ -6,8 +6,9 @@
 enum {
   ARENA_ALIGNMENT = 64 << 20, // of the heaps of glibc's threads
   SMALLEST_STACK = 4 * PAGE,
-  SANITIZER_REGION_BITS = 42, // a sanitizer keeps all small blocks in one such aligned region
-  SMALLEST_SHADOW_BITS = 36,
+  LARGEST_SANITIZER_CLASS = 1 << 15,
+  SHADOW_BITS = 42, // a mapping of this size or more is one of access counters
+  SANITIZERS_SHADOW_BITS = 36,
 };
 
 struct list thread_stacks;
@@ -83,18 +84,13 @@ static void look_for_stack(const struct area *area) {
   }
 }
 
-// Whether it is shadow memory, or where a sanitizer keeps its small blocks.
-static bool is_runtimes(const struct area *area) {
+static bool is_shadow_memory(const struct area *area) {
   u64 size = area->range.end - area->range.start;
-  u64 region = area->range.start >> SANITIZER_REGION_BITS;
-  u64 heap_region = block_index.extent.start >> SANITIZER_REGION_BITS;
-  u64 stack_region = (1UL << (ADDRESS_BITS - SANITIZER_REGION_BITS)) - 1;
-  if (!target.has_sanitizer) return size >> SANITIZER_REGION_BITS;
-  return size >> SMALLEST_SHADOW_BITS || (region == heap_region && region != stack_region);
+  return size >> (target.has_sanitizer ? SANITIZERS_SHADOW_BITS : SHADOW_BITS);
 }
 
 static void sort_out(const struct area *area) {
-  if (area->kind == PROGRAM_BREAK || (area->kind == ANONYMOUS && is_runtimes(area))) {
+  if (area->kind == PROGRAM_BREAK || (area->kind == ANONYMOUS && is_shadow_memory(area))) {
     exclude_from_roots(area->range);
   } else if (area->kind == MAIN_STACK) {
     add_live_stack(area->range, 0);
@@ -108,7 +104,11 @@ static void exclude_pages_of_blocks(void) {
   struct range run = {0, 0};
   FOR_EACH_INDEXED_PAGE(page) {
     struct indexed_block last = block_of_page(page, page->count - 1);
+    bool is_small = last.size < LARGEST_SANITIZER_CLASS;
     if (page->address > run.end) {
+      // A sanitizer has a mapping for each class of small sizes.
+      const struct area *area = target.has_sanitizer && is_small ? area_at(page->address) : NULL;
+      if (area) exclude_from_roots(area->range);
       exclude_from_roots(run);
       run.start = page->address;
     }
