@@ -6,8 +6,8 @@ import argparse
 import re
 import signal
 import sys
-from contextlib import suppress
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from memprof.cli import options
