@@ -9,9 +9,9 @@ from memprof.schemas.recording import _words as words
 
 
 class LookKind(IntEnum):
-    LOOKS = 32
-    LOOK_DETAILS = 33
-    LOOK_SOURCES = 34
+    LOOKS = 16
+    LOOK_DETAILS = 17
+    LOOK_SOURCES = 18
 
 
 PART_COUNT = 9  # the last is the recorder's own memory

@@ -87,6 +87,10 @@ def _split(heap: Heap) -> Heap:
         mibs=member_mibs(shares, heap.mibs),
         processes=tuple(process.renumbered(rows_of(process.name)) for process in heap.processes),
         types=heap.types and replace(heap.types, codes=heap.types.codes[contexts]),
+        # A shared context's figures by run cannot be divided.
+        run_figures={
+            name: runs[:, contexts] * ~shares.is_shared for name, runs in heap.run_figures.items()
+        },
         shares=replace(shares, members=one_each, figures=shares.figures[:0]),
     )
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "records.h"
 
-static const enum extent_kind LOOKS = 32, LOOK_DETAILS = 33, LOOK_SOURCES = 34;
+static const enum extent_kind LOOKS = 16, LOOK_DETAILS = 17, LOOK_SOURCES = 18;
 
 // The parts of `memprof rss`, and then the recorder's own memory.
 enum part { HEAP, PINNED, FREE_PAGES, MAPPED, STACKS, STATIC, FILES, OTHER, OWN, PART_COUNT };

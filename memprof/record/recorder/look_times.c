@@ -21,13 +21,15 @@ static struct schedule {
   u64 largest_rss;            // at a look; at first, the RSS at the start
   u64 read_at;                // when the RSS was last read
   u64 level, level_since;     // the RSS has stayed near or below this level since then
-  u64 looked_at, cost, spent; // the time and the length of the last look, and the length of all
+  u64 looked_at, cost, spent; // the time and the CPU time of the last look, and that of all
   i64 mapped_fall;
 } times;
 
 static u64 microseconds(void) {
   return (nanoseconds(CLOCK_MONOTONIC) - process.header->start_time) / 1000;
 }
+
+static u64 cpu_microseconds(void) { return nanoseconds(CLOCK_THREAD_CPUTIME_ID) / 1000; }
 
 // A forked child expects a look to cost as much as it did in its parent.
 void begin_look_times(void) {
@@ -46,14 +48,14 @@ static i64 fall_limit(u64 now) { return (i64)larger(needed_gain(now, 1, 1) / 2, 
 // Signals wait meanwhile, as a handler that allocates could change the page that is being read.
 static void look(enum look_kind kind, const struct block *leaving) {
   if (os.is_sandboxed) return;
-  u64 start = microseconds();
+  u64 start = cpu_microseconds();
   u64 all_signals = UINT64_MAX;
   u64 old_signals = 0;
   SYSTEM(rt_sigprocmask, SIG_SETMASK, &all_signals, &old_signals, sizeof old_signals);
   look_at_pages(kind, leaving);
   SYSTEM(rt_sigprocmask, SIG_SETMASK, &old_signals, NULL, sizeof old_signals);
   times.looked_at = microseconds();
-  times.cost = times.looked_at - start;
+  times.cost = cpu_microseconds() - start;
   times.spent += times.cost;
 }
 
