@@ -171,7 +171,8 @@ static const struct histogram *histogram_of(u32 context) {
 bool write_live_accesses(struct block_map *map, u64 now) {
   struct range contexts = {process.header->first_context, context_limit()};
   if (!live.groups)
-    live.groups = map_memory(sizeof(void *) << (CONTEXT_BITS - TALLY_GROUP_BITS), NOT_INHERITED);
+    live.groups = (struct gathered **)map_memory(
+        sizeof(void *) << (CONTEXT_BITS - TALLY_GROUP_BITS), NOT_INHERITED);
   live.is_whole = live.groups;
   live.now = (u32)now;
   live.readable_page = 0;

@@ -58,8 +58,8 @@ bool write_raw_file(void) {
 
 // Without a recording file, nothing else would tell the user.
 __attribute__((destructor)) static void explain_early_stop(void) {
-  static const char line[] = "memprof: there is no profile, as recording stopped early; lift "
-                             "`ulimit -f`, or start the program with `memprof run`\n";
+  static const char line[] = "memprof: there is no profile, as recording stopped early; start the "
+                             "program with `memprof run`, which saves what it has and says why\n";
   if (version && !recording_path.text[0] && LOAD(process.has_stopped))
     SYSTEM(write, 2, line, sizeof line - 1);
 }

@@ -44,22 +44,23 @@ struct header {
 };
 
 enum extent_kind {
-  UNUSED,
-  MODULES,
-  NODES,
-  CONTEXTS,
-  TALLIES,
-  HISTORY,
-  LIVE_LIFETIMES,
-  OWN_MEMORY,
-  ACCESSES = 32,
-  LIVE_ACCESSES,
-  HISTOGRAM_RUNS,
-  HISTOGRAM_COUNTS,
-  BYTE_USE_RUNS,
-  BYTE_USES,
+  UNUSED = 0,
+  MODULES = 1,
+  NODES = 2,
+  CONTEXTS = 3,
+  TALLIES = 4,
+  HISTORY = 5,
+  LIVE_LIFETIMES = 6,
+  OWN_MEMORY = 7,
+  ACCESSES = 8,
+  LIVE_ACCESSES = 9,
+  HISTOGRAM_RUNS = 10,
+  HISTOGRAM_COUNTS = 11,
+  BYTE_USE_RUNS = 12,
+  BYTE_USES = 13,
   LEAKS = 24,
-  SCAN_FACTS,
+  SCAN_FACTS = 25,
+  // look_records.h has those from 32 on.
 };
 
 // The file goes on with extents. Each has this head, and then records of one kind.
