@@ -24,6 +24,8 @@ _ROUNDING = 1 + 1e-12  # means are floats, and growth of exactly the allowance p
 
 
 class Allowance(NamedTuple):
+    """The growth that --max-growth and --min-growth allow."""
+
     growth: Fraction = Fraction(5, 100)
     # What a site may always grow by: a share of the baseline's total, or so many bytes.
     floor: Fraction | int | None = None  # None: as GROWTH_RULES say

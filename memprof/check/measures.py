@@ -20,6 +20,8 @@ def site_text(site: NamedFrame) -> str:
 
 
 class Wording(NamedTuple):
+    """How a verdict names a figure and prints its values."""
+
     noun: str
     unit: Callable[[float], str]
 
@@ -40,6 +42,8 @@ WORDINGS = {
 
 
 class GrowthRule(NamedTuple):
+    """What a figure may grow by, apart from --max-growth and its noise."""
+
     floor: int  # a site may always grow by this much, or by 1% of the total if that is less
     slack: int = 0  # any site and the total may always grow by this much
     is_momentary: bool = False  # taken at one moment, which can shift from run to run

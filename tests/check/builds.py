@@ -17,7 +17,7 @@ def recorded(folder, *macros):
     binary, snapshot = folder / name / "orders", folder / f"{name}.parquet"
     if not snapshot.exists():
         call(tool("gcc"), "-O1", "-g", *(f"-D{macro}" for macro in macros), SOURCE, "-o", binary)
-        call(*MEMPROF, "run", "--preload", "-o", snapshot, "--", binary)
+        call(*MEMPROF, "run", "-o", snapshot, "--", binary)
     return snapshot
 
 
