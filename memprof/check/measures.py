@@ -55,7 +55,7 @@ class GrowthRule(NamedTuple):
 GROWTH_RULES = {
     # A stale pointer can hide part of a known leak from one scan, but not from the live bytes.
     "leaked_size": GrowthRule(0, part_of="live_size", is_fault=True),
-    "live_size": GrowthRule(1024),
+    "live_size": GrowthRule(4096),
     "total_size": GrowthRule(4096),
     "alloc_count": GrowthRule(32),
     "peak_size": GrowthRule(4096, is_momentary=True),

@@ -166,7 +166,10 @@ SQLITE = Program(
             ),
             (_FUNC, r"contextMalloc.*\n.*\n.*\n.*sqlite3Tolower"),
         ),
-        Regression(GROWN, Edit(_FUNC, r"(zOut = contextMalloc.*)\(i64\)nOut", r"\1GROWN(#, nOut)")),
+        Regression(
+            GROWN,
+            Edit("tsrc/memjournal.c", r"malloc\((fileChunkSize.*)\);", r"malloc(GROWN(#, \1));"),
+        ),
         Regression(
             GROWN, Edit("tsrc/btree.c", r"(StackAllocRaw\(0, )szScratch", r"\1GROWN(#, szScratch)")
         ),

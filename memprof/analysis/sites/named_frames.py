@@ -15,6 +15,8 @@ from memprof.symbols import provenance
 
 
 class NamedFrame(NamedTuple):
+    """A frame as users see it, with what decides whether it can be a site."""
+
     function: str  # demangled; `module+0xADDRESS` or a GUID where there is no name
     file: str = ""
     line: int = 0
@@ -44,7 +46,7 @@ NO_FRAME = NamedFrame("[no frames]")
 
 
 def named_frames(heap: Heap) -> Iterator[NamedFrame]:
-    """Those of each location in turn, innermost first. A location with no name has one."""
+    """Yield the frames of each location in turn, innermost first. An unnamed location has one."""
     table = heap.locations
     is_leaf = np.zeros(len(table), bool)
     is_leaf[heap.stacks.values[heap.stacks.starts[heap.stacks.lengths > 0]]] = True
@@ -91,6 +93,7 @@ def _stand_in(frame: Frame, module: str, address: int) -> str:
 
 
 def module_labels(heap: Heap) -> list[str]:
+    """Return the name that tables show for each module."""
     return [valid_text(module.label) for module in heap.modules]
 
 

@@ -1,7 +1,8 @@
-"""Allocation wrappers: functions that only pass on their callers' requests.
+"""Find allocation wrappers: functions, such as `xmalloc`, that only pass on callers' requests.
 
-A wrapper gets its blocks from the allocator or from another wrapper, hands them on unused, and
-leaves their size to its callers. Its machine code tells the second, and the profile the rest.
+A wrapper gets its blocks from the allocator or from another wrapper, returns them unused, and lets
+its callers choose their size. Its machine code shows whether it uses them; the profile shows the
+rest.
 """
 
 import re
@@ -24,7 +25,7 @@ from memprof.model.modules import POOL_PC
 _MOST_FRAMES = 64  # of wrappers in a row, inlined ones included
 _MANY_CALLERS = 8
 
-# Where the code does not settle it, a word of the name may: `xmalloc`, `sqlite3MallocZero`.
+# Where the machine code leaves doubt, the name decides: `xmalloc`, `sqlite3MallocZero`.
 _LIKE_MALLOC = re.compile(r"(?i:(m|c|re|z)alloc|memalign|mmap)(?![a-z])|^operator new")
 _LIKE_ALLOCATE = re.compile(rf"{_LIKE_MALLOC.pattern}|(?i:alloc(ate)?)(?![a-z])")
 _ANY_SUCH_WORD = re.compile(
@@ -62,12 +63,12 @@ def _find_wrappers(attribution: Attribution) -> Mask:
     is_reached, takes_sizes = _requests(attribution.heap.mibs, steps, lines, line_count)
     is_like_malloc = _named(attribution, is_reached, _LIKE_MALLOC)
     takes_sizes |= _pool_allocators(attribution, heads, start)
-    # Such a name makes up for too few requests to judge by, or for a realloc that also copies.
+    # A name like malloc's is enough where there is one size only, or a realloc that also copies.
     is_wrapper = np.zeros(count, bool)
     is_wrapper[functions[is_reached & hands_on & (takes_sizes | is_like_malloc)]] = True
     is_wrapper[functions[is_reached & ~hands_on & ~is_like_malloc]] = False
 
-    # One whose blocks come through a function that is no wrapper is none either.
+    # A function that gets its blocks from one that is not a wrapper is not a wrapper either.
     is_linked = np.zeros(count, bool)
     for _, frames in _outwards(heads, start, is_wrapper[functions]):
         is_linked[functions[frames]] = True
@@ -101,8 +102,8 @@ def up_to_sites(attribution: Attribution) -> Ragged:
 
 
 def _outwards(heads: Ragged, start: _Places, passes: Mask) -> Iterator[tuple[Index, Index]]:
-    """Contexts and a frame of each: the site, and then the caller of each frame that passes. An
-    outermost frame has no caller to pass anything to."""
+    """Yield contexts and one frame of each: first the sites, and then the callers of the frames in
+    `passes`. A stack's outermost frame is never yielded, as it has no caller to serve."""
     contexts, at, ends = start
     onward = at + 1 < ends
     for _ in range(_MOST_FRAMES):
@@ -118,7 +119,8 @@ def _outwards(heads: Ragged, start: _Places, passes: Mask) -> Iterator[tuple[Ind
 def _requests(
     mibs: Mibs, steps: Iterator[tuple[Index, Index]], lines: Index, line_count: int
 ) -> tuple[Mask, Mask]:
-    """The frames that the steps reach, and those on a line whose contexts differ in size."""
+    """Return which frames the steps reach, and which are on a line that is asked for different
+    sizes."""
     is_reached = np.zeros(len(lines), bool)
     bounds = [mibs["min_size"], mibs["max_size"]]
     if not mibs.has("min_size", "max_size").all():
@@ -155,7 +157,7 @@ def _calls_allocator(attribution: Attribution) -> Mask:
 
 
 def _lines_of_functions(attribution: Attribution, functions: Index) -> tuple[int, Index]:
-    """Numbers the calls in the source: all inlined copies of one are the same."""
+    """Number the calls in the source, so that all inlined copies of a call share a number."""
     places = [
         (frame.line - frame.decl_line) % 2**22 << 10 | frame.column % 2**10
         for frame in attribution.frames
@@ -165,8 +167,11 @@ def _lines_of_functions(attribution: Attribution, functions: Index) -> tuple[int
 
 
 def _hands_on(attribution: Attribution, lines: Index, line_count: int) -> Mask:
-    """The frames that hand a block on. The copies of a line vote, as optimised code may blur
-    where an inlined function ends."""
+    """Return which frames return their block unused.
+
+    Optimised code can blur where an inlined function ends, so the copies of a line decide by
+    majority.
+    """
     uses = np.array([frame.block_use for frame in attribution.frames])
     votes = [np.bincount(lines[uses == use], minlength=line_count) for use in list(BlockUse)[1:]]
     worst_of_most = len(votes) - np.argmax(votes[::-1], axis=0)
@@ -185,7 +190,7 @@ def _hands_on(attribution: Attribution, lines: Index, line_count: int) -> Mask:
 
 
 def _named(attribution: Attribution, among: Mask, like: re.Pattern[str]) -> Mask:
-    """The frames among these whose function's own name has such a word."""
+    """Return which of the frames `among` have a function whose bare name matches `like`."""
     functions = attribution.labels("function")
     found = np.zeros(len(functions.names), bool)
     for code in np.flatnonzero(np.bincount(functions.codes[among])).tolist():
@@ -196,8 +201,8 @@ def _named(attribution: Attribution, among: Mask, like: re.Pattern[str]) -> Mask
 
 
 def _serves_many(attribution: Attribution, among: Mask, lines: Index, line_count: int) -> Array:
-    """For code that could not be read: the lines that call the allocator itself, for many callers
-    that each ask for one size of their own."""
+    """Return the lines that call the allocator for many callers, each with a fixed size of its own.
+    That marks a wrapper whose code could not be read."""
     mibs = attribution.heap.mibs
     chosen = np.flatnonzero(among & (mibs["min_size"] == mibs["max_size"]))
     stacks = attribution.heads(np.ones(len(lines), bool), chosen)
