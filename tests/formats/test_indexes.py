@@ -141,4 +141,5 @@ def test_equal_sites_of_one_record_are_contexts_of_their_own(save):
 def test_an_index_is_compared_with_a_run_by_name():
     rows = memprof("diff", LLVM_INDEX, LONG1, "-b", CACHE, "--json", "-n", 0).json()["rows"]
     changed = {row["name"] for row in rows if row["delta_total_size"]}
-    assert "main" in changed and not any("make_buffer" in name for name in changed)
+    # The index charges a library's block to `main`, and it is still matched with the run's.
+    assert changed == {"libstdc++'s reserve for exceptions"}

@@ -16,7 +16,7 @@ from memprof.analysis.top import Query
 from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
 from memprof.model.measures import ACCESS_COLUMNS, OWN_MEASURES, measure_bits
-from memprof.model.processes import Ending
+from memprof.model.processes import Ending, LiveChanges
 from memprof.output.terminal.layout import Style
 from memprof.output.terminal.summary import summary
 from tests.support.cli import memprof, refusal
@@ -171,6 +171,28 @@ SHAPES = {
 def test_what_keeps_rising(shape):
     sizes, expected = SHAPES[shape]
     assert set(keeps_rising(np.atleast_2d(sizes)).tolist()) == {expected}
+
+
+@pytest.mark.parametrize(
+    ("steady", "seconds", "is_told"),
+    [(0, 0.5, False), (0, 10, True), (10_000_000, 0.5, True)],
+    ids=["a short build-up", "a long rise", "a rise on a settled heap"],
+)
+def test_the_first_screen_waits_for_the_heap_to_settle(heap, steady, seconds, is_told):
+    samples, step = np.arange(100), 10_000
+    process = replace(
+        heap.processes[0],
+        times=(samples * seconds * 10).astype(np.uint64),
+        live_sizes=(steady + step * (samples + 1)).astype(np.uint64),
+        rss=np.zeros(100, np.uint64),
+        changes=LiveChanges(np.zeros(100, np.int64), samples, np.full(100, step)),
+    )
+    profile = attribute(replace(heap, processes=(process,)))
+    leads = [lead.finding for lead in overview(profile, Query()).leads]
+    assert ("growing" in leads) == is_told
+    with collecting() as notices:
+        assert overview(profile, Query(only="growing")).top.total["gained_size"] == 99 * step
+    assert any("still rising" in notice.message for notice in notices) != is_told
 
 
 def test_a_new_leak_is_a_change_though_as_much_is_allocated(heap):
