@@ -4,6 +4,7 @@ python -m tests.benchmarks.advice SOURCES WORK [PROGRAM...]
 
 SOURCES is where `apt-get source cjson libconfig ninja-build` was run. Each program is recorded,
 changed as advised, tested with its own tests, and run without memprof before and after the change.
+The advice is the first under glibc. The same change is then measured under the other allocators.
 """
 
 import argparse
@@ -66,7 +67,7 @@ PROGRAMS = {
         ["-C", "..", "-n", "--quiet"],
         r"clang++-22 -w $(ls src/*.cc | grep -Ev 'perftest|bench|win32|\.in\.|browse|/ninja\.cc"
         "|includes_normalize|msvc') -o tested && ./tested",
-        {"Edge": "src/graph.h", "Node": "src/graph.h"},
+        {},
         {
             "move BindingEnv rules_": [
                 ("src/eval_env.h", f"  {RULES} rules_;", f"  {RULES}* rules_ = nullptr;"),
@@ -123,7 +124,8 @@ def built(folder, program, name, flags=""):
     return folder / name
 
 
-def first_advice(folder, program, preload):
+def first_advice(folder, program, preload, name=None):
+    """Returns the first advice for the type of this name, or else for the type that saves most."""
     flags = run(folder, *MEMPROF, "flags", "--fields").stdout.decode()
     command = built(folder, program, "counting", flags), *program.arguments
     run(
@@ -138,7 +140,8 @@ def first_advice(folder, program, preload):
         *command,
     )
     listing = run(folder, *MEMPROF, "fields", "heap.parquet", "--json", "--sort", "saving").stdout
-    return json.loads(listing)["types"][0]["advice"][:1]
+    types = json.loads(listing)["types"]
+    return next(each for each in types if name in (None, each["type"]))["advice"][0]
 
 
 def follow(folder, program, advice):
@@ -195,17 +198,18 @@ def main():
         sources, before = next(args.sources.glob(f"{program.package}-*/")), work / name
         if not before.exists():
             shutil.copytree(sources, before)
+        advice, after = first_advice(before, program, ""), work / f"{name}-changed"
+        if not (after / "passed").exists():
+            shutil.copytree(sources, after, dirs_exist_ok=True)
+            follow(after, program, advice)
+            (after / "passed").write_bytes(run(after, "bash", "-c", program.test).stdout)
         for allocator, preload in PRELOADS.items():
-            for advice in first_advice(before, program, preload):
-                after = work / f"{name}-{advice['type']}-{advice['size']}"
-                if not (after / "passed").exists():
-                    shutil.copytree(sources, after, dirs_exist_ok=True)
-                    follow(after, program, advice)
-                    (after / "passed").write_bytes(run(after, "bash", "-c", program.test).stdout)
-                old, new = (peak_rss(folder, program, preload) for folder in (before, after))
-                figures = (f"{size / 1e6:.2f}" for size in (old, advice["peak_saving"], old - new))
-                change = f"{advice['kind']} `{advice['type']}`: {advice['size']} B"
-                print("", name, allocator, change, *figures, "", sep=" | ", flush=True)
+            same = first_advice(before, program, preload, advice["type"]) if preload else advice
+            assert same["fields"] == advice["fields"]
+            old, new = (peak_rss(folder, program, preload) for folder in (before, after))
+            figures = (f"{size / 1e6:.2f}" for size in (old, same["peak_saving"], old - new))
+            change = f"{advice['kind']} `{advice['type']}`: {advice['size']} B"
+            print("|", " | ".join((name, allocator, change, *figures)), "|", flush=True)
 
 
 if __name__ == "__main__":
