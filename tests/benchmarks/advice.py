@@ -178,7 +178,9 @@ def peak_rss(folder, program, preload):
     """GNU time measures it, as a child of this process would inherit a large peak."""
     binary = built(folder, program, "plain")
     command = "/usr/bin/time", "-f", "%M", binary, *program.arguments
-    sizes = [int(run(folder, *command, LD_PRELOAD=preload).stderr.split()[-1]) for _ in range(3)]
+    # jemalloc purges free pages on a timer, which makes the peak depend on the machine's load.
+    variables = {"LD_PRELOAD": preload, "MALLOC_CONF": "dirty_decay_ms:-1"}
+    sizes = [int(run(folder, *command, **variables).stderr.split()[-1]) for _ in range(3)]
     return 1024 * statistics.median(sizes)
 
 
