@@ -51,58 +51,62 @@ class Kind(IntEnum):
     HISTOGRAM_COUNTS = 11
     BYTE_USE_RUNS = 12
     BYTE_USES = 13
+    LOOKS = 16
+    LOOK_DETAILS = 17
+    LOOK_SOURCES = 18
     LEAKS = 24
     SCAN_FACTS = 25
 
 
-def _words(names: str, kind: Construct = Int64ul) -> list[Construct]:
+def words(names: str, kind: Construct = Int64ul) -> list[Construct]:
+    """Return a field of this kind for each of the names, which spaces separate."""
     return [name / kind for name in names.split()]
 
 
 HEADER = Struct(
     "magic" / Bytes(len(MAGIC_BYTES)),
-    *_words("version token parent_token pid parent_pid flags ending_kind ending_number size"),
-    *_words("start_time last_time sample_size first_context block_map rss_interval"),
-    *_words("claimed peak_size peak_time"),
+    *words("version token parent_token pid parent_pid flags ending_kind ending_number size"),
+    *words("start_time last_time sample_size first_context block_map rss_interval"),
+    *words("claimed peak_size peak_time"),
     "name" / Bytes(40),
     "rss" / Array(RSS_SAMPLES, Int64ul),
 )
 EXTENT = Struct(
-    *_words("kind owner", Int32ul), *_words("capacity size"), "revision" / Int64sl, Padding(32)
+    *words("kind owner", Int32ul), *words("capacity size"), "revision" / Int64sl, Padding(32)
 )
 SEGMENT = Struct(
-    *_words("start end bias build_id_size"), "build_id" / Bytes(32), "path_size" / Int64ul
+    *words("start end bias build_id_size"), "build_id" / Bytes(32), "path_size" / Int64ul
 )
 NODE = Struct("pc" / Int64ul, "parent" / Int32ul)
 CONTEXT = Struct("node" / Int32ul)
 LIFETIMES = Struct(
-    *_words("count total"),
-    *_words("shortest longest last_birth last_death last_alloc_cpu last_dealloc_cpu", Int32ul),
-    *_words("migrations overlaps same_alloc_cpu same_dealloc_cpu"),
+    *words("count total"),
+    *words("shortest longest last_birth last_death last_alloc_cpu last_dealloc_cpu", Int32ul),
+    *words("migrations overlaps same_alloc_cpu same_dealloc_cpu"),
 )
 TALLY = Struct(
-    *_words("context history_position", Int32ul),
-    *_words("alloc_count total_size min_size max_size"),
-    *_words("live_count live_size peak_count peak_size", Int64sl),
-    *_words("peak_seen first_time change_time"),
-    *_words("live_births history_size", Int64sl),
+    *words("context history_position", Int32ul),
+    *words("alloc_count total_size min_size max_size"),
+    *words("live_count live_size peak_count peak_size", Int64sl),
+    *words("peak_seen first_time change_time"),
+    *words("live_births history_size", Int64sl),
     "freed" / LIFETIMES,
     "accesses" / Int64ul,
 )
 CHANGE = Struct("time_and_context" / Int64ul, "live_size" / Int64sl)  # the context is the low bits
 LIVE_LIFETIMES = Struct("context" / Int64ul, "lifetimes" / LIFETIMES)
-RANGE = Struct(*_words("start end"))
-FIGURE = Struct(*_words("total least most"))
+RANGE = Struct(*words("start end"))
+FIGURE = Struct(*words("total least most"))
 ACCESS_SUMS = Struct(
-    *_words("context count"),
-    *_words("accesses density lifetime_density", FIGURE),
+    *words("context count"),
+    *words("accesses density lifetime_density", FIGURE),
     "spare_size" / Int64ul,
 )
-RUN = Struct(*_words("context first length"))
+RUN = Struct(*words("context first length"))
 HISTOGRAM_COUNT = Struct("value" / Int64ul)
 BYTE_USE = Struct("value" / Int16ul)
-LEAK = Struct(*_words("context leaked_size leaked_count lost_size dragged_size"))
-SCAN_FACTS = Struct("c_library" / RANGE, "recorder" / RANGE, *_words("main_thread_pointer"))
+LEAK = Struct(*words("context leaked_size leaked_count lost_size dragged_size"))
+SCAN_FACTS = Struct("c_library" / RANGE, "recorder" / RANGE, *words("main_thread_pointer"))
 
 # The C name of each layout.
 STRUCTS = {

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from construct import Array, Int32ul, Int64sl, Int64ul, Padding, Struct
 
-from memprof.schemas.recording import _words as words
+from memprof.schemas.recording import words
 
 
 class LookKind(IntEnum):

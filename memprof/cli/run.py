@@ -137,7 +137,8 @@ def _print_summary(heap: "Heap", args: argparse.Namespace) -> None:
     from memprof.output.terminal.layout import Style
     from memprof.output.terminal.summary import summary
 
-    attribution, query = attribute(heap), Query(limit=args.n, options=options.sites_of(args))
+    attribution, by_peak = attribute(heap), not heap.origin.lacks_probe
+    query = Query(limit=args.n, options=options.sites_of(args), by_peak=by_peak)
     is_script = len(heap.processes) > 1
     for spot in blind_spots(attribution):  # a script's shell and tools are usually stripped
         is_trifle = is_script and spot.kind == "unnamed bytes" and spot.total_size < _TRIFLE

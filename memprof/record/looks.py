@@ -25,8 +25,7 @@ from memprof.record.descendants import children_of, living
 from memprof.record.survey import Surveyor, milliseconds_since_start
 from memprof.schemas import resident as schema
 from memprof.schemas.dtypes import dtype_of
-from memprof.schemas.recording import HEADER
-from memprof.schemas.resident import LookKind
+from memprof.schemas.recording import HEADER, Kind
 
 _HEADER = dtype_of(HEADER)
 _RECORDING = re.compile(rb"^\S+ rw-s 0+ \S+ \S+ +(/.*/\d+-[^/\n]+\.rec)$", re.MULTILINE)
@@ -96,7 +95,7 @@ class OutsideLooks:
         """Return the recording with the looks that were made from outside."""
         looks = self._looks.get(os.path.basename(recording.path), _Looks())
         extents = dict(recording.extents)
-        for kind, records in ((LookKind.LOOKS, looks.parts), (LookKind.LOOK_DETAILS, looks.kept)):
+        for kind, records in ((Kind.LOOKS, looks.parts), (Kind.LOOK_DETAILS, looks.kept)):
             extents[kind] = [*extents.get(kind, ()), *(Extent(0, each) for each in records)]
         return replace(recording, extents=extents)
 

@@ -20,7 +20,7 @@ from memprof.record.descendants import living
 from memprof.record.looks import recording_path, resident_bytes
 from memprof.record.recorder.build import built_survey
 from memprof.record.survey import Surveyor
-from memprof.schemas.resident import LookKind
+from memprof.schemas.recording import Kind
 from memprof.symbols.binaries import Binaries, sound_binaries
 
 
@@ -74,12 +74,12 @@ class Watch:
     def _with_present_look(self, pid: int, recording: Recording) -> tuple[Recording, int]:
         """Keep only one look: a new one if the system lets us read the process, else its latest.
         Also returns the recorder's own resident bytes."""
-        looks = [extent.records for extent in recording.extents.get(LookKind.LOOK_DETAILS, ())]
+        looks = [extent.records for extent in recording.extents.get(Kind.LOOK_DETAILS, ())]
         with suppress(OSError):
             if self._surveyor:
                 looks = [self._surveyor.look(pid, recording, with_blocks=False)]
         if not looks:
             return recording, 0
         latest = max(looks, key=lambda each: read_full_look(recording, each).look.time)
-        extents = recording.extents | {int(LookKind.LOOK_DETAILS): [Extent(0, latest)]}
+        extents = recording.extents | {int(Kind.LOOK_DETAILS): [Extent(0, latest)]}
         return replace(recording, extents=extents), read_full_look(recording, latest).look.recorder

@@ -4,6 +4,7 @@ import re
 
 from memprof.record.recorder.build import COMPILE_FLAGS, SOURCES
 from memprof.schemas import recording as schema
+from memprof.schemas import resident
 from memprof.schemas.dtypes import dtype_of
 from tests.support.toolchain import call, tool
 
@@ -15,7 +16,11 @@ def test_the_structs_and_numbers_match(tmp_path):
     facts += [f"{kind.upper()} == {number}" for number, kind in enumerate(schema.ENDING_KINDS)]
     facts += [f"FILE_VERSION == {schema.VERSION}", f"CONTEXT_BITS == {schema.CONTEXT_BITS}"]
     facts += [f"MOST_FRAMES == {schema.MOST_FRAMES}"]
-    for name, layout in schema.STRUCTS.items():
+    facts += [
+        f"PART_COUNT == {resident.PART_COUNT}",
+        f"BY_RECORDER == {resident.MAPPED_BY_RECORDER}",
+    ]
+    for name, layout in (schema.STRUCTS | resident.STRUCTS).items():
         facts.append(f"sizeof(struct {name}) == {layout.sizeof()}")
         for field, (dtype, offset) in dtype_of(layout).fields.items():
             if field not in BIT_FIELDS:
@@ -23,7 +28,8 @@ def test_the_structs_and_numbers_match(tmp_path):
                 facts.append(f"sizeof(((struct {name} *)0)->{field}) == {dtype.itemsize}")
     source = tmp_path / "facts.c"
     lines = [f'_Static_assert({fact}, "{fact}");' for fact in facts]
-    source.write_text("\n".join(['#include "options.h"', '#include "records.h"', *lines]))
+    includes = [f'#include "{name}.h"' for name in ("options", "records", "mappings", "survey")]
+    source.write_text("\n".join([*includes, *lines]))
     call(tool("gcc"), *COMPILE_FLAGS, "-fsyntax-only", f"-I{SOURCES}", source)
 
 

@@ -22,8 +22,7 @@ from memprof.model.residency import (
 )
 from memprof.schemas import resident as schema
 from memprof.schemas.dtypes import dtype_of
-from memprof.schemas.recording import Flag
-from memprof.schemas.resident import LookKind
+from memprof.schemas.recording import Flag, Kind
 
 _HEAD, _CONTEXT, _RUN = map(
     dtype_of, (schema.LOOK_DETAILS, schema.RESIDENT_CONTEXT, schema.FILE_RUN)
@@ -54,13 +53,11 @@ class KeptLooks(NamedTuple):
 
 def all_looks(recording: Recording) -> list[Look]:
     """Return the parts at each look, in order of time."""
-    return sorted(
-        _look(recording, record) for record in recording.table(LookKind.LOOKS, schema.LOOK)
-    )
+    return sorted(_look(recording, record) for record in recording.table(Kind.LOOKS, schema.LOOK))
 
 
 def full_looks(recording: Recording) -> list[FullLook]:
-    extents = recording.extents.get(LookKind.LOOK_DETAILS, ())
+    extents = recording.extents.get(Kind.LOOK_DETAILS, ())
     return [read_full_look(recording, extent.records) for extent in extents]
 
 

@@ -1,8 +1,6 @@
 // The file's records of resident memory. schemas/resident.py declares them too.
 #pragma once
-#include "records.h"
-
-static const enum extent_kind LOOKS = 16, LOOK_DETAILS = 17, LOOK_SOURCES = 18;
+#include "base.h"
 
 // The parts of `memprof rss`, and then the recorder's own memory.
 enum part { HEAP, PINNED, FREE_PAGES, MAPPED, STACKS, STATIC, FILES, OTHER, OWN, PART_COUNT };

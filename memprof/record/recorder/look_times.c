@@ -8,12 +8,12 @@
 // Times are in microseconds.
 enum {
   LEAST_GAIN = 256 << 10,       // over the largest look's RSS
-  READING_INTERVAL = 4000,      // of the RSS, while nothing falls
+  READING_INTERVAL = 10000,     // of the RSS, while nothing falls
   LEAST_FALL_INTERVAL = 400,    // the same, before a fall
   BYTES_PER_MICROSECOND = 2000, // the RSS cannot rise much faster
   LEAST_PLATEAU = 20000,
   LEAST_ROUTINE_INTERVAL = 250000,
-  GRACE = 200000, // added to the run's length, so that a short one can afford some looks
+  GRACE = 300000, // added to the program's CPU time, so that a short run can afford some looks
 };
 
 static struct schedule {
@@ -22,6 +22,7 @@ static struct schedule {
   u64 read_at;                // when the RSS was last read
   u64 level, level_since;     // the RSS has stayed near or below this level since then
   u64 looked_at, cost, spent; // the time and the CPU time of the last look, and that of all
+  u64 cpu_time; // of the process, when the RSS was last above that of the largest look
   i64 mapped_fall;
 } times;
 
@@ -36,14 +37,25 @@ void begin_look_times(void) {
   times = (struct schedule){.largest_rss = process.header->rss[0], .cost = times.cost};
 }
 
-// By how many bytes the RSS must have risen for a look: `percent` of it, or more once looks have
-// taken 1/`weight` of that share of the run. Sampling is meant to cost less.
-static u64 needed_gain(u64 now, u64 percent, u64 weight) {
-  u64 cost_permille = 1000 * times.spent * weight * (options.sample_size ? 3 : 1) / (now + GRACE);
-  return larger(times.largest_rss / 1000 * larger(10 * percent, cost_permille), LEAST_GAIN);
+// The thousandths of the CPU time that looks have taken. Sampling is meant to cost less.
+static u64 load(void) {
+  return 1000 * times.spent * (options.sample_size ? 3 : 1) / (times.cpu_time + GRACE);
 }
 
-static i64 fall_limit(u64 now) { return (i64)larger(needed_gain(now, 1, 1) / 2, LEAST_FALL); }
+static u64 gain_of(u64 thousandths) {
+  return larger(times.largest_rss / 1000 * thousandths, LEAST_GAIN);
+}
+
+// By how much the RSS must have risen for a look at what may be its peak.
+static u64 gain_at_peak(void) {
+  enum { LEAST = 10, USUAL_MOST = 20, HEAVY_LOAD = 100 };
+  return gain_of(load() > HEAVY_LOAD ? load() : larger(LEAST, smaller(load(), USUAL_MOST)));
+}
+
+// A look on the way up serves only if the process is killed, so it must be cheap.
+static u64 gain_on_the_way(void) { return gain_of(larger(100, smaller(50 * load(), 1000))); }
+
+static i64 fall_limit(void) { return (i64)larger(gain_at_peak() / 2, LEAST_FALL); }
 
 // Signals wait meanwhile, as a handler that allocates could change the page that is being read.
 static void look(enum look_kind kind, const struct block *leaving) {
@@ -65,7 +77,9 @@ static bool is_new_peak(u64 now, u64 rss, bool is_falling) {
     times.level_since = now;
   }
   bool has_stopped = now - times.level_since >= larger(LEAST_PLATEAU, 50 * times.cost);
-  u64 needed = is_falling || has_stopped ? needed_gain(now, 1, 1) : needed_gain(now, 10, 25);
+  if (rss < times.largest_rss + LEAST_GAIN || os.is_sandboxed) return false;
+  times.cpu_time = nanoseconds(CLOCK_PROCESS_CPUTIME_ID) / 1000;
+  u64 needed = is_falling || has_stopped ? gain_at_peak() : gain_on_the_way();
   return rss >= times.largest_rss + needed && (is_falling || now >= 10 * times.cost);
 }
 
@@ -76,7 +90,7 @@ static void check_rss(u64 now, bool is_falling, const struct block *leaving) {
     return;
   STORE(times.read_at, now);
   u64 rss = LOAD(process.header->ending_kind) == RUNNING ? resident_bytes() : 0;
-  u64 pause = larger(larger(now / 16, 500 * times.cost), LEAST_ROUTINE_INTERVAL);
+  u64 pause = larger(larger(now / 16, 1000 * times.cost), LEAST_ROUTINE_INTERVAL);
   if (rss && (is_new_peak(now, rss, is_falling) || now >= times.looked_at + pause)) {
     bool is_largest = rss >= times.largest_rss + larger(times.largest_rss / 128, LEAST_GAIN);
     if (is_largest) times.largest_rss = rss;
@@ -87,7 +101,7 @@ static void check_rss(u64 now, bool is_falling, const struct block *leaving) {
 
 void consider_look(struct lane *lane, const struct block *leaving) {
   u64 now = microseconds();
-  lane->fall_limit = fall_limit(now);
+  lane->fall_limit = fall_limit();
   bool is_falling = lane->fall >= lane->fall_limit;
   if (is_falling) lane->fall = 0;
   leave_lane(lane);
@@ -103,7 +117,7 @@ void note_mapped_change(i64 growth) {
   if (thread.has_lane) return;
   u64 now = microseconds();
   i64 fall = LOAD(times.mapped_fall) - growth;
-  bool is_falling = fall >= fall_limit(now);
+  bool is_falling = fall >= fall_limit();
   STORE(times.mapped_fall, is_falling || fall < 0 ? 0 : fall);
   check_rss(now, is_falling, NULL);
 }

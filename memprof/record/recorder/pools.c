@@ -6,8 +6,6 @@
 #include "start.h"
 #include "tally_changes.h"
 
-enum { BY_POOL = BY_MMAP + 1 };
-
 // A block of the heap that has had objects in it.
 struct chunk {
   u64 size;

@@ -58,9 +58,11 @@ enum extent_kind {
   HISTOGRAM_COUNTS = 11,
   BYTE_USE_RUNS = 12,
   BYTE_USES = 13,
+  LOOKS = 16, // these three are in look_records.h
+  LOOK_DETAILS = 17,
+  LOOK_SOURCES = 18,
   LEAKS = 24,
   SCAN_FACTS = 25,
-  // look_records.h has those from 32 on.
 };
 
 // The file goes on with extents. Each has this head, and then records of one kind.
@@ -82,7 +84,16 @@ struct segment {
 };
 
 // The innermost frame of a stack is not an address, but one of these plus 1.
-enum entry_point { BY_MALLOC, BY_CALLOC, BY_REALLOC, BY_MEMALIGN, BY_NEW, BY_ARRAY_NEW, BY_MMAP };
+enum entry_point {
+  BY_MALLOC,
+  BY_CALLOC,
+  BY_REALLOC,
+  BY_MEMALIGN,
+  BY_NEW,
+  BY_ARRAY_NEW,
+  BY_MMAP,
+  BY_POOL
+};
 
 // NODES: a tree of all stacks. Nodes are numbered from 1, and an outermost frame has parent 0.
 // CONTEXTS: for each context from `first_context` on, a u32 with the node of its innermost frame.
