@@ -92,6 +92,7 @@ def _named_heap(reading: Reading, command: Sequence[str], seen: Observed) -> Hea
     except MemprofError:
         if reading.log.files or not reading.log.faults:
             raise
+        announce(reading.log.notices(0))
         heap = None
     if heap is None:
         return replace(merge_heaps(), origin=HeapOrigin(max(RAW_FORMATS)))
