@@ -38,6 +38,7 @@ WORDINGS = {
     "pinned_size": Wording("pinned bytes", human_bytes),
     "leaked_size": Wording("leaked bytes", human_bytes),
     "leaked_count": Wording("leaked blocks", count_text),
+    "peak_rss": Wording("bytes of peak RSS", human_bytes),  # only of the whole program
 }
 
 

@@ -39,7 +39,7 @@ void begin_look_times(void) {
 
 // The thousandths of the CPU time that looks have taken. Sampling is meant to cost less.
 static u64 load(void) {
-  return 1000 * times.spent * (options.sample_size ? 3 : 1) / (times.cpu_time + GRACE);
+  return 1000 * times.spent * (options.sample_size ? 8 : 1) / (times.cpu_time + GRACE);
 }
 
 static u64 gain_of(u64 thousandths) {
