@@ -52,15 +52,14 @@ STACK = Struct(
 )
 SAVED_REGISTERS = (3, 6, 12, 13, 14, 15)  # in DWARF's numbers: rbx, rbp and r12 to r15
 
-# What `run` writes to the scanner that looks from outside. The ranges that are no roots follow,
-# then those that are roots in any case, and then the blocks.
+# What `run` writes to the scanner that looks from outside. The process's mappings follow, as
+# `resident.REGION`, and then its blocks.
 REQUEST = Struct(
     "pid" / Int64ul,
     "has_sanitizer" / Int64ul,
     "main_thread_pointer" / Int64ul,
     "c_library_start" / Int64ul,
     "c_library_end" / Int64ul,
-    "excluded_count" / Int64ul,
-    "added_count" / Int64ul,
+    "region_count" / Int64ul,
     "block_count" / Int64ul,
 )

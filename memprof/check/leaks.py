@@ -86,8 +86,7 @@ def _matching_frames(profile: Attribution, patterns: Sequence[str]) -> Mask:
         for text in (frame.function, frame.file, frame.module, full_paths.get(frame.module, ""))
     )
     found = np.array([any(matches(pattern, text) for pattern in patterns) for text in texts])
-    frames: Mask = found[numbers].reshape(-1, 4).any(axis=1)
-    return frames
+    return np.asarray(found[numbers].reshape(-1, 4).any(axis=1))
 
 
 def check_scans(base: Attribution, new: Attribution) -> Iterator[Verdict]:

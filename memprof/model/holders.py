@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 MOMENTS = ("peak", "end")
 MAX_PATH_STEPS = 64
@@ -11,13 +10,14 @@ MAX_PATH_STEPS = 64
 Path = tuple[str, ...]  # from a root: a variable, and then fields such as "Shop.orders"
 
 
-class Holder(NamedTuple):
+@dataclass(frozen=True)
+class Holder:
     """One variable or field, with the blocks that it holds directly."""
 
     type: str = ""  # as declared; empty if unknown
     count: int = 0  # objects, or the elements of containers
     untouched_size: int | None = 0  # None: accesses were not counted
-    sizes: Mapping[int, int] = {}  # bytes by context id
+    sizes: Mapping[int, int] = field(default_factory=dict)  # bytes by context id
 
     def joined(self, other: "Holder") -> "Holder":
         """Returns the sum of two holders that have one path."""
@@ -71,7 +71,7 @@ class HolderTree:
         for path in deepest_first:
             if len(path) > 1 and path not in kept:
                 nodes[path[:-1]] = nodes[path[:-1]].joined(
-                    nodes.pop(path)._replace(type="", count=0)
+                    replace(nodes.pop(path), type="", count=0)
                 )
         return replace(self, nodes=nodes)
 
@@ -87,7 +87,7 @@ class HolderTree:
             if not sizes:
                 holder = Holder(holder.type)
             elif len(sizes) < len(holder.sizes):  # it is not known whose bytes were untouched
-                holder = holder._replace(sizes=sizes, untouched_size=None)
+                holder = replace(holder, sizes=sizes, untouched_size=None)
             nodes[path] = holder
         return replace(self, nodes=nodes)
 

@@ -21,9 +21,10 @@ from memprof.model.dump import Dump
 from memprof.record.census import Entry
 from memprof.record.descendants import Descendant
 from memprof.record.environment import Workplace
-from memprof.record.folder import harvest
-from memprof.record.live_blocks import read_live_blocks
+from memprof.record.live_blocks import live_block_batches
+from memprof.record.looks import recording_path
 from memprof.record.recorder.build import built_scanner
+from memprof.record.survey import regions_of
 from memprof.schemas import heap_graph
 from memprof.schemas import recording as schema
 from memprof.schemas.dtypes import dtype_of
@@ -53,16 +54,14 @@ def graphs_of(entries: Iterable[Entry]) -> Iterator[ProcessGraphs]:
 
 def scan_running(workplace: Workplace, running: Iterable[Descendant]) -> None:
     """Takes the graph of each of these processes that is being recorded."""
-    images = sorted(harvest(workplace.profiles).images, key=lambda image: image.time)
-    latest = {image.pid: image for image in images}
     for process in running:
-        if (image := latest.get(process.own_pid)) is None or image.ending.kind != "unknown":
+        if (path := recording_path(process.pid)) is None:
             continue
         with suppress(FileNotFoundError):
-            os.unlink(image.path + _OUTSIDE)
+            os.unlink(path + _OUTSIDE)
         try:
-            command = [built_scanner(workplace.root), image.path + _OUTSIDE]
-            request = _request(process.pid, _read(image.path))
+            command = [str(built_scanner(workplace.root)), path + _OUTSIDE]
+            request = _request(process.pid, _read(path))
             cause = "the scan failed" * bool(subprocess.run(command, input=request).returncode)
         except (MemprofError, OSError) as error:
             cause = str(error)
@@ -76,23 +75,23 @@ def _read(path: str) -> Recording:
 
 def _request(pid: int, recording: Recording) -> bytes:
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        live = read_live_blocks(memory.fileno(), recording)
-    addresses, order = np.unique(live.addresses, return_index=True)
+        batches = list(live_block_batches(memory.fileno(), int(recording.header["block_map"])))
+        regions = regions_of(memory.fileno(), recording)
+    columns = [np.concatenate(parts) for parts in zip(*batches, strict=True)] or [np.zeros(0)] * 4
+    order = np.unique(columns[0], return_index=True)[1]
     blocks = np.zeros(len(order), dtype_of(heap_graph.BLOCK))
-    blocks["address"], blocks["size"] = addresses, live.sizes[order]
-    blocks["context"], blocks["birth"] = live.contexts[order], live.births[order]
+    for name, column in zip(("address", "size", "context", "birth"), columns, strict=True):
+        blocks[name] = column[order]
     table = recording.table(Kind.SCAN_FACTS, schema.SCAN_FACTS)
     recording.require(len(table), "it was not made for holders")
     facts = table[0]
-    excluded = np.append(recording.table(Kind.OWN_MEMORY, schema.RANGE), facts["recorder"])
     head = {
         "pid": pid,
         "has_sanitizer": int(Flag.HAS_SANITIZER in recording.flags),
         "main_thread_pointer": int(facts["main_thread_pointer"]),
         "c_library_start": int(facts["c_library"]["start"]),
         "c_library_end": int(facts["c_library"]["end"]),
-        "excluded_count": len(excluded),
-        "added_count": 0,
+        "region_count": len(regions),
         "block_count": len(blocks),
     }
-    return b"".join([heap_graph.REQUEST.build(head), excluded.tobytes(), blocks.tobytes()])
+    return b"".join([heap_graph.REQUEST.build(head), regions.tobytes(), blocks.tobytes()])

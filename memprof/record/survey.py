@@ -81,6 +81,14 @@ def milliseconds_since_start(header: np.void) -> int:
     return max(time.monotonic_ns() - int(header["start_time"]), 0) // 10**6
 
 
+def regions_of(memory: int, recording: Recording) -> Array:
+    """Return the mappings that a process's program, allocator and recorder have made."""
+    sources = recording.table(LookKind.LOOK_SOURCES, schema.LOOK_SOURCES)
+    recording.require(len(sources), "the process has not started to record")
+    mappings = _mappings(memory, int(sources[0]["mappings"]))
+    return np.append(mappings, _own_regions(recording, sources[0]))
+
+
 def _mappings(memory: int, address: int) -> Array:
     table = schema.MAPPINGS.parse(read_memory(memory, address, schema.MAPPINGS.sizeof()))
     size = min(table.count, _MOST_REGIONS) * _REGION.itemsize

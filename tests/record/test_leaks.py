@@ -8,6 +8,9 @@ from functools import cache
 
 import pytest
 
+from memprof.record.recorder.build import COMPILE_FLAGS, SOURCES
+from memprof.schemas import heap_graph
+from memprof.schemas.dtypes import dtype_of
 from tests.record.recording import PROGRAMS, figures, record
 from tests.support.cli import memprof, refusal
 from tests.support.toolchain import call, tool
@@ -45,9 +48,29 @@ def test_each_kind_of_leak_is_found(probe, build, tmp_path, level):
     assert leaks(probe, tmp_path, build(level), "kinds") == KINDS
 
 
-@pytest.mark.parametrize("case", ["threads", "fork", "exit", "main-ends-first"])
+@pytest.mark.parametrize("case", ["places", "threads", "fork", "exit", "main-ends-first"])
 def test_what_is_held_is_no_leak(probe, build, tmp_path, case):
     assert leaks(probe, tmp_path, build("-O2"), case) == PLAIN
+
+
+@pytest.mark.parametrize("library", ["-ljemalloc", "-ltcmalloc_minimal", "-lmimalloc"])
+def test_other_allocators(probe, build, tmp_path, library):
+    """Their own data may still point to a block, and hide that it has leaked."""
+    found = leaks(probe, tmp_path, build("-O2", library), "threads")
+    assert found.keys() == PLAIN.keys() and found["lose_plain"][0] >= 804_000
+
+
+def test_the_layouts_of_a_graph_are_those_of_the_schema(tmp_path):
+    layouts = {"header": "HEADER", "part": "PART", "block": "BLOCK", "pointer": "POINTER"}
+    layouts |= {"root_pointer": "ROOT_POINTER", "stack": "STACK"}
+    lines = ['#include "scan/graph.h"']
+    for name, layout in layouts.items():
+        dtype, struct = dtype_of(getattr(heap_graph, layout)), f"struct graph_{name}"
+        lines.append(f'_Static_assert(sizeof({struct}) == {dtype.itemsize}, "");')
+        for field, (_, offset) in dtype.fields.items():
+            lines.append(f'_Static_assert(offsetof({struct}, {field}) == {offset}, "");')
+    (source := tmp_path / "layouts.c").write_text("\n".join(lines))
+    call(tool("gcc"), *COMPILE_FLAGS, f"-I{SOURCES}", "-fsyntax-only", source)
 
 
 def test_leak_sanitizer_agrees(build):

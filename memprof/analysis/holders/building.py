@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -206,7 +207,7 @@ class _Builder:
             holders[path] = holders.get(path, blank).joined(holder)
             for length in range(1, len(path)):
                 holders.setdefault(
-                    path[:length], blank._replace(type=nodes.types.get(path[:length], ""))
+                    path[:length], replace(blank, type=nodes.types.get(path[:length], ""))
                 )
         rows = self._rows[keys % (1 << 32)]
         return HolderTree(

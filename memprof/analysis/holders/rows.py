@@ -1,8 +1,7 @@
 """The tree of holders as rows: each node with the bytes below it and their main sites."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from memprof.analysis.sites.attribution import Attribution, NamedFrame
@@ -23,7 +22,8 @@ class Site(NamedTuple):
     size: int
 
 
-class HolderRow(NamedTuple):
+@dataclass(frozen=True)
+class HolderRow:
     path: Path
     type: str | None
     held_size: int  # with all that is below the node
@@ -35,7 +35,7 @@ class HolderRow(NamedTuple):
     def record(self) -> dict[str, Any]:
         """Returns the row of `holders --json`."""
         frames = [site.frame for site in self.sites]
-        return self._asdict() | {
+        return vars(self) | {
             "path": list(self.path),
             "sites": [frame.function for frame in frames],
             "site_sources": [f"{f.file}:{f.line}" if f.file else f.module for f in frames],
@@ -43,7 +43,7 @@ class HolderRow(NamedTuple):
         }
 
 
-COLUMNS = (*HolderRow._fields, "site_sources", "site_sizes")
+COLUMNS = (*(each.name for each in fields(HolderRow)), "site_sources", "site_sizes")
 
 
 class Holders(NamedTuple):
@@ -99,7 +99,7 @@ def holders(
     rows = [row(path) for path in tree.nodes if not depth or len(path) <= depth]
     held = {each.path: each.held_size for each in rows if each.held_size}
     rows = [each for each in rows if each.path in held]
-    rows.sort(key=lambda each: tree_order(each.path, held))
+    rows.sort(key=lambda each: _tree_order(each.path, held))
     return Holders(rows, tree.runs)
 
 
@@ -134,7 +134,7 @@ def tree_at(heap: Heap, at: str) -> HolderTree:
     return tree
 
 
-def tree_order(path: Path, weights: dict[Path, Any]) -> Sequence[tuple[Any, str]]:
+def _tree_order(path: Path, weights: dict[Path, int]) -> list[tuple[int, str]]:
     """Returns a key that sorts paths depth first, with the heavier of two siblings first."""
     return [(-weights[path[: n + 1]], step) for n, step in enumerate(path)]
 

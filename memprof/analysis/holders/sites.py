@@ -69,7 +69,7 @@ class ContextFacts:
         ):
             return None
         shape = self._binaries[module].type_named(answer.name, answer.layout.size)
-        return shape and BlockType(shape, answer.prefix, answer.shape == "array")
+        return BlockType(shape, answer.prefix, answer.shape == "array") if shape else None
 
     def untyped_modules(self, rows: Index, sizes: Index) -> tuple[str, ...]:
         """Returns the modules without types whose sites made a notable part of these bytes."""

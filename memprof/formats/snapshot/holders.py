@@ -14,7 +14,14 @@ def encode_holders(trees: Mapping[str, HolderTree]) -> dict[str, Any]:
             "runs": tree.runs,
             "untyped_modules": tree.untyped_modules,
             "nodes": [
-                [len(path), path[-1], *node[:3], sorted(node.sizes.items())]
+                [
+                    len(path),
+                    path[-1],
+                    node.type,
+                    node.count,
+                    node.untouched_size,
+                    sorted(node.sizes.items()),
+                ]
                 for path, node in sorted(tree.nodes.items())
             ],
         }

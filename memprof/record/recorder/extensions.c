@@ -62,6 +62,7 @@ HOT u64 allocate(struct signature signature, void *function, u64 *arguments, str
   void *block = (void *)result;
   if (kind == MAKE_INTO) block = (int)result ? NULL : *(void **)arguments[signature.block];
   if (kind == COPY_TEXT && block) size = text_length(block) + 1;
+  if (UNLIKELY(is_in_range(allocator_code, caller.pc))) spare_from_scan(block);
   if (wants_block(mode, size)) {
     set_busy(true);
     (kind == COPY_TEXT ? after_allocation : after_plain_allocation)(caller, block, size);

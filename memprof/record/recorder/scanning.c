@@ -3,6 +3,7 @@
 #include "accesses.h"
 #include "blocks.h"
 #include "file_names.h"
+#include "mappings.h"
 #include "recording.h"
 #include "scan/graph.h"
 #include "scan/leaks.h"
@@ -25,7 +26,7 @@ enum { HELPER_STACK_BYTES = 1 << 17, MOST_NAPS = 10000, NAP_MICROSECONDS = 100 }
 bool uses_spare_bytes;
 PER_THREAD u64 program_stack;
 
-static struct {
+static struct job {
   bool is_at_end, found_leaks;
   struct scanned_thread caller;
   struct range exit_frames; // of libc
@@ -35,6 +36,8 @@ static struct {
 static struct rewritable written_leaks;
 static u64 next_graph_size;
 static u64 newest_block;
+static u64 spared_blocks[8];
+static u32 spared_count;
 static struct range exit_code;
 static struct scan_facts facts;
 
@@ -49,6 +52,13 @@ void begin_scanning(void) {
     facts = (struct scan_facts){module_around((void *)start), module_around(&job), os.main_thread};
   }
   if (options.holders) append_record(&(struct table){0}, SCAN_FACTS, &facts, sizeof facts);
+}
+
+void spare_from_scan(const void *block) {
+  u32 at = LOAD(spared_count);
+  if (at == COUNT_OF(spared_blocks)) return;
+  spared_blocks[at] = (u64)block;
+  STORE(spared_count, at + 1);
 }
 
 static void visit_heap_blocks(block_visitor *visit, void *data) {
@@ -66,8 +76,8 @@ static void describe_target(void) {
 
 static void exclude_recorder(void) {
   size_t count = 0;
-  const struct range *mappings = own_mappings(&count);
-  for (size_t at = 0; at < count; at++) exclude_from_roots(mappings[at]);
+  const struct range *own = own_mappings(&count);
+  for (size_t at = 0; at < count; at++) exclude_from_roots(own[at]);
   exclude_from_roots(facts.recorder);
   exclude_from_roots(job.exit_frames);
 }
@@ -84,7 +94,10 @@ static void run_helper(void) {
   open_target();
   *(struct scanned_thread *)extend_list(&scanned_threads, sizeof job.caller) = job.caller;
   job.is_at_end ? stop_threads() : observe_threads();
+  if (job.is_at_end)
+    copy_bytes(extend_list(&root_words, sizeof spared_blocks), spared_blocks, sizeof spared_blocks);
   exclude_recorder();
+  for_each_mapping(note_mapping, NULL);
   find_roots();
   if (job.is_at_end) {
     find_leaks(uses_spare_bytes ? next.malloc_usable_size : NULL);
@@ -171,7 +184,7 @@ COLD static u64 scan(bool is_at_end, u64 freed) {
     describe_target();
     u64 marked = is_at_end ? program_stack : 0;
     u64 live_from = is_on_signal_stack() ? 0 : larger(marked, here.sp);
-    job = (typeof(job)){
+    job = (struct job){
         .is_at_end = is_at_end,
         .caller = {(u64)SYSTEM(gettid), here.pc, here.sp, live_from, (u64)&registers, false, 0},
         .exit_frames = marked ? find_exit_frames(marked) : (struct range){0, 0},
@@ -212,7 +225,7 @@ void consider_graph(const void *freed, const void *made) {
       __atomic_compare_exchange_n(&next_graph_size, &due, UINT64_MAX, false, __ATOMIC_ACQ_REL,
                                   __ATOMIC_RELAXED)) {
     u64 time = may_have_helper() ? scan(false, (u64)freed) : 0;
-    u64 divisor = time < 20 ? 32 : time < 100 ? 16 : time < 1000 ? 8 : 4;
+    u64 divisor = 32 >> ((time >= 20) + (time >= 100) + (time >= 1000));
     STORE(next_graph_size, peak + 1 + larger(peak / divisor, smaller(peak / 16, 1 << 14)));
   }
   if (made) STORE(newest_block, (u64)made);

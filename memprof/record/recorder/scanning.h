@@ -16,6 +16,8 @@ INTERNAL PER_THREAD u64 program_stack;
 
 void begin_scanning(void); // once the process has its file
 void scan_at_end(void);    // while blocks are still being recorded
+// For a block that the allocator makes for itself. tcmalloc leaks one as it starts.
+void spare_from_scan(const void *block);
 void consider_graph(const void *freed, const void *made);
 
 // Call it just before the recorder counts a block's birth or end.

@@ -8,7 +8,7 @@
 struct request {
   u64 pid, has_sanitizer, main_thread_pointer;
   struct range c_library;
-  u64 excluded_count, added_count, block_count;
+  u64 region_count, block_count;
 };
 
 static struct list blocks;
@@ -21,8 +21,11 @@ static void read_input(void *buffer, u64 size) {
   }
 }
 
-static void read_ranges(u64 count, void (*take)(struct range)) {
-  for (struct range range = {0, 0}; count--; take(range)) read_input(&range, sizeof range);
+static void read_regions(u64 count) {
+  for (struct region region = {0}; count--; note_mapping(&region, NULL)) {
+    read_input(&region, sizeof region);
+    if (region.mapper == BY_RECORDER) exclude_from_roots((struct range){region.start, region.end});
+  }
 }
 
 static void visit_blocks(block_visitor *visit, void *data) {
@@ -44,8 +47,7 @@ int main(int count, char **words) {
                            .has_sanitizer = request.has_sanitizer,
                            .c_library = request.c_library,
                            .for_each_block = visit_blocks};
-  read_ranges(request.excluded_count, exclude_from_roots);
-  read_ranges(request.added_count, add_root);
+  read_regions(request.region_count);
   u64 size = request.block_count * sizeof(struct graph_block);
   read_input(extend_list(&blocks, size), size);
   open_target();

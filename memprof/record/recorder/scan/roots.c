@@ -13,15 +13,31 @@ enum {
 
 struct list thread_stacks;
 
-static struct list excluded, added; // ranges
+static struct list excluded, added, programs_own; // ranges
 
 void exclude_from_roots(struct range range) {
   if (range.start < range.end) PUSH(excluded, struct range, range.start, range.end);
 }
 
-void add_root(struct range range) {
+static void add_root(struct range range) {
   u64 start = round_up(range.start, sizeof(u64));
   if (start < range.end) PUSH(added, struct range, start, range.end);
+}
+
+// A sanitizer also maps memory on the program's behalf.
+void note_mapping(const struct region *region, void *unused) {
+  (void)unused;
+  if (region->mapper == BY_PROGRAM) PUSH(programs_own, struct range, region->start, region->end);
+  if (region->mapper == BY_ALLOCATOR && !target.has_sanitizer)
+    exclude_from_roots((struct range){region->start, region->end});
+}
+
+// The program's break is the allocator's, but for what the program has taken with sbrk.
+static void add_programs_break(struct range whole) {
+  for (u64 at = 0; at < LENGTH(programs_own, struct range); at++) {
+    struct range own = ITEMS(programs_own, struct range)[at];
+    add_root((struct range){larger(own.start, whole.start), smaller(own.end, whole.end)});
+  }
 }
 
 static bool read_if_used(u64 address, void *buffer, u64 size) {
@@ -90,6 +106,7 @@ static bool is_shadow_memory(const struct area *area) {
 }
 
 static void sort_out(const struct area *area) {
+  if (area->kind == PROGRAM_BREAK) add_programs_break(area->range);
   if (area->kind == PROGRAM_BREAK || (area->kind == ANONYMOUS && is_shadow_memory(area))) {
     exclude_from_roots(area->range);
   } else if (area->kind == MAIN_STACK) {
@@ -136,8 +153,8 @@ void find_roots(void) {
   FOR_EACH_AREA(area) sort_out(area);
   exclude_pages_of_blocks();
   sort_ranges(ITEMS(excluded, struct range), LENGTH(excluded, struct range));
-  u64 registers = (u64)stopped_registers.items;
-  add_root((struct range){registers, registers + stopped_registers.size});
+  u64 words = (u64)root_words.items;
+  add_root((struct range){words, words + root_words.size});
 }
 
 void for_each_root(void (*visit)(struct span root)) {

@@ -1,10 +1,11 @@
 // The roots: all memory that the process has written, but for the allocator's, the recorder's and
 // the dead parts of stacks. Whatever is not recognized is a root, so that no leak is false.
 #pragma once
+#include "../regions.h"
 #include "index.h"
 
 void exclude_from_roots(struct range range);
-void add_root(struct range range); // even if it is excluded
+void note_mapping(const struct region *region, void *unused); // of the program or its allocator
 
 // Call it once the threads are listed. It also reads the areas and builds the index.
 void find_roots(void);

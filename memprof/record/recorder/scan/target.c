@@ -90,8 +90,8 @@ u64 take_number(const char **text, u32 base) {
   if (after_prefix(at, "0x")) at += 2;
   u64 number = 0;
   for (;; at++) {
-    u32 digit = *at >= 'a' ? (u32)(*at - 'a' + 10) : *at <= '9' ? (u32)(*at - '0') : base;
-    if (digit >= base) break;
+    u32 digit = (u32)(*at >= 'a' ? *at - 'a' + 10 : *at - '0');
+    if (digit >= base || (*at > '9' && *at < 'a')) break;
     number = number * base + digit;
   }
   *text = at;

@@ -9,7 +9,7 @@
 
 enum { NAP_MICROSECONDS = 100, MOST_NAPS = 20000, VECTOR_REGISTER_BYTES = PAGE };
 
-struct list scanned_threads, stopped_registers;
+struct list scanned_threads, root_words;
 
 static bool found_new;
 static u32 naps;
@@ -73,7 +73,7 @@ static bool wait_until_stopped(struct scanned_thread *seized) {
 }
 
 static void read_registers(struct scanned_thread *stopped) {
-  struct user_regs_struct *registers = extend_list(&stopped_registers, sizeof *registers);
+  struct user_regs_struct *registers = extend_list(&root_words, sizeof *registers);
   if (SYSTEM(ptrace, PTRACE_GETREGS, stopped->id, 0, registers)) {
     target.is_incomplete = true;
     return;
@@ -85,8 +85,7 @@ static void read_registers(struct scanned_thread *stopped) {
   // A stop makes a few calls, such as epoll_wait, fail with EINTR. The program must not see that.
   if (restart_interrupted_call(registers))
     SYSTEM(ptrace, PTRACE_SETREGS, stopped->id, 0, registers);
-  u64 vectors[] = {(u64)extend_list(&stopped_registers, VECTOR_REGISTER_BYTES),
-                   VECTOR_REGISTER_BYTES};
+  u64 vectors[] = {(u64)extend_list(&root_words, VECTOR_REGISTER_BYTES), VECTOR_REGISTER_BYTES};
   SYSTEM(ptrace, PTRACE_GETREGSET, stopped->id, VECTOR_REGISTER_SET, vectors);
 }
 

@@ -12,7 +12,8 @@ struct scanned_thread {
 };
 
 INTERNAL struct list scanned_threads;
-INTERNAL struct list stopped_registers; // words
+INTERNAL struct list
+    root_words; // the registers of stopped threads, and any other words to start from
 
 // These add the threads that are not in the list yet. One of them is called.
 void observe_threads(void); // they go on, and only those in a system call tell their stack pointer
