@@ -11,6 +11,7 @@ from memprof.loading.reading import Reading
 from tests.live.conftest import RELEASES
 from tests.record.instrumented import access_counts, alone, assert_counts_as_named, instrumented
 from tests.record.recording import BASICS, PROGRAMS, figures, record
+from tests.support.cli import memprof
 from tests.support.profiles import load
 from tests.support.toolchain import call, missing, tool
 
@@ -121,6 +122,16 @@ def test_a_plug_in_of_a_program_that_is_not_instrumented(
     folder = tmp_path / "heaps"
     record(probe, folder, host, library) if is_preloaded else alone(folder, host, library)
     assert access_counts(folder, host, library)["in_library"] == 5
+
+
+@pytest.mark.filterwarnings("ignore:.*too large for a histogram")
+def test_huge_blocks_lose_only_their_histograms(probe, ours, tmp_path, monkeypatch):
+    monkeypatch.setattr("memprof.formats.recording.accesses.MOST_CELLS", 100_000)
+    known = ours("known.c", ("--fields",))
+    result = memprof("top", record(probe, tmp_path, known), "-b", known, "--json")
+    counts = {row["name"]: row["total_access_count"] for row in result.json()["rows"]}
+    assert "1.9 MiB or more are too large" in result.stderr and counts["large_freed"] == 3
+    assert sorted(mibs_of(tmp_path).histograms.lengths) == [0, 88, 625, 37_500]
 
 
 def test_the_runtimes_own_lookups_are_not_recorded(probe, ours, tmp_path):

@@ -7,7 +7,9 @@ from construct import Struct
 
 from memprof.base.arrays import Array, Index, Mask
 from memprof.base.arrays.ragged import Ragged, copy_spans
-from memprof.formats.recording.reader import Recording
+from memprof.base.notices import warn
+from memprof.base.units import human_bytes
+from memprof.formats.recording.reader import LARGEST, Recording
 from memprof.formats.recording.tallies import ContextRows
 from memprof.model.byte_uses import MOST_BYTES
 from memprof.model.histograms import count_type
@@ -16,7 +18,7 @@ from memprof.schemas import recording as schema
 from memprof.schemas.mib import HISTOGRAM_CELL_BYTES as CELL
 from memprof.schemas.recording import Flag, Kind
 
-MOST_CELLS = 1 << 33  # of all histograms together: 64 GiB of blocks
+MOST_CELLS = 1 << 30  # of all histograms together, which a snapshot must hold: 8 GiB of blocks
 
 # The MIB's name for each figure of `struct access_sums`.
 _FIGURES = {
@@ -62,9 +64,10 @@ def read_accesses(recording: Recording, rows: ContextRows, blocks: dict[str, Arr
         return Accesses(columns, dict.fromkeys(columns, blocks["live_count"] > 0), no_histograms)
     if not flags & (Flag.COUNTS_CELLS | Flag.HAS_CAPPED_COUNTS):
         return Accesses(columns, {}, no_histograms)
+    recording.require(np.all(blocks["max_size"] <= blocks["total_size"]), "a size is impossible")
     histograms = _histograms(recording, rows, blocks["max_size"])
     if Flag.COUNTS_CELLS not in flags:
-        return Accesses(columns, {}, histograms)
+        return Accesses(columns, dict.fromkeys(columns, histograms.lengths == 0), histograms)
     columns[SPARE_SIZE.column] = rows.fold(np.add, of_sum, sums["spare_size"])
     is_sampled = bool(recording.header["sample_size"])  # then nothing is known of every object
     return Accesses(columns, {}, histograms, None if is_sampled else _byte_uses(recording, rows))
@@ -72,12 +75,20 @@ def read_accesses(recording: Recording, rows: ContextRows, blocks: dict[str, Arr
 
 def _histograms(recording: Recording, rows: ContextRows, max_sizes: Array) -> Ragged:
     lengths = -(-max_sizes.astype(np.int64) // CELL)
-    recording.require(lengths.sum(dtype=float) <= MOST_CELLS, "its histograms are too long")
     runs = _runs(
         recording, rows, Kind.HISTOGRAM_RUNS, Kind.HISTOGRAM_COUNTS, schema.HISTOGRAM_COUNT
     )
     fits = np.all(runs.firsts + runs.items.lengths <= lengths[runs.rows])
     recording.require(fits, "a histogram is longer than its blocks")
+    order = np.argsort(lengths)
+    if len(longest := order[np.cumsum(lengths[order], dtype=float) > MOST_CELLS]):
+        warn(
+            f"{recording.name}: blocks of {human_bytes(int(max_sizes[longest].min()))} or more are "
+            "too large for a histogram, so the use of their fields is unknown"
+        )
+        lengths[longest] = 0
+        kept = lengths[runs.rows] > 0
+        runs = _Runs(runs.rows[kept], runs.firsts[kept], runs.items.take(kept))
     return _spread(runs, lengths, count_type(int(runs.items.values.max(initial=0))))
 
 
@@ -92,7 +103,7 @@ def _byte_uses(recording: Recording, rows: ContextRows) -> Ragged:
 
 def _runs(recording: Recording, rows: ContextRows, kind: Kind, of: Kind, item: Struct) -> _Runs:
     runs, values = recording.table(kind, schema.RUN), recording.table(of, item)["value"]
-    is_small = np.all(runs["length"] <= len(values)) and np.all(runs["first"] <= MOST_CELLS)
+    is_small = np.all(runs["length"] <= len(values)) and np.all(runs["first"] < LARGEST)
     recording.require(is_small and runs["length"].sum() == len(values), "a histogram is cut off")
     items = Ragged.from_lengths(values, runs["length"].astype(np.int64))
     of_run = rows.rows_of(runs["context"])

@@ -13,7 +13,6 @@ from pathlib import Path
 from memprof.base.files.atomic import replacing
 from memprof.errors import MemprofError
 from memprof.record.compiling import run_compiler
-from memprof.symbols.cache import cache_home
 
 SOURCES = Path(__file__).parent
 LIBRARY_NAME = "libmemprof.so"
@@ -55,7 +54,7 @@ def built_survey(spare_folder: str) -> Path:
 
 
 def _built(name: str, arguments: Sequence[str], spare_folder: str) -> Path:
-    cached = cache_home().absolute() / "memprof" / "recorder" / source_digest() / name
+    cached = _cache_folder() / name
     if os.path.isfile(cached) and not _loading_fault(cached):
         return cached
     with tempfile.TemporaryDirectory(dir=spare_folder) as workshop:
@@ -72,7 +71,7 @@ def _built(name: str, arguments: Sequence[str], spare_folder: str) -> Path:
 
 def built_scanner(spare_folder: str) -> Path:
     """Return the path of the program that takes a process's graph from outside."""
-    cached = cache_home().absolute() / "memprof" / "recorder" / source_digest() / _SCANNER_NAME
+    cached = _cache_folder() / _SCANNER_NAME
     spare = Path(spare_folder, _SCANNER_NAME).absolute()
     if found := next((path for path in (spare, cached) if os.access(path, os.X_OK)), None):
         return found
@@ -90,6 +89,12 @@ def _scan_sources() -> list[str]:
     return sorted(
         {f"scan/{source.name}" for source in SOURCES.glob("scan/*.c")} - {_SCANNER_SOURCE}
     )
+
+
+def _cache_folder() -> Path:
+    from memprof.symbols.cache import cache_home  # it loads numpy, which `flags` must not
+
+    return cache_home().absolute() / "memprof" / "recorder" / source_digest()
 
 
 def source_digest() -> str:

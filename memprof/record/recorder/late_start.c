@@ -1,6 +1,7 @@
 #include "late_start.h"
 
 #include "divert.h"
+#include "text.h"
 
 enum { MOST_EXPORTS = 256 };
 
@@ -17,7 +18,10 @@ static struct range exported_symbols(const loaded_module *module) {
 
 void take_over_exports(void) {
   static struct diversion list[MOST_EXPORTS];
-  const loaded_module *own = own_module();
+  static char name[] = "libmemprof-embedded.so";
+  loaded_module *own = own_module();
+  // Its path names a descriptor, which may be a pipe of the program's when a debugger opens it.
+  if (after_prefix(own->l_name, "/proc/")) own->l_name = name;
   const Elf64_Sym *symbols = dynamic_table(own, DT_SYMTAB);
   const char *names = dynamic_table(own, DT_STRTAB);
   struct range numbers = exported_symbols(own);

@@ -3,6 +3,7 @@
 // It defines only what clang's instrumentation calls, and no allocator. It hands the counting to
 // the recorder: the one that is preloaded, or else the copy that RECORDER_PATH embeds here.
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
@@ -81,6 +82,12 @@ static bool load_embedded_recorder(void) {
   long file = SYSTEM(memfd_create, "libmemprof-recorder.so", close_on_exec);
   long size = (long)memprof_recorder_end - (long)memprof_recorder;
   if (file < 0) return false;
+  // A debugger reads the path again later, and must not find another file of the program's there.
+  long seldom_used = SYSTEM(fcntl, file, F_DUPFD_CLOEXEC, 250);
+  if (seldom_used >= 0) {
+    SYSTEM(close, file);
+    file = seldom_used;
+  }
   struct rlimit longest = {RLIM_INFINITY, RLIM_INFINITY}; // a longer write would get a SIGXFSZ
   SYSTEM(prlimit64, 0, RLIMIT_FSIZE, NULL, &longest);
   // The loader knows a library by its path, so this one is spelt as no program would spell it.
