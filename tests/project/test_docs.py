@@ -60,6 +60,15 @@ def test_commands(checkout, page):
     assert_session(DOCS / f"{page}.md")
 
 
+def test_the_first_command_prints_little_and_warns_of_nothing(checkout):
+    words = re.search(r"bin/memprof (show .*)", (ROOT / "README.md").read_text())[1].split()
+    shown = subprocess.check_output(
+        [sys.executable, "-m", "memprof", *words], stderr=subprocess.STDOUT, env={"PATH": ""}
+    )
+    assert shown == (INPUTS / "hello/hello.llvm22.yaml").read_bytes()
+    assert len(shown.splitlines()) <= 120
+
+
 def test_the_tutorial(checkout):
     (checkout / "score.cpp").write_text(*blocks(DOCS / "tutorial.md", "cpp"))
     assert_session(DOCS / "tutorial.md", **{"clang++": tool("clang++", 22)})
