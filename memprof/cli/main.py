@@ -6,6 +6,7 @@ import os
 import sys
 
 from memprof.base.version import VERSION
+from memprof.cli.commands import COMMANDS, EXAMPLES, GROUPS, overview
 from memprof.cli.streams import SafeStreams
 from memprof.errors import file_error, without_secrets
 
@@ -16,26 +17,6 @@ if TYPE_CHECKING:
 
     from memprof.cli.session import NoticePrinter
 
-COMMANDS = {
-    "show": "print what `llvm-profdata show --memory` prints",
-    "info": "describe the contents of profile files",
-    "merge": "make one profile from many runs, or convert one",
-    "top": "list where the memory goes",
-    "rss": "split the resident memory into heap, fragmentation, mappings and more",
-    "holders": "list the variables and fields that hold the memory",
-    "fields": "list the types that hold the memory, and how their fields are used",
-    "diff": "list what changed between two builds",
-    "check": "gate CI on compatibility, health and budgets",
-    "report": "write one self-contained HTML page",
-    "export": "write pprof, folded stacks or CSV",
-    "run": "run a program and summarize its heap",
-    "watch": "show the top sites of a running `memprof run`, refreshed each second",
-    "probe": "write the library that `run` preloads, for recording by hand",
-    "flags": "print the compiler flags that instrument a program",
-    "versions": "print which LLVM release writes and reads what",
-    "xray": "account for the latencies in an XRay log",
-    "pt": "summarize an Intel PT trace saved by LLDB",
-}
 # A partial output of these commands is useless, so a closed pipe is an error only for them.
 _WRITING_WHOLE_FILES = ("merge", "report", "probe")
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more would leave large arrays in cycles for too long
@@ -44,7 +25,9 @@ _HELP_WORDS = ("-h", "-help", "--help", "help")
 
 
 class Parser(argparse.ArgumentParser):
-    """Reports bad usage in one line."""
+    """Reports bad usage in one line, and ends its help with examples."""
+
+    examples: tuple[str, ...] = ()
 
     def parse_words(self, words: list[str]) -> argparse.Namespace:
         """Parse the arguments, allowing files between options where argparse can."""
@@ -56,6 +39,10 @@ class Parser(argparse.ArgumentParser):
         line = without_secrets(message).translate(_ONE_LINE)
         self.exit(2, f"{self.prog}: error: {line}; see `{self.prog} --help`\n")
 
+    def format_help(self) -> str:
+        examples = "".join(f"  {line}\n" for line in self.examples)
+        return f"{super().format_help()}\nexamples:\n{examples}"
+
     def print_help(self, file: "Any" = None) -> None:
         if status := _print(self.format_help()):
             self.exit(status)
@@ -63,17 +50,23 @@ class Parser(argparse.ArgumentParser):
 
 def build_parser(command: str) -> Parser:
     """The parser of one command; its namespace carries the function to call as `run`."""
-    from importlib import import_module
-
-    module = import_module(f"memprof.cli.{command}")
-    parser = Parser(prog=f"memprof {command}", description=module.__doc__, allow_abbrev=False)
-    module.configure(parser)
-    _add_shared_options(parser)
-    parser.set_defaults(run=module.run, verbose=False)
+    parser = Parser(prog=f"memprof {command}", allow_abbrev=False)
+    _configure(parser, command)
     return parser
 
 
-def _add_shared_options(parser: argparse.ArgumentParser) -> None:
+def _configure(parser: Parser, command: str) -> None:
+    from importlib import import_module
+
+    module = import_module(f"memprof.cli.{command}")
+    parser.description = module.__doc__
+    module.configure(parser)
+    _add_shared_parts(parser, EXAMPLES[command])
+    parser.set_defaults(run=module.run, verbose=False)
+
+
+def _add_shared_parts(parser: Parser, examples: tuple[str, ...]) -> None:
+    parser.examples = examples
     parser.add_argument(
         "--verbose",
         action="store_true",
@@ -84,7 +77,19 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
     for action in parser._actions:
         if isinstance(action, argparse._SubParsersAction):
             for inner in action.choices.values():
-                _add_shared_options(inner)
+                _add_shared_parts(inner, examples)
+
+
+def _complete() -> None:
+    """Answer the shell's request for completions, and exit."""
+    from argcomplete.finders import CompletionFinder
+
+    parser = Parser(prog="memprof")
+    commands = parser.add_subparsers()
+    for group in GROUPS.values():
+        for command, summary in group.items():
+            _configure(commands.add_parser(command, help=summary), command)
+    CompletionFinder()(parser, always_complete_options=False)
 
 
 def main(argv: "Sequence[str] | None" = None) -> int:
@@ -92,6 +97,8 @@ def main(argv: "Sequence[str] | None" = None) -> int:
 
     Without `argv`, it assumes that it is the whole process, and tunes the garbage collector.
     """
+    if "_ARGCOMPLETE" in os.environ:
+        _complete()
     words = list(sys.argv[1:] if argv is None else argv)
     with SafeStreams():
         if not words or not (words[0] in (*COMMANDS, "--verbose") or words[0].startswith("@")):
@@ -142,16 +149,9 @@ def _without_command(word: str | None) -> int:
         cause, choices = f"no command {without_secrets(word)!r}", ", ".join(COMMANDS)
         print(f"memprof: error: {cause}; choose from {choices}", file=sys.stderr)
         return 2
-    lines = (
-        "usage: memprof COMMAND [ARGUMENTS] [@FILE]\n",
-        "Read, merge and query LLVM MemProf heap profiles.\n",
-        "commands:",
-        *(f"  {name:<10}{summary}" for name, summary in COMMANDS.items()),
-        "\n`memprof COMMAND --help` describes a command; `memprof --version` names the release.\n",
-    )
     if word:
-        return _print("\n".join(lines))
-    sys.stderr.write("\n".join(lines))
+        return _print(overview())
+    sys.stderr.write(overview())
     return 2
 
 

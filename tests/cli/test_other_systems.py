@@ -11,7 +11,7 @@ from memprof.cli.main import COMMANDS
 from tests.cli.shell import environment
 from tests.support.cli import ADD_ALL, memprof
 from tests.support.profiles import BASIC, RUNS, SHOP, TOUR
-from tests.support.toolchain import INPUTS
+from tests.support.toolchain import INPUTS, call, tool
 from tests.traces.lldb import need_libipt
 
 WITHOUT_UNIX = Path(__file__).with_name("without_unix.py")
@@ -31,7 +31,8 @@ READING = [
     *(("export", *SHOP_RUNS, "--format", to, "-o", "out") for to in ("pprof", "folded", "csv")),
     *(("merge", *SHOP_RUNS, "-o", f"out.{to}") for to in ("raw", "parquet", "yaml", "profdata")),
     ("xray", "account", INPUTS / "xray/calls-fdr.xray", "-m", INPUTS / "xray/workload"),
-    ("flags",),
+    ("flags", "--compile"),
+    ("completion", "bash"),
     ("versions",),
 ]
 
@@ -52,7 +53,8 @@ def test_the_imitation_reaches_children(tmp_path):
 
 
 def test_no_command_is_left_out():
-    assert {words[0] for words in READING} | {"run", "probe", "pt"} >= set(COMMANDS)
+    recording, tested_below = {"run", "watch", "probe"}, {"pt", "rss", "holders"}
+    assert {words[0] for words in READING} | recording | tested_below >= set(COMMANDS)
 
 
 @pytest.mark.parametrize("words", READING, ids=lambda words: f"{words[0]}-{Path(words[-1]).name}")
@@ -65,6 +67,16 @@ def test_a_command_gives_the_same(tmp_path, monkeypatch, words):
     monkeypatch.chdir(tmp_path)
     imitated = result(without_unix(tmp_path, "-m", "memprof", *words))
     assert imitated and imitated == result(memprof(*words).stdout)
+
+
+def test_rss_and_holders(tmp_path):
+    tool("cc")
+    snapshot = tmp_path / "sort.parquet"
+    record = ("run", "--holders", "-o", snapshot, "--", "sort", __file__)
+    call(sys.executable, "-m", "memprof", *record)
+    for command in ("rss", "holders"):
+        imitated = without_unix(tmp_path, "-m", "memprof", command, snapshot)
+        assert imitated and imitated == memprof(command, snapshot).stdout
 
 
 def test_intel_pt(tmp_path):

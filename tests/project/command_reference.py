@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections import Counter
 
 from memprof.cli.main import COMMANDS, build_parser
 from tests.support.toolchain import ROOT
@@ -9,16 +10,17 @@ from tests.support.toolchain import ROOT
 PAGE = ROOT / "docs/commands.md"
 INTRODUCTION = """# Commands
 
-This page is made from the parsers, by `python -m tests.project.command_reference`.
-
-Every command takes `--help`, `--verbose` (also warn of what cannot change the answer) and `@FILE`,
-which stands for the arguments in that file. [Scripts](scripts.md) has the exit codes.
+`memprof COMMAND --help` prints the same, with examples. Every command also takes `--verbose`, which
+shows minor warnings, and [`@FILE`](scripts.md#options-from-a-file).
 """
 
 
 def reference():
     parsers = [leaf for command in COMMANDS for leaf in leaves(build_parser(command))]
-    return "\n".join([INTRODUCTION, *map(section, parsers)])
+    uses = Counter(row(action) for parser in parsers for action in listed(parser))
+    shared = [line for line, count in uses.items() if count > 1]
+    sections = [section(parser, shared) for parser in parsers]
+    return "\n".join([INTRODUCTION, *sections, f"## Shared arguments\n{bullets(shared)}"])
 
 
 def leaves(parser):
@@ -26,14 +28,31 @@ def leaves(parser):
     return list(nested[0].choices.values()) if nested else [parser]
 
 
-def section(parser):
-    rows = [
-        f"| {spelling(action)} | {meaning(action)} |\n"
+def listed(parser):
+    return [
+        action
         for action in parser._actions
         if action.help != argparse.SUPPRESS and action.dest not in ("help", "verbose")
     ]
-    text = " ".join(parser.description.split())
-    return f"## {parser.prog}\n\n{text}\n\n| argument | meaning |\n|---|---|\n{''.join(rows)}"
+
+
+def section(parser, shared):
+    own = [row(action) for action in listed(parser) if row(action) not in shared]
+    names = [name(action) for action in listed(parser) if row(action) in shared]
+    also = f"\n[Shared](#shared-arguments): {', '.join(names)}.\n" if names else ""
+    return f"## {parser.prog}\n\n{' '.join(parser.description.split())}\n{bullets(own)}{also}"
+
+
+def bullets(rows):
+    return "\n" + "".join(rows) if rows else ""
+
+
+def row(action):
+    return f"- {spelling(action)}: {meaning(action)}\n"
+
+
+def name(action):
+    return f"`{(action.option_strings or [action.metavar])[0]}`"
 
 
 def spelling(action):
@@ -44,11 +63,11 @@ def spelling(action):
     flags = [flag for flag in action.option_strings if f"-{flag}" not in action.option_strings]
     if not flags:
         return f"`{value}{' ...' if action.nargs in ('*', '+') else ''}`"
-    return f"`{', '.join(flags)}{'' if action.nargs == 0 else ' ' + value}`".replace("|", r"\|")
+    return f"`{', '.join(flags)}{'' if action.nargs == 0 else ' ' + value}`"
 
 
 def meaning(action):
-    text = re.sub(r"[|*]", r"\\\g<0>", (action.help or "").replace("%%", "%"))
+    text = re.sub(r"[*]", r"\\\g<0>", (action.help or "").replace("%%", "%"))
     return f"required; {text}" if action.required and action.option_strings else text
 
 
