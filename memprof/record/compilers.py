@@ -1,14 +1,10 @@
-"""Find the machine's C compiler, and clang's shared MemProf runtime."""
+"""Find the machine's C compiler."""
 
 import os
 import shutil
-import subprocess
-from contextlib import suppress
 from glob import escape, glob
 
 from memprof.errors import MemprofError
-
-_RUNTIME_FILES = ("lib/linux/libclang_rt.memprof-x86_64.so", "lib/x86_64-*/libclang_rt.memprof.so")
 
 
 def c_compiler() -> list[str]:
@@ -23,22 +19,6 @@ def c_compiler() -> list[str]:
         return [found]
     raise MemprofError(
         "there is no C compiler to build the probe with", remedy="install GCC or clang, or set CC"
-    )
-
-
-def shared_runtime() -> str:
-    """That of CC if it is a clang, and else of the newest clang that has one."""
-    candidates = [word for word in os.environ.get("CC", "").split() if "clang" in word]
-    for clang in (*candidates, *_clangs()):
-        with suppress(OSError, subprocess.SubprocessError):
-            asked = subprocess.run([clang, "-print-resource-dir"], capture_output=True, timeout=20)
-            folder = os.fsdecode(asked.stdout).strip()
-            found = [path for name in _RUNTIME_FILES for path in glob(f"{escape(folder)}/{name}")]
-            if folder and found:
-                return found[0]
-    raise MemprofError(
-        "--preload needs clang's shared MemProf runtime, and none was found",
-        remedy="install clang with compiler-rt (on Debian, libclang-rt-dev), or set CC to one",
     )
 
 

@@ -31,4 +31,4 @@ done
 cd "$(dirname "$0")/../.."
 LLVM_RELEASES=$(IFS=, && echo "${releases[*]}")
 export PATH=$commands:$PATH LLVM_RELEASES CI=true
-pytest tests/live "${@:2}"
+pytest tests/live tests/record/test_accesses.py::test_each_clang "${@:2}"

@@ -187,8 +187,8 @@ def caveats(attribution: Attribution, finding: str, criteria: Criteria) -> list[
     hotness = classify(mibs, criteria.thresholds)
     if np.any(hotness == UNKNOWN):
         notes.append(
-            "raw v1 and `run --preload` record no access density, so their contexts are never "
-            "cold; build with clang 16 or later"
+            "raw v1 and uninstrumented programs give no access density, so their contexts are "
+            "never cold; build with `memprof flags`"
         )
     elif not np.any(hotness == COLD) and mibs.has("max_lifetime").all():
         longest, needed = int(mibs["max_lifetime"].max()) / 1000, criteria.thresholds.cold_lifetime
