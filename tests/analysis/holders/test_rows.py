@@ -9,10 +9,11 @@ import memprof as api
 from memprof.formats.snapshot.holders import decode_holders, encode_holders
 from memprof.formats.snapshot.parquet import write_snapshot
 from memprof.model.holders import Holder, HolderTree
-from tests.support.cli import memprof, refusal
+from tests.support.cli import ADD_ALL, memprof, refusal
 from tests.support.toolchain import INPUTS, call, tool
 
 SERVICE = INPUTS / "probe" / "service.parquet"
+pytestmark = pytest.mark.filterwarnings("ignore::memprof.MemprofWarning")
 ORDERS, NOTE = ("g_shop", "Shop.orders"), ("g_shop", "Shop.orders", "Order.note")
 
 
@@ -60,7 +61,7 @@ def test_a_depth_keeps_every_byte(tmp_path):
 def test_a_merge_adds_trees_and_a_diff_is_per_run(tmp_path):
     small, _ = snapshot(tmp_path / "a.parquet")
     large, _ = snapshot(tmp_path / "b.parquet", 900)
-    memprof("merge", small, large, "-o", both := tmp_path / "both.parquet")
+    memprof("merge", ADD_ALL, small, large, "-o", both := tmp_path / "both.parquet")
     assert (NOTE, 1200, 1200) in figures(both)
     first, *others = memprof("diff", small, both, "--by", "holder", "--json").json()["rows"]
     assert (tuple(first["path"]), first["delta_own_size"], first["status"]) == (NOTE, 300, "grown")

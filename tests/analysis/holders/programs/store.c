@@ -56,6 +56,7 @@ static void *work(void *unused) {
 int main(int count, char **words) {
   pthread_t worker;
   char letter;
+  alarm(300); // so that a failing test does not wait for ever
   if (pipe(started) || pthread_create(&worker, NULL, work, NULL) || read(*started, &letter, 1) < 1) return 1;
   g_server.table = calloc(1, sizeof *g_server.table);
   g_server.table->buckets = calloc(64, sizeof(void *));
