@@ -54,7 +54,18 @@ def assert_session(page, **commands):
 
 
 @pytest.mark.parametrize(
-    "page", ["../README", "answers", "ci", "fields", "inputs", "merging", "scripts", "show"]
+    "page",
+    [
+        "../README",
+        "answers",
+        "ci",
+        "fields",
+        "merging",
+        "recording",
+        "scripts",
+        "show",
+        "troubleshooting",
+    ],
 )
 def test_commands(checkout, page):
     assert_session(DOCS / f"{page}.md")
@@ -75,8 +86,8 @@ def test_the_tutorial(checkout):
 
 
 def test_the_server(checkout):
-    (checkout / "server.c").write_text(*blocks(DOCS / "recording.md", "c"))
-    assert_session(DOCS / "recording.md", clang=tool("clang", 22))
+    (checkout / "server.c").write_text(*blocks(DOCS / "production.md", "c"))
+    assert_session(DOCS / "production.md", cc=tool("cc"))
 
 
 def test_python(checkout):
