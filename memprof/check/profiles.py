@@ -124,12 +124,13 @@ class Inspection(Watcher):
         heap, name = profile.heap, self._reading.name
         count = heap.mibs.total("alloc_count")
         message = f"{name}: {plural(count, 'allocation')}, {human_bytes(heap.total_size)}"
-        if not count:
+        has_memory = bool(count or heap.mibs.total("mapped_size"))
+        if not has_memory:
             message = (
                 f"{name}: holds no allocations; check that the workload ran, and that the program "
                 "does not bring its own malloc"
             )
-        yield verdict("health", "allocations", count > 0, message)
+        yield verdict("health", "allocations", has_memory, message)
         yield from (
             Verdict("health", n.kind, "warn", n.message) for n in notices if n.kind in _DOUBTS
         )

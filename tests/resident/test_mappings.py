@@ -72,3 +72,15 @@ def test_diff_and_the_gate(record, tmp_path):
         48 * MIB,
     )
     assert "arena" in memprof("check", new, "--baseline", base, status=1).text
+
+
+def test_a_budget_for_the_rss(mapped, tmp_path):
+    budgets = tmp_path / "budgets.yaml"
+    budgets.write_text("budgets: [{peak_rss: 70 MiB}, {function: holed, mapped_size: 6 MiB}]")
+    memprof("check", mapped, "--budgets", budgets, "--process", "sizes")
+    budgets.write_text("budgets: [{peak_rss: 50 MiB}]")
+    assert (
+        "most is mapped, 59.0 MiB" in memprof("check", mapped, "--budgets", budgets, status=1).text
+    )
+    budgets.write_text("budgets: [{function: holed, peak_rss: 50 MiB}]")
+    assert "whole program" in memprof("check", mapped, "--budgets", budgets, status=2).stderr

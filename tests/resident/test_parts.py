@@ -9,11 +9,12 @@ import pytest
 
 from memprof.loading.loader import merge_inputs
 from memprof.loading.reading import Reading
+from memprof.record.recorder.build import built_recorder
 from tests.record.running import PATIENCE, finish, start_run
 from tests.resident.answers import MIB, by_site, mib, rss
 from tests.support.cli import memprof
 from tests.support.profiles import SHOP, load, top
-from tests.support.toolchain import tool
+from tests.support.toolchain import call, tool
 
 BLOCKS = 1000 / MIB  # of one of `small_blocks`
 
@@ -137,14 +138,22 @@ def test_a_process_that_has_given_up_root(record):
     assert (parts["heap"], parts["mapped"]) == (mib(30000 * BLOCKS), 48 * MIB)
 
 
-def test_without_proc_the_figures_are_missing_and_the_rest_works(record, built):
+def test_without_proc_the_figures_are_missing_and_the_rest_works(built, tmp_path):
     hide = ["-rm", "sh", "-c", 'mount -t tmpfs none /proc && exec "$0" "$@"']
     if subprocess.run([tool("unshare"), *hide, "true"]).returncode:
         pytest.skip("this system allows no mount namespace")
-    path = record(*hide, built("sizes"), "blocks", "kill", program="unshare", status=137)
-    document = top(path, "--process", "sizes")
-    assert document["total"]["live_size"] == 30000 * 1000
-    assert document["total"]["pinned_size"] is None or document["total"]["pinned_size"] > 0
+    recorder, command = built_recorder(tmp_path), (built("sizes"), "blocks", "arena")
+    environment = {"LD_PRELOAD": recorder, "MEMPROF_OPTIONS": f"log_path={tmp_path}/heap"}
+    settings = [f"{name}={value}" for name, value in environment.items()]
+    call("unshare", *hide, "env", *settings, *command)
+    (path,) = tmp_path.glob("heap.*[0-9]")
+    total = top(path)["total"]
+    assert (total["live_size"], total["mapped_size"], total["pinned_size"]) == (
+        30_000_000,
+        None,
+        None,
+    )
+    assert memprof("rss", path, "--json").json()["rss"] is None
 
 
 @pytest.mark.parametrize("way", ["sampled", "instrumented"])

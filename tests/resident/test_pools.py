@@ -55,8 +55,11 @@ def test_a_new_object_ends_those_that_it_overlaps(pool):
     assert live == {"make_note": ORDERS + NOTES, "lengthen_note": 128, "from_heap": REST}
 
 
-def test_objects_have_their_own_access_counts(record, built):
-    path = record("heap", program=built("pools", "clang-22", *memprof("flags").text.split()))
+@pytest.mark.parametrize(("source", "options"), [("mapping", []), ("heap", ["--fields"])])
+def test_objects_have_their_own_access_counts(record, built, source, options):
+    """In the mapping, no two objects lie on one line."""
+    flags = memprof("flags", *options).text.split()
+    path = record(source, program=built("pools", "clang-22", *flags))
     counts = {row["name"]: row["total_access_count"] for row in top(path)["rows"]}
     assert (counts["make_order"], counts["make_note"]) == (40000, 0)
-    assert counts["from_heap"] <= CHUNK // 4096
+    assert counts[f"from_{source}"] <= CHUNK // 4096
