@@ -18,10 +18,10 @@ _SMART_POINTERS = ("std::unique_ptr<", "std::shared_ptr<", "std::weak_ptr<")
 
 # For each finding, what is seen and what to do about it.
 _WORDINGS = {
-    "never read": "written, and no instrumented code reads {it}: remove {it} if no library does",
+    "never read": "written and never read: remove {it} if no other input or library needs {it}",
     "always null": "null in every object: keep {it} only in the objects that need {it}",
     "always zero": "zero in every object: keep {it} only in the objects that need {it}",
-    "one value": "the same in every object: keep one copy, outside the objects",
+    "one value": "the same in every object: keep one copy, if that holds for all inputs",
 }
 
 Parts = Sequence[tuple[AllocationType, Index]]  # the answers that name a type, and their contexts

@@ -102,10 +102,10 @@ static bool load_embedded_recorder(void) {
 // The program has LLVM's runtime, and this module is a library of it.
 static bool attach_to_llvm(void) {
   if (!find("__sanitizer_install_malloc_and_free_hooks")) return false;
-  void (*start)(void) = find("__memprof_init");
+  void (*start_theirs)(void) = find("__memprof_init");
   const uint64_t *their_shadow = find("__memprof_shadow_memory_dynamic_address");
-  if (!start || !their_shadow) return false;
-  start();
+  if (!start_theirs || !their_shadow) return false;
+  start_theirs();
   shadow = *their_shadow;
   void *load = find(COUNTS_FIELDS ? "__memprof_hist_load" : "__memprof_load");
   void *dump = find("__memprof_profile_dump");
@@ -143,6 +143,9 @@ PUBLIC void __memprof_init(void) {
     attach_to_llvm();
   }
 }
+
+// A module may be linked with the flags, and have no instrumented source file.
+__attribute__((constructor(101))) static void start(void) { __memprof_init(); }
 
 PUBLIC void __memprof_version_mismatch_check_v1(void) {}
 

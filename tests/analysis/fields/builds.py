@@ -46,7 +46,8 @@ def expected_cases(source):
 
 def found_cases(names, profile, _, binary, statements=None):
     """For each function that is named, the answers for its blocks, as the comments write them."""
-    binaries = Binaries([binary])
+    libc = call(tool("cc"), "-print-file-name=libc.so.6").decode().strip()  # which names strdup
+    binaries = Binaries([binary, libc])
     heap = attach_binaries(merge_inputs(Reading.of([str(profile)])), binaries)
     heap = attach_types(heap, binaries, statements)
     attribution = attribute(heap)

@@ -74,7 +74,7 @@ def test_what_the_kernel_writes_is_not_untouched(snapshot):
 
 def test_the_text_says_what_to_do(snapshot):
     text = " ".join(memprof("fields", snapshot).text.split())
-    assert "never_read (8 B) is written, and no instrumented code reads it" in text
+    assert "never_read (8 B) is written and never read" in text
     assert "always_null and null_owner (16 B) are null in every object" in text
     assert "7.8 KiB 80.0% 7.8 KiB 10 string reserve_text()" in text
 
