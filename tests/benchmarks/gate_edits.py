@@ -64,7 +64,7 @@ JSONCPP = Program(
                 r"const (writer\(factory.newStreamWriter\(\)\);\n.*\n)(  return sout)",
                 r"\1  if (planted(#)) writer.release();\n\2",
             ),
-            (_WRITER, r"precisionType\);\n\}"),
+            (_WRITER, r"(?<=pre,\n) +precisionType"),
         ),
         Regression(GROWN, Edit(_VALUE, r"malloc\((length \+ 1)\)", r"malloc(GROWN(#, \1))")),
         Regression(GROWN, Edit(_VALUE, r"(members.reserve\()(.*)\);", r"\1GROWN(#, \2));")),
