@@ -27,9 +27,9 @@ PROGRAMS = {  # the directory, its files, the compiler's words, and our main pro
         "leveldb-*/",
         ["db/*.cc", "table/*.cc", "util/*.cc"],
         "clang++-19 -DLEVELDB_PLATFORM_POSIX -I. -Iinclude",
-        "leveldb.cc",
+        "fields_jobs/leveldb.cc",
     ),
-    "cjson": ("cjson-*/", ["cJSON.c"], "gcc -I.", "cjson.c"),
+    "cjson": ("cjson-*/", ["cJSON.c"], "gcc -I.", "fields_jobs/cjson.c"),
 }
 PLANTED = [  # the first of these statements in the file is removed
     ("cjson", "cJSON.c", "global_hooks.deallocate(item->valuestring);"),
@@ -46,15 +46,16 @@ PLANTED = [  # the first of these statements in the file is removed
 LSAN_LEAK = re.compile(r"leak of (\d+) b.*\n.*\n +#1 \w+ +\(.*?([^/]+)\+(0x\w+)\)")
 
 
-def build(name, sources, work, file=None, removed=""):
+def build(name, sources, work, file=None, removed="", driver=None):
     """Returns the program's path. Objects are kept, except that of an edited file."""
-    pattern, globs, words, driver = PROGRAMS[name]
+    pattern, globs, words, usual_driver = PROGRAMS[name]
+    driver = driver or usual_driver
     root, objects = next(sources.glob(pattern)), work / name / "o"
     compiler = [*words.split(), "-O1", "-g", "-w", "-DNDEBUG"]
     files = [f for each in globs for f in root.glob(each) if not UNUSED.search(f"/{f.name}")]
     objects.mkdir(parents=True, exist_ok=True)
     linked = []
-    for source in [*files, HERE / "fields_jobs" / driver] if driver else files:
+    for source in [*files, HERE / driver] if driver else files:
         linked.append(objects / f"{source.stem}.o")
         if source == root / (file or ""):
             linked[-1], edited = work / "edited.o", work / source.name
@@ -175,7 +176,7 @@ def named(sources, work, cmake):
     """Prints the share of the bytes under only variables and fields, and the largest nodes."""
     commands = {
         "ninja": [build("ninja", sources, work), "-f", "large.ninja", "-t", "commands"],
-        "leveldb": [build("leveldb", sources, work)],
+        "leveldb": [build("leveldb", sources, work, driver="holders_jobs/load.cc")],
     }
     if cmake:
         commands["CMake"] = [cmake, "-S", "project", "-B", "configured"]

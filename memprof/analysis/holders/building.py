@@ -58,9 +58,10 @@ class _Builder:
         blocks, kinds = self._graph.blocks, self._kinds.of_block
         self._hand_over_to_new_buffer()
         ages = blocks["birth"].astype(np.int64) << 32 | blocks["context"]
-        facts = BlockFacts(kinds, ages, self._shapes, self._functions)
-        scores = scores_of(self._edges, self._holds(), facts)
-        del ages, facts
+        facts = BlockFacts(kinds, ages, self._shapes, self._functions, self._kinds.containers())
+        is_void = self._of_slots(lambda s: s.target is not None and s.target.name == "void", bool)
+        scores = scores_of(self._edges, self._holds(), is_void, facts)
+        del ages, facts, is_void
         spanning = spanning_tree(self._edges.sources, self._edges.targets, scores, len(blocks))
         table, labels, is_element = self._labels(spanning)
         positions = np.full(len(blocks) + 1, -1, np.int32)

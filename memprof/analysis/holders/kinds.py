@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memprof.base.arrays import Index, first_positions
+from memprof.base.arrays import Index, Mask, first_positions
 from memprof.base.arrays.interning import factorize
 from memprof.model.heap_graph import HeapGraph
+from memprof.symbols.pointers.library import Role
 from memprof.symbols.pointers.process import ProcessBinaries
 from memprof.symbols.pointers.shapes import Shape
 from memprof.symbols.pointers.slots import Hold, Slots, open_tail
@@ -45,6 +46,20 @@ class Kinds:
             return found.shape.name
         number = self._class_numbers[kind]
         return self._classes[number][0] if number >= 0 else ""
+
+    def containers(self) -> Mask:
+        """Returns which kinds are arrays of several items, or the nodes of a container."""
+        sizes = self._graph.blocks["size"][self._examples].tolist()
+        return np.array(
+            [
+                found is not None
+                and (
+                    found.shape.role == Role.NODE
+                    or (found.is_array and size >= 2 * found.shape.size)
+                )
+                for found, size in zip(self.types, sizes, strict=True)
+            ]
+        )
 
     def find_types(self, allocated: Callable[[int], BlockType | None], root_slots: Index) -> Index:
         """Returns the slot of each pointer in a block. `allocated` tells a context's type."""

@@ -12,7 +12,8 @@ from memprof.symbols.pointers.roots import Origin
 from memprof.symbols.pointers.slots import Hold
 
 NEAR_FRAMES = 8  # of each stack, from its site up, that tell how near two allocations are
-_TIES = 256
+_TIES = 512
+_FEW_BLOCKS = 4  # of a kind whose blocks are parts of the program, and not of its data
 _PAIRS_AT_ONCE = 1 << 16
 
 
@@ -47,14 +48,20 @@ class BlockFacts(NamedTuple):
     ages: Index  # of each block; an older one has a lower number
     shapes: Index  # of each kind: a number for its type, or -1
     functions: Index  # of each kind: NEAR_FRAMES numbers of functions, or -1
+    is_container: Mask  # of each kind: an array, or a container's node
 
 
-def scores_of(edges: Edges, holds: Index, facts: BlockFacts) -> Index:
-    """Returns the score of each edge. `holds` has its `Hold`."""
+def scores_of(edges: Edges, holds: Index, is_void: Mask, facts: BlockFacts) -> Index:
+    """Returns the score of each edge. `holds` has its `Hold`, and `is_void` tells a `void *`."""
+    is_rare = (np.bincount(facts.kinds) <= _FEW_BLOCKS)[facts.kinds]
     ranks = np.array([_RANKS[hold] for hold in Hold], np.int8)[holds, edges.origins]
     _demote_links_to_containers(ranks, edges, holds, facts)
     _demote_inner_pointers(ranks, edges, len(facts.kinds))
     _promote_first_variables(ranks, edges, facts)
+    # A callback's argument does not own the one object that a local variable names by its type.
+    ranks[is_void & (ranks == Rank.LOCAL)] = Rank.BORROWER
+    is_named = _marked(edges.targets[ranks == Rank.LOCAL], len(is_rare)) & is_rare
+    ranks[is_void & (ranks == Rank.FIELD) & is_named[edges.targets]] = Rank.BORROWER
     scores = ranks.astype(np.int16) * _TIES + edges.depths
 
     best = np.full(len(facts.kinds), Rank.NO_POINTER, np.int8)
@@ -64,7 +71,9 @@ def scores_of(edges: Edges, holds: Index, facts: BlockFacts) -> Index:
     sources, targets = edges.sources[rows], edges.targets[rows]
     is_younger = facts.ages[sources] > facts.ages[targets]
     distances = _distances(facts.kinds[sources], facts.kinds[targets], facts.functions)
-    scores[rows] += distances * 2 + is_younger
+    # An object that is made later is mostly handed a pointer to one that it only uses.
+    is_user = is_younger & is_rare[targets] & ~facts.is_container[facts.kinds[sources]]
+    scores[rows] += distances * 2 + is_younger + is_user * (_TIES // 2)
     return scores
 
 

@@ -10,6 +10,7 @@ from memprof.schemas import dwarf_types as dt
 from memprof.symbols.dwarf.encoding import ADDRESS_SIZE
 from memprof.symbols.dwarf.types.members import member_offset
 from memprof.symbols.dwarf.types.names import (
+    MAX_NAME_LENGTH,
     MAX_TYPE_DEPTH,
     POINTER_SIGNS,
     TypeLimitError,
@@ -122,7 +123,8 @@ class Shapes:
         if node not in self._by_node:
             name, inner = self.names.spelled(node, keeps_typedefs=False), plain(node)
             size = inner and inner.constant(dt.AT_byte_size)
-            key = name, inner if _LOCAL_NAME.search(name) else size
+            is_ambiguous = len(name) >= MAX_NAME_LENGTH or _LOCAL_NAME.search(name)
+            key = name, inner if is_ambiguous else size
             if key not in self._by_name:
                 self._by_name[key] = Shape(self, name, inner)
             self._by_node[node] = self._by_name[key]

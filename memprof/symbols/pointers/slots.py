@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memprof.base.arrays import Index
-from memprof.symbols.dwarf.types.names import MAX_TYPE_DEPTH, TypeLimitError, TypeNames
+from memprof.symbols.dwarf.types.names import MAX_TYPE_DEPTH, TypeNames
 from memprof.symbols.pointers import library
 from memprof.symbols.pointers.library import Role
 from memprof.symbols.pointers.shapes import Member, Shape
@@ -68,7 +68,7 @@ class Slots:
     def _slot(self, shape: Shape, offset: int, hold: Hold, scope: str, depth: int) -> Slot:
         """`hold` is what the classes around it make of a pointer, and `scope` the nearest name."""
         if depth > MAX_TYPE_DEPTH:
-            raise TypeLimitError
+            return Slot()
         if shape.kind == "array":
             if shape.item.size <= 1:  # bytes, in which anything may have been built
                 return Slot(Hold.NO_POINTER if hold == Hold.OWNS else Hold.UNKNOWN)

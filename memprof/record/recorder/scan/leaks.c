@@ -13,7 +13,9 @@ enum mark {
 
 struct list found_leaks;
 
-static struct list marks, pending, leak_positions;
+static struct list marks, leak_positions;
+static struct list pending_spans;
+static struct list pending_blocks; // small ones, each as its address and 16 bits of size
 static struct {
   enum mark mark; // that it gives
   u64 step;       // between the words that are tried
@@ -29,8 +31,22 @@ static u8 *mark_of(const struct indexed_block *block) { return &ITEMS(marks, u8)
 static void push_block(const struct indexed_block *block) {
   u64 size = flood.step == 1 && block_room ? block_room((void *)block->address) : 0;
   struct span span = span_of_block(block->address, larger(size, block->size));
-  if (span.end - span.start >= sizeof(u64))
-    PUSH(pending, struct span, span.start, span.end, span.is_sparse);
+  if (span.is_sparse)
+    PUSH(pending_spans, struct span, span.start, span.end, true);
+  else if (span.end - span.start >= sizeof(u64))
+    PUSH(pending_blocks, u64, span.start << 16 | (span.end - span.start));
+}
+
+static struct piece take_pending_piece(void) {
+  if (pending_blocks.size) {
+    pending_blocks.size -= sizeof(u64);
+    u64 packed = ITEMS(pending_blocks, u64)[LENGTH(pending_blocks, u64)];
+    return read_piece(&(struct span){packed >> 16, (packed >> 16) + (u16)packed, false}, 0);
+  }
+  struct span *span = ITEMS(pending_spans, struct span) + LENGTH(pending_spans, struct span) - 1;
+  struct piece piece = read_piece(span, sizeof(u64) - flood.step);
+  if (span->start == span->end) pending_spans.size -= sizeof *span;
+  return piece;
 }
 
 HOT void follow(u64 source, u64 address) {
@@ -52,10 +68,8 @@ HOT void follow(u64 source, u64 address) {
 // Depth first and a page at a time, so that a large table does not fill the list.
 static void follow_pending(void) {
   typedef u64 __attribute__((aligned(1), may_alias)) unaligned;
-  while (pending.size) {
-    struct span *span = ITEMS(pending, struct span) + LENGTH(pending, struct span) - 1;
-    struct piece piece = read_piece(span, sizeof(u64) - flood.step);
-    if (span->start == span->end) pending.size -= sizeof *span;
+  while (pending_blocks.size || pending_spans.size) {
+    struct piece piece = take_pending_piece();
     if (flood.step == sizeof(u64)) {
       for (u64 at = 0; at < piece.size / sizeof(u64); at++)
         follow(piece.address + at * sizeof(u64), without_tag(piece.words[at]));
@@ -70,7 +84,7 @@ static void follow_pending(void) {
 }
 
 static void follow_root(struct span root) {
-  PUSH(pending, struct span, root.start, root.end, root.is_sparse);
+  PUSH(pending_spans, struct span, root.start, root.end, root.is_sparse);
   follow_pending();
 }
 

@@ -9,6 +9,7 @@ enum {
   LARGEST_SANITIZER_CLASS = 1 << 15,
   SHADOW_BITS = 42, // a mapping of this size or more is one of access counters
   SANITIZERS_SHADOW_BITS = 36,
+  SANITIZER_GAP_BITS = 28,
 };
 
 struct list thread_stacks;
@@ -105,9 +106,25 @@ static bool is_shadow_memory(const struct area *area) {
   return size >> (target.has_sanitizer ? SANITIZERS_SHADOW_BITS : SHADOW_BITS);
 }
 
+static bool is_vast_and_empty(const struct area *area) {
+  return area && area->kind == ANONYMOUS && !area->is_written &&
+         (area->range.end - area->range.start) >> SANITIZER_GAP_BITS;
+}
+
+// A sanitizer's classes of sizes lie far apart in one reservation, and this one may be empty now.
+static bool is_sanitizer_class(const struct area *area) {
+  u64 start = area->range.start;
+  u64 first_block = block_index.extent.start;
+  return target.has_sanitizer &&
+         !((larger(start, first_block) - smaller(start, first_block)) >> SHADOW_BITS) &&
+         is_vast_and_empty(area_at(start - 1)) && is_vast_and_empty(area_at(area->range.end));
+}
+
 static void sort_out(const struct area *area) {
+  bool is_runtimes =
+      area->kind == ANONYMOUS && (is_shadow_memory(area) || is_sanitizer_class(area));
   if (area->kind == PROGRAM_BREAK) add_programs_break(area->range);
-  if (area->kind == PROGRAM_BREAK || (area->kind == ANONYMOUS && is_shadow_memory(area))) {
+  if (area->kind == PROGRAM_BREAK || is_runtimes) {
     exclude_from_roots(area->range);
   } else if (area->kind == MAIN_STACK) {
     add_live_stack(area->range, 0);

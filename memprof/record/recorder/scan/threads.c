@@ -7,7 +7,12 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-enum { NAP_MICROSECONDS = 100, MOST_NAPS = 20000, VECTOR_REGISTER_BYTES = PAGE };
+enum {
+  NAP_MICROSECONDS = 100,
+  MOST_NAPS = 20000,
+  MOST_NAPS_FOR_RUNNING = 50,
+  VECTOR_REGISTER_BYTES = PAGE
+};
 
 struct list scanned_threads, root_words;
 
@@ -38,12 +43,22 @@ static void read_system_call(const char *line) {
   added->live_from = added->sp ? added->sp - RED_ZONE : 0;
 }
 
+static void nap(void) {
+  struct timespec time = {0, NAP_MICROSECONDS * 1000L};
+  SYSTEM(nanosleep, &time);
+}
+
+// A running thread soon waits for the scan, at its next allocation.
 static void observe_thread(u64 id) {
-  if (add_thread(id)) for_each_line(open_in_proc("task", id, "syscall"), read_system_call);
+  if (!add_thread(id)) return;
+  while (for_each_line(open_in_proc("task", id, "syscall"), read_system_call) &&
+         !newest_thread()->sp && naps++ < MOST_NAPS_FOR_RUNNING)
+    nap();
 }
 
 void observe_threads(void) {
   target.is_incomplete = true;
+  naps = 0;
   for_each_number(open_in_proc(NULL, 0, "task"), observe_thread);
 }
 
@@ -63,10 +78,8 @@ static bool has_ended(u64 id) {
 static bool wait_until_stopped(struct scanned_thread *seized) {
   int status = 0;
   long waited = 0;
-  while (!(waited = SYSTEM(wait4, seized->id, &status, __WALL | WNOHANG)) && naps++ < MOST_NAPS) {
-    struct timespec nap = {0, NAP_MICROSECONDS * 1000L};
-    SYSTEM(nanosleep, &nap);
-  }
+  while (!(waited = SYSTEM(wait4, seized->id, &status, __WALL | WNOHANG)) && naps++ < MOST_NAPS)
+    nap();
   if (waited <= 0 || !WIFSTOPPED(status)) return false;
   seized->signal = status >> 16 ? 0 : WSTOPSIG(status);
   return true;
