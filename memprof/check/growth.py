@@ -19,8 +19,13 @@ from memprof.base.units import signed_percent
 from memprof.check.figures import Figures, Groups, programs_own
 from memprof.check.measures import GROWTH_RULES, WORDINGS, site_text
 from memprof.check.verdict import Verdict, verdict
+from memprof.model.modules import ENTRY_POINTS
 
 _ROUNDING = 1 + 1e-12  # means are floats, and growth of exactly the allowance passes
+_OTHER_RECORDER = (
+    "; one side was recorded through LLVM's runtime, which can cause so small a difference, so "
+    "record both with this version of `memprof run`"
+)
 
 
 class Allowance(NamedTuple):
@@ -79,6 +84,8 @@ class _Comparison:
     def __init__(self, sides: Pair, allowance: Allowance) -> None:
         self._growth, self._given_floor = float(allowance.growth), allowance.floor
         self._base_runs = sides[0].heap.run_figures
+        is_ours = [np.isin(s.heap.locations.addresses, list(ENTRY_POINTS)).any() for s in sides]
+        self._has_two_recorders = is_ours[0] != is_ours[1]
         self._whole = Groups(sides)
         self._functions, self._lines = Groups(sides, "function"), Groups(sides, "line")
         self._function_of_line = np.full(self._lines.count, -1)  # -1: the line is gone
@@ -116,12 +123,25 @@ class _Comparison:
             site = self._lines.site(1, line)
             assert site
             message = f"{self._site(line)}: {noun} {self._change(figures, row, measure)}"
-            yield verdict("growth", f"{noun} at {site.function}", False, message)
+            is_doubtful = gains[function] <= self._recorders_margin(measure)
+            message += _OTHER_RECORDER if is_doubtful else ""
+            name = f"{noun} at {site.function}"
+            yield Verdict("growth", name, "warn" if is_doubtful else "fail", message)
         if not len(grown):
             least = max(floor, GROWTH_RULES[measure].slack)
             message = f"no site's {noun} grew by over {self._growth * 100:g}%"
             message += f" and over {unit(least)}" if least else ""
             yield verdict("growth", f"{noun} by site", True, message)
+
+    def _recorders_margin(self, measure: str) -> float:
+        """The growth that a change of recorder may explain.
+
+        LLVM's runtime replaces the allocator and slows the program down, which changes the usable
+        size of blocks and how full a server's buffers get.
+        """
+        if not self._has_two_recorders or self._given_floor is not None:
+            return 0
+        return float(self._whole.figures(measure).base[0]) / 100
 
     def _gain(self, groups: Groups, measure: str) -> Array:
         """The part of each group's growth that counts."""

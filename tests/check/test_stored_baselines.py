@@ -33,3 +33,6 @@ def test_only_a_regression_fails(tmp_path, kind):
     assert {check["status"] for check in checks if check["check"] == "growth"} == {"pass"}
     first, *_ = failures(*run("grown", "-DTITLE=500"))
     assert re.match(r"load_titles \(.*catalog.c:22\): bytes went from 78.1 KiB to 97.7", first)
+    # Under 1% of the total, the difference may come from the other allocator and speed.
+    slight = memprof("check", *run("slightly", "-DTITLE=440")).stderr
+    assert "load_titles" in slight and "through LLVM's runtime" in slight
