@@ -1,18 +1,9 @@
 """The recording file's records of resident memory, and what a look from outside passes to the
 recorder's survey. memprof/record/recorder/look_records.h and survey.h explain the fields."""
 
-from enum import IntEnum
-
 from construct import Array, Int32ul, Int64sl, Int64ul, Padding, Struct
 
 from memprof.schemas.recording import words
-
-
-class LookKind(IntEnum):
-    LOOKS = 16
-    LOOK_DETAILS = 17
-    LOOK_SOURCES = 18
-
 
 PART_COUNT = 9  # the last is the recorder's own memory
 MAPPED_BY_RECORDER = 3
@@ -25,7 +16,7 @@ LOOK_DETAILS = Struct(
 )
 RESIDENT_CONTEXT = Struct("context" / Int64ul, *words("mapped pinned", Int64sl))
 FILE_RUN = Struct(*words("device inode first_page end_page name_at"))
-LOOK_SOURCES = Struct(*words("mappings pool_objects library_start library_end"))
+LOOK_SOURCES = Struct(*words("mappings pool_objects is_scanning library_start library_end"))
 
 # In the memory of the process.
 REGION = Struct(*words("start end"), *words("mapper context", Int32ul))

@@ -12,7 +12,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -129,8 +129,8 @@ def _as_it_is_now(path: str) -> Recording:
 
 
 def _header_of(path: str) -> np.void:
-    header: np.void = np.fromfile(path, _HEADER, 1).reshape(())[()]
-    return header
+    (header,) = np.fromfile(path, _HEADER, 1)
+    return cast(np.void, header)
 
 
 def _is_idle(header: np.void) -> bool:

@@ -17,7 +17,6 @@ from memprof.schemas import recording as layouts
 from memprof.schemas import resident as schema
 from memprof.schemas.dtypes import dtype_of
 from memprof.schemas.recording import Kind
-from memprof.schemas.resident import LookKind
 
 _REGION, _BLOCK, _CONTEXT, _HEAD = map(
     dtype_of, (schema.REGION, schema.BLOCK, schema.RESIDENT_CONTEXT, schema.LOOK_DETAILS)
@@ -37,7 +36,7 @@ class Surveyor:
         """Return the content of a LOOK_DETAILS extent. Without the blocks, which take the longest,
         only the mappings' figures are of use. Raises OSError if the process cannot be read."""
         library, header = self._library, recording.header
-        if not len(sources := recording.table(LookKind.LOOK_SOURCES, schema.LOOK_SOURCES)):
+        if not len(sources := recording.table(Kind.LOOK_SOURCES, schema.LOOK_SOURCES)):
             raise ProcessLookupError("the process has not started to record")
         survey = np.zeros(library.survey_size(), np.uint8)
         contexts = np.zeros(len(recording.table(Kind.CONTEXTS, layouts.CONTEXT)), _CONTEXT)
@@ -47,6 +46,7 @@ class Surveyor:
                 files.enter_context(open(f"/proc/{pid}/{name}", "rb", 0)).fileno()
                 for name in ("smaps", "pagemap", "mem")
             )
+            _require_no_scan(memory, sources[0])
             own = _own_regions(recording, sources[0])
             regions = np.append(_mappings(memory, int(sources[0]["mappings"])), own)
             request = {
@@ -65,6 +65,7 @@ class Surveyor:
             for blocks in _blocks(memory, int(header["block_map"])) if with_blocks else ():
                 library.survey_blocks(survey.ctypes, blocks.ctypes, ctypes.c_uint64(len(blocks)))
             library.end_survey(survey.ctypes)
+            _require_no_scan(memory, sources[0])
             for blocks in _blocks(memory, int(sources[0]["pool_objects"])):
                 count = ctypes.c_uint64(len(blocks))
                 library.survey_pool_objects(survey.ctypes, blocks.ctypes, count)
@@ -83,10 +84,16 @@ def milliseconds_since_start(header: np.void) -> int:
 
 def regions_of(memory: int, recording: Recording) -> Array:
     """Return the mappings that a process's program, allocator and recorder have made."""
-    sources = recording.table(LookKind.LOOK_SOURCES, schema.LOOK_SOURCES)
+    sources = recording.table(Kind.LOOK_SOURCES, schema.LOOK_SOURCES)
     recording.require(len(sources), "the process has not started to record")
     mappings = _mappings(memory, int(sources[0]["mappings"]))
     return np.append(mappings, _own_regions(recording, sources[0]))
+
+
+def _require_no_scan(memory: int, sources: np.void) -> None:
+    """The memory that a scan of the heap takes would count as the program's."""
+    if any(read_memory(memory, int(sources["is_scanning"]), 1)):
+        raise BlockingIOError("the process is being scanned")
 
 
 def _mappings(memory: int, address: int) -> Array:

@@ -51,10 +51,12 @@ class Watch:
 
     def present(self) -> Present | None:
         """Return what is live now, or None if no process is being recorded."""
-        merger, processes = Merger(), []
+        merger, processes, seen = Merger(), [], set()
         for process in living([self._pid]):
             with suppress(MemprofError):  # it has just ended
-                if path := recording_path(process.pid):
+                # A child of vfork has its parent's memory, and so seems to have its file.
+                if (path := recording_path(process.pid)) and path not in seen:
+                    seen.add(path)
                     recording = read_recording(read_source(path, used_size=used_size))
                     if not any(fnmatchcase(recording.name, each) for each in self._patterns):
                         continue

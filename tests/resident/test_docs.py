@@ -14,7 +14,7 @@ def without_figures(text):
 
 
 def test_the_page(tmp_path):
-    tool("python3-dbg")
+    tool("python3.11-dbg")
     session = "".join(re.findall(r"(?s)```console\n(.*?)```", (ROOT / "docs/rss.md").read_text()))
     steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", session)
     assert len(steps) == 5

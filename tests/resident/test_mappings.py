@@ -84,3 +84,15 @@ def test_a_budget_for_the_rss(mapped, tmp_path):
     )
     budgets.write_text("budgets: [{function: holed, peak_rss: 50 MiB}]")
     assert "whole program" in memprof("check", mapped, "--budgets", budgets, status=2).stderr
+
+
+def test_threads_that_map_while_the_process_forks(record):
+    sizes = by_site(record("storm"), "mapped_size")
+    assert (sizes["left_behind"], sizes["arena"]) == (4 * MIB, 10 * 4096)
+
+
+def test_mappings_get_no_hints(record, built, tmp_path):
+    program = built("sizes", "clang-22", *memprof("flags").text.split())
+    memprof("merge", record("blocks", "arena", program=program), "-o", tmp_path / "a.profdata")
+    names = by_site(tmp_path / "a.profdata", "contexts", "-b", program)
+    assert "small_blocks" in names and "arena" not in names

@@ -172,3 +172,9 @@ def test_pinned_and_free_are_missing_where_they_cannot_be_told(record, built, wa
 
 def test_an_older_profile_is_refused():
     assert "record it with `memprof run`" in memprof("rss", SHOP / "base.parquet", status=2).stderr
+
+
+def test_a_scan_for_holders_is_not_the_programs_memory(record):
+    document = rss(record("no-survivors", options=["--holders"]))
+    assert document["parts"]["other"] < document["rss"] / 100
+    assert document["processes"][0]["nearness"] > 0.95

@@ -97,7 +97,9 @@ def residency_of(recording: Recording, kept: KeptLooks) -> Residency:
     header, flags = recording.header, recording.flags
     by_time = {look.time: look for look in (*all_looks(recording), kept.end.look, kept.peak.look)}
     readings = _numbers(header["rss"], "<u8")
-    highest = max(kept.peak.highest, kept.end.highest, int(readings.max()))
+    highest = int(readings.max())
+    if Kind.SCAN_FACTS not in recording.extents:  # scans for holders raise the kernel's mark
+        highest = max(highest, kept.peak.highest, kept.end.highest)
     is_forked = Flag.IS_FORKED in flags
     # `memprof run` gives all its processes one directory. By hand, only a fork ties two together.
     directory, name = os.path.split(recording.path)

@@ -39,6 +39,8 @@ _AVERAGED = (
 
 def save_hints(heap: Heap, request: IndexRequest, counters: Counters | None = None) -> str:
     """Write a heap as an index. Returns a line that says what is in it."""
+    if heap.mibs.only_maps.any():  # a call of mmap can get no hint
+        heap = heap.only(~heap.mibs.only_maps)
     return _save(*index_of_heap(heap, request), request, counters)
 
 

@@ -38,5 +38,6 @@ struct file_run {
 // LOOK_SOURCES: where a look from outside the process finds what it needs.
 struct look_sources {
   u64 mappings, pool_objects;
+  u64 is_scanning; // the address of a bool: a scan for holders has memory of its own meanwhile
   u64 library_start, library_end; // of the recorder
 };

@@ -89,7 +89,8 @@ static void check_rss(u64 now, bool is_falling, const struct block *leaving) {
   if (now < LOAD(times.read_at) + smaller(interval, READING_INTERVAL) || !try_lock(&times.lock))
     return;
   STORE(times.read_at, now);
-  u64 rss = LOAD(process.header->ending_kind) == RUNNING ? resident_bytes() : 0;
+  bool is_quiet = LOAD(process.header->ending_kind) == RUNNING && !LOAD(process.is_scanning);
+  u64 rss = is_quiet ? resident_bytes() : 0;
   u64 pause = larger(larger(now / 16, 1000 * times.cost), LEAST_ROUTINE_INTERVAL);
   if (rss && (is_new_peak(now, rss, is_falling) || now >= times.looked_at + pause)) {
     bool is_largest = rss >= times.largest_rss + larger(times.largest_rss / 128, LEAST_GAIN);

@@ -35,7 +35,8 @@ void begin_looks(void) {
   largest = latest = (struct rewritable){0};
   if (!generation) library = module_around(own_module()->l_ld);
   library = (struct range){library.start / PAGE * PAGE, round_up(library.end, PAGE)};
-  struct look_sources sources = {(u64)&mappings, (u64)&pool_objects, library.start, library.end};
+  struct look_sources sources = {(u64)&mappings, (u64)&pool_objects, (u64)&process.is_scanning,
+                                 library.start, library.end};
   append_record(&(struct table){0}, LOOK_SOURCES, &sources, sizeof sources);
 }
 

@@ -14,7 +14,7 @@
 // The definition that the program would have got without the recorder.
 #define REAL(name)                                                                                 \
   ({                                                                                               \
-    static __typeof__(name) *real;                                                                 \
+    static __typeof__(&(name)) real;                                                               \
     if (!real) real = next_definition(#name);                                                      \
     real;                                                                                          \
   })
@@ -143,7 +143,7 @@ static void after_new_break(struct frame caller, u64 old, u64 now) {
 
 EXPORTED void *sbrk(intptr_t change) {
   struct frame caller = CALLER_OF(BY_MMAP);
-  __typeof__(sbrk) *move = REAL(sbrk);
+  void *(*move)(intptr_t) = REAL(sbrk);
   if (change < 0) before_new_break(caller.pc, (u64)move(0), (u64)move(0) + (u64)change);
   void *old = move(change);
   if (change && old != (void *)-1) after_new_break(caller, (u64)old, (u64)old + (u64)change);

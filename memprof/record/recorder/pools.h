@@ -10,6 +10,11 @@ INTERNAL struct block_map pool_objects;
 
 void begin_pools(void); // in each process
 
+// As heaptrack_api.h declares them. A program has weak references to them.
+EXPORTED void heaptrack_malloc(void *object, size_t size);
+EXPORTED void heaptrack_realloc(void *old, size_t size, void *object);
+EXPORTED void heaptrack_free(void *object);
+
 // Ends the objects in a block or in a range that is about to be freed. Call these in no lane.
 void end_chunk(u64 address);
 void end_pool_objects(struct range range);

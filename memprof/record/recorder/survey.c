@@ -185,7 +185,7 @@ static void survey_page(struct survey *survey, u64 page, const struct block *blo
   live = smaller(live, PAGE);
   if (!claim_page(survey, page, live)) return;
   survey->unsampled += unsampled;
-  u64 sharers = count + (earlier.size > 0);
+  u64 sharers = larger(count + (earlier.size > 0), 1);
   u64 share = (PAGE - live) / sharers;
   u64 remainder = (PAGE - live) % sharers;
   if (earlier.size) charge_pinned(survey, earlier.context, share);

@@ -140,6 +140,31 @@ static void share(void) {
   }
 }
 
+// Threads map, cut and unmap memory while the main thread forks. Each leaves 1 MiB behind.
+SITE void left_behind(void) { filled(ANONYMOUS(NULL, MIB, 0), MIB); }
+static void *churn(void *unused) {
+  for (size_t round = 0; round < 2000; round++) {
+    char *start = filled(ANONYMOUS(NULL, 3 * 4096, 0), 0);
+    munmap(start + 4096, 4096);
+    start = mremap((munmap(start + 8192, 4096), start), 4096, 65536, MREMAP_MAYMOVE);
+    free(filled(malloc(round * 100 + 1), 1));
+    munmap(start, 65536);
+  }
+  left_behind();
+  return unused;
+}
+
+static void storm(void) {
+  pthread_t threads[4];
+  for (size_t at = 0; at < 4; at++) pthread_create(&threads[at], NULL, churn, NULL);
+  for (int child = 0; child < 10; child++) {
+    if (!fork()) _exit(!arena(4096));
+    wait(NULL);
+  }
+  for (size_t at = 0; at < 4; at++) pthread_join(threads[at], NULL);
+  small_blocks(8000);
+}
+
 // The program dies if anything in it opens a file from now on.
 static void enter_sandbox(void) {
   struct sock_filter rules[] = {
@@ -168,6 +193,7 @@ int main(int count, char **words) {
     STEP("fragments") fragments(1);
     STEP("no-survivors") fragments(0);
     STEP("trim") malloc_trim(0);
+    STEP("storm") storm();
     STEP("share") share();
     STEP("arena") arena(48 * MIB);
     STEP("blocks") small_blocks(30000);
