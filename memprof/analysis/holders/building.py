@@ -141,11 +141,12 @@ class _Builder:
         sources, targets = kinds[edges.sources[spanning.edges]], kinds[spanning.order]
         shapes = self._shapes[targets]
         is_link = is_inner & (shapes >= 0) & (shapes == self._shapes[sources])
-        is_typed = np.array(
-            [slot.hold not in (Hold.UNKNOWN, Hold.NO_POINTER) for slot in self._slots]
-        )
-        is_element = ~is_link & (labels == 0) & is_typed[slots]
-        is_unnamed = ~is_link & (labels == 0) & ~is_typed[slots]
+        unclear = (Hold.UNKNOWN, Hold.NO_POINTER)
+        is_typed = np.array([slot.hold not in unclear for slot in self._slots])[slots]
+        has_classes = np.array([bool(t and t.shape.kind == "struct") for t in self._kinds.types])
+        is_typed |= is_inner & (has_classes & self._kinds.containers())[sources]  # std::function
+        is_element = ~is_link & (labels == 0) & is_typed
+        is_unnamed = ~is_link & (labels == 0) & ~is_typed
         is_unnamed &= self._functions[sources, 0] != self._functions[targets, 0]
         labels[is_link] = 0
         labels[is_unnamed] = self._site_labels(targets[is_unnamed], table, ())

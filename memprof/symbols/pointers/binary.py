@@ -65,7 +65,9 @@ class TypedBinary:
         names, shape = self._shapes.names, self._shapes.of(node.type)
         *_, declared = node.origins()
         function = next((s for s in declared.ancestors() if s.tag == dw.TAG_subprogram), None)
-        name = f"{node.name} (in {function.name})" if function else names.qualified(node)
+        name = (
+            f"{node.name} (in {_untemplated(function.name)})" if function else names.qualified(node)
+        )
         return Variable(start, shape.size, _plain(name), shape, names.spelled(node.type))
 
     def class_of_vtable(self, address: int) -> str:
@@ -87,7 +89,7 @@ class TypedBinary:
 
     def _function_name(self, address: int) -> str:
         if self.program and (function := self.program.function_at(address)):
-            return function.name
+            return _untemplated(function.name)
         symbol = next(filter(None, (symbol_names(file, [address])[0] for file in self._files)), "")
         return _plain(demangle(symbol)).partition("(")[0]
 
@@ -147,6 +149,10 @@ def _static_place(node: Node) -> Iterator[tuple[int, bool]]:
         return
     if expression[end:] in _THREAD_LOCAL or (address and end == len(expression)):
         yield address, end < len(expression)
+
+
+def _untemplated(function: str) -> str:
+    return function if function.startswith("operator") else function.partition("<")[0]
 
 
 def _plain(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memprof.model.heap_graph import ThreadStack
 from memprof.schemas import dwarf_types as dt
 from memprof.schemas.heap_graph import SAVED_REGISTERS
-from memprof.symbols.dwarf.types.locations import Storage, frame_base, locations_of
+from memprof.symbols.dwarf.types.locations import Location, Slot, Storage, frame_base, locations_of
 from memprof.symbols.pointers.binary import TypedBinary, Variable
 from memprof.symbols.pointers.process import LoadedBinary, ProcessBinaries
 
@@ -73,17 +73,38 @@ def _locals_at(binary: TypedBinary, address: int) -> list[tuple[Variable, Storag
     function = frames[-1][-1]
     is_cfa = function.block(dt.AT_frame_base) == bytes([dt.OP_call_frame_cfa])
     base = (_FRAME, 0) if is_cfa else frame_base(function)
-    return [
-        (binary.described(node, 0), location.storage)
+    nodes = (
+        node
         for scopes in frames
         for scope in scopes
         for node in scope.children(dt.TAG_variable, dt.TAG_formal_parameter)
-        for location in locations_of(node, base)
-        if node.name
-        and location.start <= address < location.end
-        and not location.addend
-        and location.storage != _FRAME
-    ]
+    )
+    found = []
+    for node in nodes:
+        if not node.name or node.name.startswith("__"):  # the standard library's own
+            continue
+        places = [each for each in locations_of(node, base) if each.start <= address]
+        if places and (
+            place := _place(variable := binary.described(node, 0), places, address, base)
+        ):
+            found.append((variable, place))
+    return found
+
+
+def _place(
+    variable: Variable, places: list[Location], address: int, base: Slot | None
+) -> Storage | None:
+    """An object keeps its place in the frame, though clang may list that only where it is built."""
+    current = (each.storage for each in places if address < each.end and not each.addend)
+    homes = (
+        each.storage
+        for each in places
+        if variable.size > _WORD
+        and base
+        and isinstance(each.storage, tuple)
+        and each.storage[0] == base[0]
+    )
+    return next((place for place in (*current, *homes) if place != _FRAME), None)
 
 
 def _frame_size(binary: TypedBinary, function: int) -> int:
