@@ -35,7 +35,6 @@ class Flag(IntFlag):
     COUNTS_CELLS = 1 << 17
     HAS_CAPPED_COUNTS = 1 << 18
     HAS_LEAKS = 1 << 12
-    IS_SCANNING = 1 << 13
 
 
 class Kind(IntEnum):

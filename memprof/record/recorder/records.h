@@ -18,7 +18,6 @@ enum flag {
   COUNTS_CELLS = 1 << 17,      // it has exact histograms, the uses of bytes and spare bytes
   HAS_CAPPED_COUNTS = 1 << 18, // it has LLVM's histograms, which stop at 255 in each block
   HAS_LEAKS = 1 << 12,         // the heap was scanned at the end, and LEAKS has the result
-  IS_SCANNING = 1 << 13,       // now, so the RSS includes the scan's memory
 };
 
 enum ending_kind { RUNNING, EXIT, SIGNAL, CRASH, EXEC };

@@ -181,7 +181,6 @@ COLD static u64 scan(bool is_at_end, u64 freed) {
   SYSTEM(rt_sigprocmask, SIG_SETMASK, &all_signals, &old_signals, sizeof old_signals);
   u32 paused_lanes = freeze_heap();
   if (paused_lanes) {
-    set_flag(IS_SCANNING);
     describe_target();
     u64 marked = is_at_end ? program_stack : 0;
     u64 live_from = is_on_signal_stack() ? 0 : larger(marked, here.sp);
@@ -193,7 +192,6 @@ COLD static u64 scan(bool is_at_end, u64 freed) {
     time = start_and_await_helper();
     if (job.found_leaks && !process.has_stopped) publish_leaks();
     release_lists();
-    __atomic_fetch_and(&process.header->flags, ~(u64)IS_SCANNING, __ATOMIC_RELEASE);
     resume_lanes(paused_lanes);
   }
   STORE(process.is_scanning, false);
