@@ -106,9 +106,23 @@ def source_digest() -> str:
 
 
 def _compile(library: Path, inputs: Sequence[str], workshop: str) -> None:
-    arguments = [*COMPILE_FLAGS, *inputs, "-o", os.path.abspath(library)]
-    remedy = "set CC to a GCC or clang that has the headers of libc and Linux"
-    run_compiler(arguments, SOURCES, workshop, "the recorder", remedy)
+    """Compile the sources among `inputs` on all cores, as the user is waiting, and link them."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    macros = [word for word in inputs if word.startswith("-D")]
+    objects = {
+        word: os.path.abspath(f"{workshop}/{number}.o")
+        for number, word in enumerate(inputs)
+        if word.endswith(".c")
+    }
+
+    def call(*arguments: str) -> None:
+        remedy = "set CC to a GCC or clang that has the headers of libc and Linux"
+        run_compiler([*COMPILE_FLAGS, *arguments], SOURCES, workshop, "the recorder", remedy)
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(lambda source: call(*macros, "-c", source, "-o", objects[source]), objects))
+    call(*(objects.get(word, word) for word in inputs), "-o", os.path.abspath(library))
 
 
 def _install(library: Path, cached: Path) -> None:

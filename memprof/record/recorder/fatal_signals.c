@@ -124,7 +124,7 @@ void die_if_signalled(void) {
 void watch_fatal_signals(void) {
   if (is_watching) return;
   is_watching = counts_accesses && has_own_recording() && process.pid != 1;
-  dumps_on_request = !options.folder.text[0] && environ && *variable(environ, "LD_PRELOAD=");
+  dumps_on_request = !options.folder.text[0] && options.is_preloaded;
   for (int number = 1; is_watching && number < NSIG; number++) {
     struct sigaction action;
     if (!needs_handler(number) || libc()->sigaction(number, NULL, &action)) continue;

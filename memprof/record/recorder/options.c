@@ -61,6 +61,7 @@ const char *variable(char *const *environment, const char *name_and_sign) {
 void read_options(char **environment) {
   options.frames = MOST_FRAMES;
   set_text(&options.log_path, "memprof.profraw");
+  options.is_preloaded = *variable(environment, "LD_PRELOAD=");
   set_text(&options.folder, variable(environment, "MEMPROF_PROBE_FOLDER="));
   apply_options(variable(environment, "MEMPROF_OPTIONS="));
 }

@@ -8,6 +8,7 @@ INTERNAL struct options {
   u64 frames;      // malloc_context_size
   u64 sample_size; // sample; 0 to record every block
   bool holders;    // write the graph of the heap, for `memprof run --holders`
+  bool is_preloaded;
   struct path log_path;
   struct path folder; // where `memprof run` collects the files; empty when recording by hand
 } options;
