@@ -23,7 +23,7 @@ enum {
 
 static bool is_watching, dumps_on_request;
 static struct sigaction shown[NSIG]; // what the program has set where the handler stands
-static struct {
+static struct fatal {
   u64 pid; // a forked child inherits the rest, which is not about it
   int number;
   bool is_claimed, is_finished;
@@ -96,7 +96,7 @@ static void on_signal(int number, siginfo_t *details, void *context) {
   bool is_fault = BIT(number) & FAULTS && details->si_code > 0;
   if (pid == 1 && !is_fault) return; // the first process of a PID namespace is immune
   if (has_own_recording()) {
-    if (fatal.pid != pid) fatal = (__typeof__(fatal)){.pid = pid};
+    if (fatal.pid != pid) fatal = (struct fatal){.pid = pid};
     STORE(fatal.number, number);
     bool can_wait = !is_fault && details->si_code != SI_TKILL; // as from raise and abort
     if (thread.has_lane && can_wait && defer(number)) return;

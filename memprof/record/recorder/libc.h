@@ -12,10 +12,12 @@
 #include <unistd.h>
 
 // NOLINTBEGIN(readability-redundant-declaration): older headers lack them
-int execveat(int, const char *, char *const[], char *const[], int);
-sighandler_t bsd_signal(int, sighandler_t);
+int execveat(int folder, const char *path, char *const words[], char *const environment[],
+             int flags);
+sighandler_t bsd_signal(int number, sighandler_t handler);
 // NOLINTEND(readability-redundant-declaration)
-sighandler_t sigset_function(int, sighandler_t) __asm__("sigset"); // not marked as deprecated
+// Under this name it is not marked as deprecated.
+sighandler_t sigset_function(int number, sighandler_t handler) __asm__("sigset");
 
 // clang-format off
 #define WRAPPED_FUNCTIONS(EACH)                                                                    \
