@@ -32,7 +32,7 @@ class StackTree:
         parents = np.append(0, self._nodes["parent"]).astype(np.int32)
         pcs, of_node = np.unique(self._nodes["pc"], return_inverse=True)
         positions = np.append(0, of_node).astype(np.int32)
-        leaves = self._leaves[contexts - self._first]
+        leaves: Index = self._leaves[contexts - self._first]
         lengths = self._depths(parents)[leaves]
         stacks = Ragged.from_lengths(np.empty(lengths.sum(), np.int32), lengths)
         order = np.argsort(-lengths, kind="stable")  # so that the unfinished ones come first
