@@ -14,7 +14,7 @@ from memprof.analysis.holders.ranking import BlockFacts, scores_of
 from memprof.analysis.holders.sites import ContextFacts
 from memprof.analysis.holders.spanning import Spanning, spanning_tree
 from memprof.analysis.table import number_distinct
-from memprof.base.arrays import Index, Mask, sum_by
+from memprof.base.arrays import Array, Index, Mask, sum_by
 from memprof.base.arrays.interning import factorize
 from memprof.model.heap_graph import HeapGraph
 from memprof.model.holders import Holder, HolderTree, Path
@@ -78,9 +78,9 @@ class _Builder:
         counts = self._counts(of_block, spanning.order, is_element, len(nodes.paths))
         return self._summed(nodes, of_block, counts)
 
-    def _of_slots(self, figure: Callable[[Slot], int], dtype: type = np.int8) -> Index:
+    def _of_slots(self, figure: Callable[[Slot], int], dtype: type = np.int8) -> Array:
         """Returns a figure of the slot of each edge."""
-        figures: Index = np.array(list(map(figure, self._slots)), dtype)[self._edges.slots]
+        figures: Array = np.array(list(map(figure, self._slots)), dtype)[self._edges.slots]
         return figures
 
     def _hand_over_to_new_buffer(self) -> None:
