@@ -13,8 +13,9 @@ def without_figures(text):
     return re.sub(r"[<>]?\d[\d,]*(\.\d+)?( [KM]?i?B)?", "N", text)
 
 
-def test_the_page(tmp_path):
+def test_the_page(tmp_path, monkeypatch):
     tool("python3.11-dbg")
+    monkeypatch.delenv("MEMPROF_SYSROOT")
     session = "".join(re.findall(r"(?s)```console\n(.*?)```", (ROOT / "docs/rss.md").read_text()))
     steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", session)
     assert len(steps) == 5
@@ -24,5 +25,6 @@ def test_the_page(tmp_path):
             line, shell=True, cwd=tmp_path, stderr=subprocess.STDOUT, text=True, timeout=300
         )
         flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-        texts = map(without_figures, (shown, output))
-        assert doctest.OutputChecker().check_output(*texts, flags), f"$ {command}\n{output}"
+        for row in filter(None, without_figures(shown).splitlines()):  # close rows may swap
+            wanted, found = f"...{row.strip()}...", without_figures(output)
+            assert doctest.OutputChecker().check_output(wanted, found, flags), f"{row}\n{output}"

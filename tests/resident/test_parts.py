@@ -108,7 +108,7 @@ def test_an_idle_process_is_looked_at_from_outside(built, tmp_path, steps):
     assert running.stdout.readline() == "ready\n"
     time.sleep(0.2)
     running.send_signal(signal.SIGUSR1)
-    assert "so far" in running.stderr.readline()
+    assert "so far" in running.stderr.readline(), finish(running)
     assert_parts(rss(tmp_path / "out.parquet", "--at", "end")["parts"])
     assert finish(running)[0] == 128 + signal.SIGKILL
     assert_parts(rss(tmp_path / "out.parquet")["parts"])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from construct import Struct
 
-from memprof.base.arrays import Array, Index, Mask
+from memprof.base.arrays import Array, Index, Mask, exact_sum
 from memprof.base.arrays.ragged import Ragged, copy_spans
 from memprof.base.notices import warn
 from memprof.base.units import human_bytes
@@ -64,11 +64,15 @@ def read_accesses(recording: Recording, rows: ContextRows, blocks: dict[str, Arr
         return Accesses(columns, dict.fromkeys(columns, blocks["live_count"] > 0), no_histograms)
     if not flags & (Flag.COUNTS_CELLS | Flag.HAS_CAPPED_COUNTS):
         return Accesses(columns, {}, no_histograms)
-    recording.require(np.all(blocks["max_size"] <= blocks["total_size"]), "a size is impossible")
+    # A pool's chunk has passed some of its bytes on to the contexts of its objects.
+    largest = int(blocks["max_size"].max(initial=0))
+    recording.require(largest <= exact_sum(blocks["total_size"]), "a size is impossible")
     histograms = _histograms(recording, rows, blocks["max_size"])
     if Flag.COUNTS_CELLS not in flags:
         return Accesses(columns, dict.fromkeys(columns, histograms.lengths == 0), histograms)
-    columns[SPARE_SIZE.column] = rows.fold(np.add, of_sum, sums["spare_size"])
+    columns[SPARE_SIZE.column] = np.minimum(
+        rows.fold(np.add, of_sum, sums["spare_size"]), blocks["total_size"]
+    )
     is_sampled = bool(recording.header["sample_size"])  # then nothing is known of every object
     return Accesses(columns, {}, histograms, None if is_sampled else _byte_uses(recording, rows))
 
