@@ -15,12 +15,13 @@ from memprof.cli.session import say
 from memprof.errors import MemprofError
 
 if TYPE_CHECKING:
+    from memprof.base.notices import Notice
     from memprof.model.heap import Heap
     from memprof.record.heap_graphs import ProcessGraphs
+    from memprof.record.output import Output
     from memprof.record.signals import SignalInbox
 
 _LARGEST_SAMPLE = 1 << 30
-_TRIFLE = 1 << 20  # bytes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the snapshot (default: PROGRAM.memprof.parquet; an earlier one gets a number)",
     )
     parser.add_argument(
-        "-n", type=options.not_negative(int), default=10, help="rows to list (default: 10; 0: all)"
+        "-n",
+        type=options.not_negative(int),
+        help="sites to list (default: up to 10, to fit 24 lines; 0: all)",
     )
     parser.add_argument(
         "--duration",
@@ -92,7 +95,8 @@ def run(args: argparse.Namespace) -> int:
 def _record(command: list[str], args: argparse.Namespace, inbox: "SignalInbox") -> int:
     """Return the program's status, which is negative for a signal."""
     from memprof.base.files.atomic import require_writable
-    from memprof.base.units import shell_word
+    from memprof.base.notices import muted, recorded
+    from memprof.loading.sampling import SAMPLED
     from memprof.record.environment import Settings
     from memprof.record.output import Output
     from memprof.record.run import Recorder
@@ -114,11 +118,9 @@ def _record(command: list[str], args: argparse.Namespace, inbox: "SignalInbox") 
     settings = Settings(
         args.fast, args.plain, args.preload, args.duration, args.sample, args.holders
     )
-    status, heap = Recorder(command, output, settings, on_snapshot, _add_holders).run(inbox)
-    _print_summary(heap, args)
-    viewer = "holders" if heap.holders else "top"
-    earlier = f" (the earlier one is now {output.earlier})" if output.earlier else ""
-    say(f"saved {output.path}{earlier}; see more with `memprof {viewer} {shell_word(output.path)}`")
+    with recorded() as notices, muted(SAMPLED):  # the summary says that it was sampled
+        status, heap = Recorder(command, output, settings, on_snapshot, _add_holders).run(inbox)
+        _print_summary(heap, output, notices, args)
     return status
 
 
@@ -128,22 +130,32 @@ def _add_holders(heap: "Heap", graphs: Sequence["ProcessGraphs"]) -> "Heap":
     return with_holders(heap, graphs)
 
 
-def _print_summary(heap: "Heap", args: argparse.Namespace) -> None:
-    from memprof.analysis.findings.health import blind_spots
+def _print_summary(
+    heap: "Heap", output: "Output", notices: Sequence["Notice"], args: argparse.Namespace
+) -> None:
+    """`notices` grows with each warning, so that the summary can leave room for them."""
+    from memprof.analysis.findings.health import CUT_OFF, UNNAMED, blind_spots
     from memprof.analysis.overview import overview
     from memprof.analysis.sites.attribution import attribute
     from memprof.analysis.top import Query
     from memprof.base.notices import warn
+    from memprof.output.terminal import run_summary as screen
     from memprof.output.terminal.layout import Style
-    from memprof.output.terminal.summary import summary
 
-    attribution, by_peak = attribute(heap), not heap.origin.lacks_probe
-    query = Query(limit=args.n, options=options.sites_of(args), by_peak=by_peak)
-    is_script = len(heap.processes) > 1
-    for spot in blind_spots(attribution):  # a script's shell and tools are usually stripped
-        is_trifle = is_script and spot.kind == "unnamed bytes" and spot.total_size < _TRIFLE
-        warn(spot.message, spot.kind, is_minor=spot.is_minor or is_trifle)
-    sys.stderr.write(f"\n{summary(overview(attribution, query), Style.of(sys.stderr))}\n")
+    attribution, style = attribute(heap), Style.of(sys.stderr)
+    for spot in blind_spots(attribution):
+        # Stripped programs and deep recursion are normal, and the summary explains missing names.
+        is_minor = spot.is_minor or spot.kind in (CUT_OFF, UNNAMED)
+        warn(spot.message, spot.kind, is_minor=is_minor)
+    query = Query(
+        limit=screen.MOST_ROWS if args.n is None else args.n,
+        options=options.sites_of(args),
+        by_peak=not heap.origin.lacks_probe,
+    )
+    result = overview(attribution, query)
+    warnings = "".join(f"memprof: warning: {n.message}\n" for n in notices if not n.is_minor)
+    height = screen.HEIGHT - screen.screen_lines(warnings, screen.WIDTH) if args.n is None else None
+    sys.stderr.write(screen.run_summary(result, output.path, output.earlier, height, style))
 
 
 def _sample_size(text: str) -> int:

@@ -1,13 +1,17 @@
 """The warning that marks the figures of a sampled profile as estimates, whatever the output."""
 
+from typing import TYPE_CHECKING
+
 from memprof.base.notices import Notice
 from memprof.base.units import human_bytes
-from memprof.model.origin import HeapOrigin
+
+if TYPE_CHECKING:  # `run` imports this module before its program starts, so it must not load numpy
+    from memprof.model.origin import HeapOrigin
 
 SAMPLED = "sampled"  # the kind of notice
 
 
-def sampling_notices(name: str, origin: HeapOrigin) -> list[Notice]:
+def sampling_notices(name: str, origin: "HeapOrigin") -> list[Notice]:
     if not origin.sampled:
         return []
     size = human_bytes(origin.sampled)

@@ -14,7 +14,7 @@ from memprof.base.units import percent, share_of_bytes, some_of
 from memprof.model.heap import Heap
 from memprof.symbols.provenance import is_system_library
 
-LOST = "lost stacks"
+LOST, CUT_OFF, UNNAMED = "lost stacks", "cut-off stacks", "unnamed bytes"
 DEFAULT_DEPTH = 30  # the runtime's malloc_context_size
 DEEPEST = 255  # and the most that it can be set to
 
@@ -41,10 +41,16 @@ def blind_spots(attribution: Attribution) -> list[BlindSpot]:
     lost = _lost(heap) & ~is_reserve
     cut = _cut_off(heap) & ~lost & ~is_reserve
     depth = int(heap.stacks.lengths[cut].max(initial=0))
-    deeper = (
-        f"use `memprof run` without --fast, or malloc_context_size={DEEPEST}"
-        if depth < DEEPEST
-        else "the runtime can record no more"
+    if depth >= DEEPEST:
+        deeper = "no more can be recorded"
+    elif depth == DEFAULT_DEPTH:
+        deeper = f"use `memprof run` without --fast, or malloc_context_size={DEEPEST}"
+    else:
+        deeper = "raise malloc_context_size"
+    unwinding = (
+        "its callers have no unwind tables"
+        if _is_fully_unwound(heap)
+        else "use `memprof run`, or fast_unwind_on_malloc=0"
     )
     frames, sites = attribution.frames, attribution.sites
     site_owners = np.array([frame.module_number for frame in frames])[sites]
@@ -57,13 +63,9 @@ def blind_spots(attribution: Attribution) -> list[BlindSpot]:
         heap.modules[n].label for n in sorted(set(site_owners[nameless & ~is_stray].tolist()))
     ]
     found = {
-        "cut-off stacks": (cut, f"lie in stacks cut off at {depth} frames; {deeper}"),
-        LOST: (
-            lost,
-            "lie in stacks that end inside a system library; use `memprof run` without --fast, "
-            "or fast_unwind_on_malloc=0",
-        ),
-        "unnamed bytes": (
+        CUT_OFF: (cut, f"lie in stacks cut off at {depth} frames; {deeper}"),
+        LOST: (lost, f"lie in stacks that end inside a system library; {unwinding}"),
+        UNNAMED: (
             nameless & ~is_stray,
             f"have a site with no name, in stripped code of {some_of(stripped, 1)}; give its "
             "debug file with -b",
@@ -127,6 +129,11 @@ def _is_minor(heap: Heap, contexts: Mask) -> bool:
     )
 
 
+def _is_fully_unwound(heap: Heap) -> bool:
+    """Whether `memprof run` recorded the stacks, with the recorder's own unwinder."""
+    return bool(heap.origin.commands) and not heap.origin.lacks_probe
+
+
 def _own_code(heap: Heap) -> Mask:
     """The locations in the program, or in a library of the user's that has DWARF."""
     owners = heap.locations.modules
@@ -154,10 +161,13 @@ def _cut_off(heap: Heap) -> Mask:
     """A profile does not hold its depth limit. A stack is cut if it is as long as the default or
     as the longest, and does not end where stacks end."""
     lengths = heap.stacks.lengths
-    at_limit = (lengths == DEFAULT_DEPTH) | (lengths == lengths.max(initial=0))
-    outermost = heap.stacks.column(np.maximum(lengths - 1, 0), -1)
+    at_limit = lengths == lengths.max(initial=0)
+    if not _is_fully_unwound(heap):
+        at_limit |= lengths == DEFAULT_DEPTH
+    outermost, next_outermost = (heap.stacks.column(np.maximum(lengths - n, 0), -1) for n in (1, 2))
     chains = heap.locations.chains
     is_root = np.array([bool(c and _ROOT.match(c[-1].function)) for c in chains] + [True])
+    is_root[outermost[is_root[next_outermost]]] = True  # a stripped program's _start has no name
     is_root[outermost[~at_limit]] = True
     is_usual_limit = (lengths == DEFAULT_DEPTH) | (lengths >= DEEPEST)
     ends_in_own_code = np.append(_own_code(heap), False)[outermost]

@@ -56,7 +56,7 @@ def rss_line(peak: Breakdown) -> str:
     if rest := peak.rss - sum(size for _, size in large):
         terms.append(f"rest {human_bytes(rest)}")
     many = f" of {len(peak.processes):,} processes" if len(peak.processes) > 1 else ""
-    return f"peak RSS{many}: {human_bytes(peak.rss)} = {' + '.join(terms)} (memprof rss)"
+    return f"peak RSS{many}: {human_bytes(peak.rss)} = {' + '.join(terms)}"
 
 
 def pinned_line(peak: Breakdown) -> str:

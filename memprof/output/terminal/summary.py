@@ -1,4 +1,4 @@
-"""The first screen of `top` and `run`."""
+"""The first screen of `top`."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -19,9 +19,9 @@ _FINDINGS = {"cold": "cold", "untouched": "never touched", "churn": "churn"}
 def summary(overview: Overview, style: Style) -> str:
     """The totals, the table of sites, and then pointers to what else is worth a look."""
     heap, query = overview.heap, overview.query
-    opening = [*_peak_lines(heap), headline(heap), *_ending_lines(heap)]
+    opening = [*_peak_lines(heap), headline(heap), *ending_lines(heap)]
     if overview.rss:
-        opening.insert(0, rss_line(overview.rss))
+        opening.insert(0, f"{rss_line(overview.rss)} (memprof rss)")
     if query.only or query.options.focus:
         opening.append(_selection_line(overview))
     text = "".join(map(style.paragraph, opening)) + top_table(heap, overview.top, query, style)
@@ -51,7 +51,7 @@ def _peak_lines(heap: Heap) -> Iterator[str]:
         )
 
 
-def _ending_lines(heap: Heap) -> Iterator[str]:
+def ending_lines(heap: Heap) -> Iterator[str]:
     """How the processes ended that did not exit with 0."""
     endings = Counter(process.ending for process in heap.processes)
     del endings[Ending("exit", 0)], endings[Ending("exec")]
@@ -82,8 +82,7 @@ def _selection_line(overview: Overview) -> str:
         blocks = plural(result.total[f"{query.only}_count"] or 0, "block")
     else:
         blocks = plural(result.total["alloc_count"], "allocation")
-    measures = ("peak_size", "mapped_size") if query.by_peak else (query.measure,)
-    share = percent(size, sum(map(heap.mibs.total, measures)))
+    share = percent(size, heap.mibs.total(query.measure))
     return f"{subject}: {human_bytes(size)} ({share}) in {blocks}"
 
 
@@ -99,18 +98,19 @@ def _closing_lines(overview: Overview) -> Iterator[str]:
         shares = [f"{shortened(n)} {percent(size, peak)}" for n, size in overview.largest_at_peak]
         yield f"Most of the peak: {', '.join(shares)} (top --peak)"
     if overview.leaks:
-        yield _leak_line(overview.leaks)
+        yield leak_line(overview.leaks) + (" (top --leaked)" if overview.leaks.blocks else "")
     if overview.leads:
         yield f"Worth a look: {', '.join(_lead_text(heap, lead) for lead in overview.leads)}"
 
 
-def _leak_line(leaks: Leaks) -> str:
+def leak_line(leaks: Leaks) -> str:
+    """Return how much has leaked, and from which functions."""
     scope = "" if leaks.is_complete else " in the processes that could be scanned"
     if not leaks.blocks:
         return f"Nothing leaked{scope}"
     sites = f", from {some_of(list(map(shortened, leaks.functions)))}" if leaks.functions else ""
     amount = f"{human_bytes(leaks.size)} in {plural(leaks.blocks, 'block')}"
-    return f"Leaked{scope}: {amount}{sites} (top --leaked)"
+    return f"Leaked{scope}: {amount}{sites}"
 
 
 def _lead_text(heap: Heap, lead: Lead) -> str:

@@ -21,14 +21,6 @@ _FIGURES = {
     "peak_size": {"peak_count": 1, "live_size": 4, "total_size": 5, "accesses_per_byte": 6},
     "live_size": {"live_count": 1, "alloc_count": 4, "total_size": 5, "accesses_per_byte": 6},
     "mapped_size": {},
-    "peak_and_mapped_size": {
-        "mapped_size": 2,
-        "live_size": 4,
-        "total_size": 1,
-        "alloc_count": 2,
-        "mean_lifetime": 6,
-        "accesses_per_byte": 7,
-    },
     "pinned_size": {"peak_size": 1, "peak_count": 4, "alloc_count": 5, "mean_size": 6},
     "leaked_size": {"leaked_count": 2, "lost_size": 1, "dragged_size": 1, "alloc_count": 5},
     "gained_size": {"live_size": 1, "live_count": 4, "alloc_count": 5, "total_size": 6},
@@ -53,15 +45,11 @@ def top_table(heap: Heap, result: Top, query: Query, style: Style) -> str:
     ranks = dict(_FIGURES[measure])
     if result.total["peak_size"] is None and measure == "total_size":
         del ranks["peak_size"], ranks["live_size"]
-    first = figure_column(rows, measure)
-    if query.by_peak and not heap.mibs.total("mapped_size"):
-        first = first._replace(title="peak")
-        del ranks["mapped_size"]
     if query.sort and not isinstance(rows[0][result.sort], str | list):
         ranks[result.sort] = 0
     names = [name for name in ranks if name in rows[0] and name not in (measure, "file", "line")]
     columns = [
-        first,
+        figure_column(rows, measure),
         TextColumn("%", [percent(row[measure], whole) for row in rows], optional=3),
         *(figure_column(rows, name, ranks[name]) for name in names),
     ]
