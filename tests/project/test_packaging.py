@@ -1,12 +1,15 @@
 """The package works when it is installed outside the checkout."""
 
 import shutil
+import subprocess
 import sys
 
 import pytest
 
 from tests.support.profiles import BASIC, TOUR
 from tests.support.toolchain import INPUTS, ROOT, call, tool
+
+APP = "#include <stdlib.h>\nchar *g_table;\nint main(void) { g_table = malloc(1 << 20); }\n"
 
 
 @pytest.fixture
@@ -34,6 +37,31 @@ def assert_works(requirement, source, target):
         sys.executable, target / "bin/memprof", *words, env={"PYTHONPATH": target}, cwd=target
     )
     assert shown == (INPUTS / "v5/basic.llvm22.yaml").read_bytes()
+    assert_records_with_gcc_alone(target)
+
+
+def assert_records_with_gcc_alone(target):
+    tools = target.parent / "tools"
+    tools.mkdir()
+    for name in ("gcc", "as", "ld"):
+        (tools / name).symlink_to(tool(name))
+    variables = {
+        "PATH": tools,
+        "PYTHONPATH": target,
+        "HOME": target.parent,  # so that the recorder is built from the installed source
+    }
+    (target / "app.c").write_text(APP)
+    call("gcc", "-g", "app.c", "-o", "app", env=variables, cwd=target)
+
+    def installed(*words):
+        command = [sys.executable, target / "bin/memprof", *words]
+        return subprocess.check_output(
+            command, env=variables, cwd=target, stderr=subprocess.STDOUT, text=True
+        )
+
+    summary = installed("run", "--holders", "--", "./app")
+    assert "app.c:3" in summary and "warning" not in summary
+    assert "g_table" in installed("holders", "app.memprof.parquet")
 
 
 def test_a_wheel_built_from_the_sdist(source, tmp_path):
