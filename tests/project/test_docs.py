@@ -85,6 +85,23 @@ def test_the_tutorial(checkout):
     assert_session(DOCS / "tutorial.md", **{"clang++": tool("clang++", 22)})
 
 
+def test_the_readme_shows_the_summary_of_the_tutorials_program(checkout):
+    (checkout / "score.cpp").write_text(*blocks(DOCS / "tutorial.md", "cpp"))
+    call(tool("g++"), "-O1", "-g", "score.cpp", "-o", "score")
+    command, shown = blocks(ROOT / "README.md", "text")[0].split("\n", 1)
+    words = [sys.executable, "-m", *command.split()[1:]]
+    output = subprocess.check_output(words, stderr=subprocess.STDOUT, text=True)
+    # The RSS and the time vary, and the names in libc set the width of a column.
+    shown, output = (re.sub(" +", " ", text) for text in (shown, output))
+    shown = re.sub(r"(?<=peak RSS: ).*|(?<=after )[^;]*", "...", shown)
+    assert doctest.OutputChecker().check_output(shown, output, doctest.ELLIPSIS), output
+
+
+def test_finding_a_leak(checkout):
+    (checkout / "server.cpp").write_text(*blocks(DOCS / "leaks.md", "cpp"))
+    assert_session(DOCS / "leaks.md", **{"g++": tool("g++")})
+
+
 def test_the_server(checkout):
     (checkout / "server.c").write_text(*blocks(DOCS / "production.md", "c"))
     assert_session(DOCS / "production.md", cc=tool("cc"))
@@ -128,7 +145,7 @@ def test_every_column_and_name_is_described():
     }
     names |= {*package.__all__, *(name for name in dir(profile) if not name.startswith("_"))}
     code = " ".join(re.findall(r"`([^`\n]+)`", (DOCS / "python.md").read_text()))
-    assert not names - set(re.findall(r"\w+", code))
+    assert sorted(names - set(re.findall(r"\w+", code))) == []
 
 
 @pytest.mark.parametrize("command", COMMANDS)
