@@ -1,4 +1,4 @@
-"""Access histograms of a size that a page can hold and draw."""
+"""Reduce the access histograms to a number and a length that the page can draw."""
 
 from typing import NamedTuple
 
@@ -21,8 +21,11 @@ class PageHistograms(NamedTuple):
 
 
 def page_histograms(mibs: Mibs, table: StackTable) -> PageHistograms | None:
-    """One for each context, if they are few. Otherwise contexts share one if no site, finding or
-    object size tells them apart, and the page keeps those of most bytes."""
+    """Return a histogram for each context, or None if the profile has none.
+
+    If they are too many, contexts with the same site, findings and object size share one, and only
+    those with the most bytes are kept.
+    """
     cells = mibs.histograms
     if not cells.values.any():
         return None
@@ -48,7 +51,6 @@ def page_histograms(mibs: Mibs, table: StackTable) -> PageHistograms | None:
     largest = np.zeros(len(kept), np.uint64)
     np.maximum.at(largest, rows, mibs["max_size"][members])
     columns = {
-        "contexts": np.bincount(rows),
         "max_size": largest,
         "cells": cells.lengths[members[examples]],
         "bar_size": steps[members[examples]] * HISTOGRAM_CELL_BYTES,
@@ -59,7 +61,7 @@ def page_histograms(mibs: Mibs, table: StackTable) -> PageHistograms | None:
 
 
 def _bars(cells: Ragged, steps: Index) -> Ragged:
-    """Each row's cells, summed `steps[row]` at a time."""
+    """Return each row's cells, summed `steps[row]` at a time."""
     lengths = -(-cells.lengths // steps)
     bars = Ragged.from_lengths(np.zeros(lengths.sum(), np.uint64), lengths)
     rows = bars.row_of_values()

@@ -1,4 +1,4 @@
-"""The page's data, made small. assets/scripts/unpack.js reads it."""
+"""Compress the page's data. assets/scripts/unpack.js decodes it."""
 
 import base64
 import json
@@ -29,7 +29,7 @@ class PackedStacks(NamedTuple):
 
 
 def pack(document: dict[str, Any], columns: dict[str, Array] | None = None) -> str:
-    """Base64 of a zlib stream: a line of JSON, and then columns of unsigned integers.
+    """Return base64 of a zlib stream: a line of JSON, and then columns of unsigned integers.
 
     A column is stored as planes: every value's lowest byte, then the next, as far as needed.
     """
@@ -41,7 +41,7 @@ def pack(document: dict[str, Any], columns: dict[str, Array] | None = None) -> s
 
 
 def pack_largest(table: StackTable, room: int) -> PackedStacks:
-    """As many of the largest stacks as fit in `room` characters."""
+    """Pack as many of the largest stacks as fit in `room` characters."""
     frames = np.cumsum(table.stacks.lengths[table.ranking])
     count = min(MOST_STACKS, int(np.searchsorted(frames, MOST_FRAMES, "right")))
     while len(text := _pack_stacks(table.pruned(count))) > room and count > _FEWEST_STACKS:
@@ -53,7 +53,7 @@ def pack_largest(table: StackTable, room: int) -> PackedStacks:
 
 
 def _pack_stacks(table: StackTable) -> str:
-    """Sorted from the outermost frame in, a stack is stored as what it adds to the one before."""
+    """Sort the stacks from the outermost frame in, and store what each adds to the one before."""
     is_used = np.zeros(len(table.frames), bool)
     is_used[table.stacks.values] = True
     numbers = (np.cumsum(is_used) - 1).astype(np.min_scalar_type(len(is_used)))
@@ -70,7 +70,7 @@ def _pack_stacks(table: StackTable) -> str:
 
 
 def _by_prefix(stacks: Ragged) -> tuple[Index, Index]:
-    """An order that puts like stacks together, and how many frames each shares with the last."""
+    """Return the sorted order, and how many frames each stack shares with the one before it."""
     depth = min(_SORTED_DEPTH, int(stacks.lengths.max(initial=1)))
     heads = np.zeros((len(stacks), depth), stacks.values.dtype.newbyteorder(">"))
     for rows, matrix in stacks.blocks():
@@ -88,7 +88,7 @@ def _frame_table(table: StackTable, used: Index) -> dict[str, Any]:
     files, file_of_frame = number_distinct(frame.file or frame.module for frame in frames)
     functions = dict(zip(marks["function"], frames, strict=True))
     return {
-        "functions": {number: _function(frame) for number, frame in functions.items()},
+        "functions": {n: _function(frame, table.variants) for n, frame in functions.items()},
         "files": files,
         "frames": {
             **marks,
@@ -99,12 +99,13 @@ def _frame_table(table: StackTable, used: Index) -> dict[str, Any]:
     }
 
 
-def _function(frame: NamedFrame) -> list[object]:
+def _function(frame: NamedFrame, variants: dict[str, str]) -> list[object]:
     scope, own = label_of(frame.function)
     whole = "" if frame.function == scope + own else frame.function
     is_library = int(frame.standard or frame.allocator)
     folded = some_of([shortened(name) for name in frame.folded_with])
-    return [scope, own, whole, frame.home, frame.module, is_library, folded]
+    variant = variants.get(frame.function, "")
+    return [scope, own, variant, whole, frame.home, frame.module, is_library, folded]
 
 
 def _planes(values: Array) -> Array:

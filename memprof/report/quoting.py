@@ -1,4 +1,4 @@
-"""Which source lines the page quotes: those that lead some table or card."""
+"""Choose the source lines to quote: those with the largest share of any measure or finding."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from memprof.report.sources import Excerpts, SourceLine
 
 
 def quoted_sources(report: Report, folders: Sequence[str]) -> dict[str, Excerpts]:
-    """By side of the comparison; the profile itself is `new`."""
+    """Return the excerpts of the profile (`new`) and of the baseline (`base`)."""
     lines, baseline_lines = _leading_lines(report), []
     if changes := report.changes:
         ids = _most_changed(changes)

@@ -68,7 +68,9 @@ def excerpts(
     taken = {found.path for found in ours.values() if isinstance(found, _Found)}
     for file, found in theirs.items():
         if isinstance(found, _Found) and found.path in taken and not found.is_verified:
-            theirs[file] = "The file at hand is the new build's, so its lines may have moved."
+            theirs[file] = (
+                "The file that was found belongs to the new build, so its lines may have moved."
+            )
     return _quote(lines, ours), _quote(baseline_lines, theirs)
 
 
@@ -115,7 +117,7 @@ def _md5s(data: bytes) -> set[str]:
 
 
 def _candidates(file: str, folders: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """The whole path in each folder, the path itself, and then ever shorter ends of it."""
+    """Yield paths to try: the whole path in each folder, the path itself, and then its tails."""
     parts = [part for part in file.split("/") if part not in ("", "..")]
     yield from ((os.path.join(folder, *parts), "") for folder in folders)
     yield file, ""
@@ -161,9 +163,7 @@ def _excerpt(texts: list[str] | str, line: int, tail: str) -> dict[str, Any]:
         return {"missing": texts}
     if line > len(texts):
         count = plural(len(texts), "line")
-        return {
-            "missing": f"The file at hand has only {count}, so it is not the one that was built."
-        }
+        return {"missing": f"The file has only {count}, so it is not the one that was built."}
     first = max(1, line - _AROUND)
     shown = [
         text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "…"

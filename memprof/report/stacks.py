@@ -1,6 +1,6 @@
-"""The contexts that the page selects from, and how to keep fewer without changing a site's sums.
+"""The table of stacks behind the page, and how to prune it without changing any site's sums.
 
-Whatever the page shows is a sum over some rows of a `StackTable`.
+Every figure in the page's views is a sum over some rows of a `StackTable`.
 """
 
 from collections.abc import Mapping
@@ -15,27 +15,36 @@ from memprof.analysis.sites.grouping import group_frames
 from memprof.base.arrays import Array, Index, Mask, first_positions, sum_by
 from memprof.base.arrays.interning import number_rows
 from memprof.base.arrays.ragged import Ragged
+from memprof.report.labels import label_of, variants_of
 
-OTHER = NamedFrame("[other]")  # the caller of a site in all its pruned stacks
-WIDTHS = ("total_size", "alloc_count", "total_access_count", "peak_size", "live_size")
-_SUMS = ("total_lifetime", "total_lifetime_access_density")
+OTHER = NamedFrame("[other]")  # replaces the callers of a site in pruned stacks
+# Where only some processes have one of these, the page shows their sum as a lower bound.
+PARTIAL_WIDTHS = ("leaked_size", "mapped_size", "pinned_size")
+_ALWAYS_KNOWN = ("total_size", "alloc_count")
+_WIDTHS = (*_ALWAYS_KNOWN, "total_access_count", "peak_size", "live_size", *PARTIAL_WIDTHS)
+_SUMS = ("total_lifetime", "total_lifetime_access_density", "dragged_size")
 
 # The two positions of the wrapper switch. A profile without wrappers has only the first.
 DIRECT, THROUGH = "direct", "through"
 Modes = Mapping[str, Attribution]
+Columns = dict[str, Array]
 
 
 @dataclass(frozen=True, eq=False)
 class StackTable:
-    """A column whose name starts with a mode holds for that mode alone. So `through.skip` is how
-    many frames lie inside the site when looking through wrappers."""
+    """Stacks with their figures.
+
+    A column whose name starts with a mode applies to that mode only. For example, `through.skip`
+    is how many frames lie below the site when looking through wrappers.
+    """
 
     frames: list[NamedFrame]  # the last is OTHER
     marks: dict[str, Array]  # of each frame: its function, perhaps its line, and if it is a wrapper
     stacks: Ragged  # of frames, innermost first, and never empty
-    widths: dict[str, Array]  # the sums that may be drawn, and that make a stack worth keeping
+    widths: dict[str, Array]  # the sums that a flame graph can draw; they rank the stacks
     sums: dict[str, Array]  # further sums
     traits: dict[str, Array]  # small numbers; stacks that differ in one are never joined
+    variants: dict[str, str]  # by function name: see `variants_of`
 
     def __len__(self) -> int:
         return len(self.stacks)
@@ -49,12 +58,13 @@ class StackTable:
 
     @cached_property
     def inner_stacks(self) -> Ragged:
-        """Each stack as far out as its site in either mode."""
+        """Each stack from its start up to its site, in the mode where that is further out."""
         skips = [column for name, column in self.traits.items() if name.endswith(".skip")]
         depths = np.max([np.zeros(len(self), np.int64), *skips], axis=0)
         return Ragged.gather(self.stacks.values, self.stacks.starts, depths + 1)
 
     def widths_in(self, mode: str) -> dict[str, Array]:
+        """Return the widths that apply to a mode, without the mode in their names."""
         own = [name for name in self.widths if "." not in name or name.startswith(f"{mode}.")]
         return {name.removeprefix(f"{mode}."): self.widths[name] for name in own}
 
@@ -62,7 +72,7 @@ class StackTable:
         return replace(self, traits=self.traits | traits)
 
     def joined(self) -> "StackTable":
-        """One row for all that have the same stack and traits."""
+        """Return a table in which rows with the same stack and traits are summed."""
         count, numbers = self.alike(self.stacks)
         examples = first_positions(numbers, count)
         return replace(
@@ -74,17 +84,17 @@ class StackTable:
         )
 
     def alike(self, stacks: Ragged, *more: Array) -> tuple[int, Index]:
-        """Numbers that are equal for the rows with equal `stacks`, traits and `more`."""
+        """Group the rows by `stacks`, traits and `more`. Return the count and each row's group."""
         keys = [number_rows(stacks)[1], *self.traits.values(), *more]
         matrix = np.column_stack([key.astype(np.int32) for key in keys])
         distinct, numbers = number_rows(Ragged.from_matrix(matrix))
         return len(distinct), numbers
 
     def pruned(self, count: int) -> "StackTable":
-        """The `count` largest stacks. The rest keep their sites, and are called from OTHER."""
+        """Keep the `count` largest stacks. The rest keep their sites, with OTHER as the caller."""
         if count >= len(self):
             return self
-        kept, rest = self._take(self.ranking[:count]), self._take(self.ranking[count:])
+        kept, rest = self.take(self.ranking[:count]), self.take(self.ranking[count:])
         others = Ragged.from_matrix(np.full((len(rest), 1), len(self.frames) - 1, np.int32))
         rest = replace(rest, stacks=Ragged.side_by_side([rest.inner_stacks, others])).joined()
 
@@ -99,7 +109,7 @@ class StackTable:
             traits=both(kept.traits, rest.traits),
         )
 
-    def _take(self, rows: Index) -> "StackTable":
+    def take(self, rows: Index) -> "StackTable":
         return replace(
             self,
             stacks=self.stacks.take(rows),
@@ -110,28 +120,47 @@ class StackTable:
 
 
 def profile_stacks(modes: Modes) -> StackTable:
-    """A row for each context. A measure that none has is left out; `lacks.` marks who lacks one."""
+    """Return a table with a row for each context."""
     direct = modes[DIRECT]
-    mibs = direct.heap.mibs
     stacks, skips = stacks_of_modes(modes)
-    known = {name: mibs.has(name) for name in (*WIDTHS, *_SUMS)}
-    known = {name: rows for name, rows in known.items() if rows.any() or name in WIDTHS[:2]}
     groups = {by: np.append(group_frames(direct, by)[1], -1) for by in ("function", "line")}
-    widths = {name: mibs[name] for name in WIDTHS if name in known}
-    if direct.heap.processes:  # what grows goes by line, and so by mode
-        widths |= {f"{mode}.gained_size": gained_sizes(each) for mode, each in modes.items()}
+    widths, sums, lacks = measured_columns(modes)
     return StackTable(
         [*direct.frames, OTHER],
         {**groups, "wrapper": np.append(hidden_frames(modes), False)},
         stacks,
         widths,
-        {"contexts": np.ones(len(mibs), np.uint64)} | {n: mibs[n] for n in _SUMS if n in known},
-        skips | {f"lacks.{name}": ~rows for name, rows in known.items() if not rows.all()},
+        sums,
+        skips | lacks,
+        function_variants(direct.frames, stacks),
     )
 
 
+def measured_columns(modes: Modes) -> tuple[Columns, Columns, Columns]:
+    """Return the widths, the other sums, and `lacks.NAME` for each that some contexts lack.
+
+    A measure that no context has is left out.
+    """
+    heap = modes[DIRECT].heap
+    mibs = heap.mibs
+    known = {name: mibs.has(name) for name in (*_WIDTHS, *_SUMS)}
+    known = {name: rows for name, rows in known.items() if rows.any() or name in _ALWAYS_KNOWN}
+    widths = {name: mibs[name] for name in _WIDTHS if name in known}
+    if heap.processes:  # growth is judged by line, so it depends on the mode
+        widths |= {f"{mode}.gained_size": gained_sizes(each) for mode, each in modes.items()}
+    sums = {"contexts": np.ones(len(mibs), np.uint64)} | {n: mibs[n] for n in _SUMS if n in known}
+    return widths, sums, {f"lacks.{name}": ~rows for name, rows in known.items() if not rows.all()}
+
+
+def function_variants(frames: list[NamedFrame], stacks: Ragged) -> dict[str, str]:
+    """Return what tells apart the functions in these stacks that have similar labels."""
+    is_used = np.zeros(len(frames), bool)
+    is_used[stacks.values] = True
+    return variants_of((frames[n].function for n in np.flatnonzero(is_used).tolist()), label_of)
+
+
 def stacks_of_modes(modes: Modes) -> tuple[Ragged, dict[str, Array]]:
-    """One stack for each context that holds its site in each mode, and how deep those lie."""
+    """Return a stack for each context, and for each mode how deep the site lies in it."""
     stacks = site_stacks(modes[DIRECT])
     if THROUGH not in modes:
         return stacks, {}
@@ -145,7 +174,7 @@ def stacks_of_modes(modes: Modes) -> tuple[Ragged, dict[str, Array]]:
 
 
 def hidden_frames(modes: Modes) -> Mask:
-    """The frames that looking through wrappers takes out of the stacks."""
+    """Return the frames that looking through wrappers takes out of the stacks."""
     is_hidden = np.zeros(len(modes[DIRECT].frames), bool)
     if THROUGH in modes:
         is_hidden[modes[DIRECT].stacks.values] = True
@@ -154,7 +183,7 @@ def hidden_frames(modes: Modes) -> Mask:
 
 
 def _depths_of(frames: Index, stacks: Ragged) -> Index:
-    """Where each stack first has its own one of the frames; its length if nowhere."""
+    """Return where `frames[n]` first occurs in stack `n`, or that stack's length if nowhere."""
     depths = np.zeros(len(stacks), np.int64)
     pending = np.arange(len(stacks))
     while len(pending):

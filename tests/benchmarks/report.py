@@ -41,7 +41,7 @@ def fragments(context, url):
     views = page.locator("nav button").evaluate_all("tabs => tabs.map(tab => tab.dataset.view)")
     found = [f"view={view}" for view in views] + ["view=flame&flame.direction=up"]
     if page.locator("#through").count():
-        found += [f"view={view}&mode=through" for view in ("flame", "sites")]
+        found += [f"view={view}&mode=direct" for view in ("flame", "sites")]
     page.close()
     return [*found, "view=flame&open.pick=all"]
 

@@ -1,3 +1,5 @@
+import shutil
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -5,7 +7,7 @@ import pytest
 
 from tests.report.browser import READY, VIEWPORT, chromium
 from tests.support.cli import memprof
-from tests.support.toolchain import build, record
+from tests.support.toolchain import build, call, record, tool
 
 HISTOGRAM_FLAGS = ("-mllvm", "-memprof-histogram")
 
@@ -36,6 +38,31 @@ def templates(tmp_path_factory):
 def next_templates(tmp_path_factory):
     """From another folder, with every line three further down."""
     return _built(tmp_path_factory.mktemp("new"), "#define NEXT\n\n\n")
+
+
+@pytest.fixture(scope="package")
+def odd_layouts(tmp_path_factory):
+    folder, source = tmp_path_factory.mktemp("layouts"), Path(__file__).with_name("layouts.cpp")
+    binary = build(source, folder / "layouts", "-g", *HISTOGRAM_FLAGS)
+    return Build(source, binary, record(binary, folder / "run.raw"))
+
+
+class Phases(NamedTuple):
+    sound: Path
+    leaking: Path
+
+
+@pytest.fixture(scope="package")
+def phases(tmp_path_factory):
+    """Two recordings of a plain build of phases.cpp, with holders."""
+    folder = tmp_path_factory.mktemp("phases")
+    call(tool("g++"), "-g", "-O0", Path(__file__).with_name("phases.cpp"), "-o", folder / "phases")
+    shutil.copy(folder / "phases", folder / "helper")
+    profiles = Phases(folder / "sound.parquet", folder / "leaking.parquet")
+    for profile, arguments in zip(profiles, ((), ("lose",)), strict=True):
+        run = (sys.executable, "-m", "memprof", "run", "--holders", "-o", profile)
+        call(*run, "--", "./phases", *arguments, cwd=folder)
+    return profiles
 
 
 @pytest.fixture(scope="package")

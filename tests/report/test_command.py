@@ -32,7 +32,7 @@ def test_a_quoted_source_is_never_replaced(tmp_path):
 
 
 def test_bad_options(tmp_path):
-    assert "no folder" in refusal("report", BASE, "--source-dir", tmp_path / "no", "-o", "-")
+    assert "not a directory" in refusal("report", BASE, "--source-dir", tmp_path / "no", "-o", "-")
     assert "regular expression" in refusal("report", BASE, "--hide", "(", "-o", "-")
 
 

@@ -82,6 +82,15 @@ def test_a_byte_map(tab):
     assert tab.opened("total_size") == 2000 * 136
 
 
+def test_the_rss_and_the_holders(tab, phases):
+    tab.open(phases.sound)
+    tab.click('[data-view="resident"]')
+    assert tab.value('#view-resident td[data-key="size"]') >= 8_000_000
+    tab.click('[data-view="holders"]')
+    tab.click('#view-holders [data-name="g_shop"]')
+    assert tab.value('#view-holders td[data-key="held_size"]') == 100 * 3016 + 50_000
+
+
 def test_changes(tab):
     tab.open(NEXT, "--baseline", BASE)
     tab.click("#view-diff tbody button")

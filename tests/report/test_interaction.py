@@ -4,7 +4,7 @@ import pytest
 
 from memprof.base.units import human_bytes
 from tests.report.browser import READY
-from tests.report.profiles import SHOP, top
+from tests.report.profiles import SERVICE, SHOP, top
 from tests.report.reading import (
     PANEL,
     VIEW,
@@ -244,3 +244,25 @@ def test_a_stale_url_shows_the_default(report, pick):
     stale = "view=diff&mode=x&flame.width=x&flame.zoom=9999.a&flame.only=x&sites.sort=x&a.b=c"
     page = report(*SHOP, at=f"{stale}&open.pick={pick}&open.width=x")
     assert status(page) == WHOLE and not page.locator(PANEL).count()
+
+
+def test_a_zoom_stays_when_the_width_or_the_selection_changes(report):
+    """`build_index` is live at the peak, and not at exit."""
+    page = report(*SERVICE, at="view=flame")
+    frame(page, "build_index").click()
+    for name, choice in (("width", "live_size"), ("only", "live"), ("width", "alloc_count")):
+        control(page, name).select_option(choice)
+        assert width(page, "build_index") == width(page, "all") and "Zoomed to 0" in status(page)
+    control(page, "only").select_option("")
+    assert level(page, 0)[0][1] > 0 and not status(page).startswith("Zoomed to 0")
+
+
+def test_a_double_click_zooms_once(report):
+    """The first click can scroll the page, so that the second lands on another frame."""
+    page = report(*SHOP)
+    frame(page, "load_orders()").click()
+    x, y = centre(frame(page, "main"))
+    page.mouse.move(x, y)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert status(page) == ZOOMED

@@ -8,7 +8,18 @@ from memprof.report import packing
 from memprof.report import page as writer
 from tests.report import profiles
 from tests.report.profiles import BASE, NEXT, ODD_NAMES, SHOP, UNNAMED, snapshot, top, tour
-from tests.report.reading import card, column, control, frame, level, show_all, status, tab, total
+from tests.report.reading import (
+    card,
+    column,
+    control,
+    frame,
+    level,
+    show_all,
+    status,
+    tab,
+    table,
+    total,
+)
 from tests.support.cli import memprof
 from tests.support.toolchain import INPUTS
 
@@ -47,6 +58,16 @@ def test_unsymbolized(report, tmp_path):
     assert not report(*SHOP).locator("#unsymbolized").count()
 
 
+def test_a_missing_program_is_named_as_the_cause_even_if_its_libraries_have_names(report):
+    page = report(*UNNAMED, "-b", INPUTS / "shop/libstore.so", at="view=sites")
+    assert "store_fill" in column(page, "name")
+    assert "binary of the profile is missing" in page.inner_text("#unsymbolized")
+    page.click("#view-sites tbody button")
+    assert "binary of this code was not found" in page.inner_text("figure.source")
+    page = report(*tour("v5"), "--baseline", *UNNAMED)
+    assert "binary of the baseline is missing" in page.inner_text("#unsymbolized")
+
+
 def test_the_page_has_the_warnings_of_stderr(report):
     counts = []
     for words in ((), ("--verbose",)):
@@ -68,7 +89,7 @@ def test_a_context_with_no_frames(report, tmp_path):
 def test_no_density_is_not_cold(report):
     page = report(*tour("v1"))
     assert "unknown" in card(page, "cold").locator("h2").inner_text()
-    assert page.inner_text("#view-flame .legend") == "hotness unknown"
+    assert page.inner_text("#view-flame .legend") == "hotness unknown; coloured by source file"
     assert "cold" not in control(page, "only").locator("option").all_inner_texts()
     tab(page, "Sites")
     page.click('th [data-key="cumulative"]')
@@ -86,7 +107,7 @@ def test_no_accesses_is_not_untouched(report, tmp_path):
     ]
     assert total(page, "total_access_count") is None
     tab(page, "Sites")
-    assert page.inner_text('td[data-key="total_access_count"]') == "\N{EN DASH}"
+    assert "total_access_count" not in table(page)[0]
 
 
 def test_an_index_has_no_run_count(report, tmp_path):
@@ -103,7 +124,7 @@ def test_an_index_has_no_run_count(report, tmp_path):
 
 def test_the_footer_says_what_is_not_recorded(report):
     footer = report(*SHOP).inner_text("footer")
-    assert "mmap is not recorded" in footer and "without the probe" in footer
+    assert "mmap is not recorded" in footer and "LLVM's runtime alone" in footer
 
 
 def test_totals_past_64_bits(report, tmp_path, monkeypatch):

@@ -51,7 +51,9 @@ def test_one_file_is_quoted_for_one_path(tmp_path):
 def test_the_new_builds_file_is_not_quoted_for_the_baseline(tmp_path):
     edited, gone = (str(write(tmp_path / name, "one\ntwo\n")) for name in ("edited.c", "gone.c"))
     _, base = excerpts([(edited, 2)], [(edited, 1), (gone, 1)], [])
-    assert "new build's" in base[f"{edited}:1"]["missing"] and base[f"{gone}:1"]["lines"]
+    assert (
+        "belongs to the new build" in base[f"{edited}:1"]["missing"] and base[f"{gone}:1"]["lines"]
+    )
 
 
 def md5s(text):
@@ -104,8 +106,8 @@ def test_each_reason_is_the_true_one(tmp_path, monkeypatch):
     [
         ((*SHOP, "--no-source"), "written with --no-source"),
         (SHOP, "give its folder with --source-dir"),
-        ((*SHOP, "--source-dir", INPUTS), "quotes only the largest lines"),
-        (UNNAMED, "gives no source line"),
+        ((*SHOP, "--source-dir", INPUTS), "only those with the most bytes"),
+        (UNNAMED, "binary of this code was not found"),
     ],
 )
 def test_the_panel_gives_the_reason(report, monkeypatch, words, reason):

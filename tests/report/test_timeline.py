@@ -6,8 +6,8 @@ import pytest
 
 import memprof
 from memprof.base.units import human_bytes
+from memprof.report import histories, timeline
 from memprof.report import page as writer
-from memprof.report import timeline
 from tests.report.profiles import BASE, SERVICE, snapshot, top
 from tests.report.reading import (
     PANEL,
@@ -103,7 +103,7 @@ def test_what_is_not_listed_is_summed(report, monkeypatch):
     for module in (timeline, writer):
         monkeypatch.setattr(module, "LISTED_SITES", 2)
     page = report(*SERVICE, "--focus", "index|table|spare|remember")
-    rest = {"all other sites": 362_144, "in no context of this page": 32_768}
+    rest = {"all other sites": 362_144, "outside this page's stacks": 32_768}
     assert listed(page) == {"build_index": 3_000_000, "load_table": 1_048_576, **rest}
 
 
@@ -117,7 +117,7 @@ def test_several_processes(report, tmp_path):
     assert "peaks of 2 processes, summed" in page.inner_text("header")
     options = control(page, "process").locator("option").all_inner_texts()
     control(page, "process").select_option(next(text for text in options if "(1)" in text))
-    assert live(page) == PEAK and "no room" in page.inner_text(".moment")
+    assert live(page) == PEAK and "only this process's totals" in page.inner_text(".moment")
     assert "RSS was not recorded" in page.text_content(".chart")
 
 
@@ -138,3 +138,33 @@ def test_a_change_of_the_peak(report, tmp_path):
     assert column(page, "delta_peak_size") == [size // 2 for size in AT_THE_PEAK.values()]
     row_button(page, "remember").click()
     assert opened(page)["delta_peak_size"] == 50_000 and opened(page)["delta_total_size"] == 0
+
+
+def test_the_legend_names_each_band_and_the_peak_is_easy_to_hit(report):
+    page = report(*SERVICE, at="view=timeline&timeline.moment=1")
+    legend = page.locator(f"{VIEW} .legend > span").all_inner_texts()
+    assert set(AT_THE_PEAK) <= set(legend) and len(legend) == page.locator(".band").count()
+    assert live(page) != PEAK
+    follow(page, "Go to the peak")
+    assert live(page) == PEAK
+    peak = page.locator(".chart .peak").bounding_box()
+    for side in (-10, 10):
+        page.press(".chart", "End")
+        page.mouse.click(peak["x"] + peak["width"] / 2 + side, peak["y"] + 100)
+        assert live(page) == PEAK
+
+
+def test_the_views_open_at_the_peak(report):
+    page = report(*SERVICE, at="view=flame")
+    assert level(page, 0) == [("all", PEAK)]
+    page.click('[data-view="sites"]')
+    assert column(page, "name") == list(AT_THE_PEAK)
+
+
+@pytest.mark.parametrize("limit", ["MOST_OWN_HISTORIES", "MOST_CHANGES"])
+def test_stacks_that_are_not_followed_over_time_are_not_shown_as_live(report, monkeypatch, limit):
+    monkeypatch.setattr(histories, limit, 1)
+    page = report(*SERVICE)
+    page.locator(".moment").get_by_role("button", name="remember").click()
+    assert opened(page)["then"] == 100_000 and not page.locator(".stack").count()
+    assert "97.7 KiB were in stacks too small" in page.inner_text(PANEL)

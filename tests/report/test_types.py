@@ -3,7 +3,7 @@
 import pytest
 
 from memprof.report import layouts
-from tests.report.profiles import ORDERS, SHOP
+from tests.report.profiles import ORDERS, SHOP, index
 from tests.report.reading import (
     PANEL,
     VIEW,
@@ -12,6 +12,8 @@ from tests.report.reading import (
     follow,
     level,
     opened,
+    row_button,
+    tab,
     table,
     value,
 )
@@ -96,8 +98,58 @@ def test_what_is_left_out_is_said(report, monkeypatch, listing):
     assert f"leaves out {len(listing['types']) - 2} smaller type" in page.inner_text(VIEW)
     control(page, "filter").fill("order ")
     open_type(page, "Order")
-    assert "Only the start of this type" in page.inner_text(PANEL)
+    assert "leaves out the last 4 fields" in page.inner_text(PANEL)
+    assert (
+        page.inner_text(".byte-map figcaption") == "Now: 136 B, of which the first 16 B are drawn"
+    )
+    assert "120 B more are not drawn" in page.inner_text(".byte-map .omitted")
 
 
 def test_a_build_without_types_is_told_the_flags(report):
     assert "-g" in report(*SHOP, at="view=types").inner_text(VIEW)
+
+
+def test_an_index_says_that_it_cannot_have_types(report, tmp_path):
+    page = report(*index(tmp_path), at="view=types")
+    assert "An index cannot have types" in page.inner_text(VIEW)
+    tab(page, "Sites")
+    page.click(f"{VIEW} tbody button")
+    assert "--fields" not in page.inner_text(PANEL) + page.inner_text("#view-types")
+
+
+def test_a_large_type_is_drawn_to_its_end(report, odd_layouts):
+    page = report(*odd_layouts.words, at="view=types")
+    open_type(page, "Page")
+    drawn = [("number", 0, 8), ("bytes", 8, 56), ("bytes", 8192, 8), ("checksum", 8200, 8)]
+    assert pieces(page, 0) == drawn
+    assert page.inner_text(".byte-map .omitted").endswith("8,128 B more of bytes")
+
+
+def test_a_bit_field_has_its_byte_and_bit(report, odd_layouts):
+    page = report(*odd_layouts.words, at="view=types")
+    open_type(page, "Options")
+    offsets, sizes = (
+        page.locator(f'.fields td[data-key="{key}"]').all_inner_texts()[1:4]
+        for key in ("offset", "size")
+    )
+    assert offsets == ["8, bit 0", "8, bit 1", "9, bit 3"]
+    assert sizes == ["1 bit", "10 bits", "3 bits"]
+    title = page.get_attribute('.byte-map [data-path="mode"]', "title")
+    assert title.startswith("mode: 3 bits at byte 9, bit 3")
+
+
+def test_a_capped_count_is_marked_wherever_it_is_shown(report, odd_layouts):
+    page = report(*odd_layouts.words, at="view=types")
+    assert page.inner_text('[data-total="total_access_count"]').startswith("≥")
+    open_type(page, "Counter")
+    assert page.locator('.fields td[data-key="per_object"]').all_inner_texts() == ["≥ 255", "1"]
+    assert "at least" in page.inner_text(PANEL)
+    follow(page, "Close", PANEL)
+    tab(page, "Sites")
+    counts = page.locator(f'{VIEW} td[data-key="total_access_count"]').all_inner_texts()
+    marked = [name for name, text in zip(column(page, "name"), counts, strict=True) if "≥" in text]
+    assert marked == ["count()"]
+    row_button(page, "count()").click()
+    assert page.inner_text(f'{PANEL} [data-key="total_access_count"]') == "≥ 256"
+    bars = page.locator(".histogram title").all_text_contents()
+    assert bars == ["offsets 0 to 7: ≥ 255", "offsets 8 to 15: 1"]

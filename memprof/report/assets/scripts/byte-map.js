@@ -1,8 +1,18 @@
-// A type's bytes, a cache line to a row.
+// Draws a type's bytes, one cache line in each row.
 "use strict";
 
 const CACHE_LINE = 64;
-const COUNTED_CELL = 8; // bytes
+const COUNTED_CELL = 8; // bytes that share one access counter
+
+/** Where a field starts and ends, in bytes. For a bit field these can be fractions. */
+const startOf = (field) => field.offset + field.bit_offset / 8;
+const endOf = (field) => startOf(field) + (field.bit_size / 8 || field.size);
+
+const offsetText = ({ offset, bit_offset: bit, bit_size: bits }) =>
+  bits ? `${offset}, bit ${bit}` : String(offset);
+const sizeText = ({ size, bit_size: bits }) => (bits ? plural(bits, "bit") : `${size} B`);
+const perObjectText = (field) =>
+  (field.is_capped ? AT_LEAST : "") + orDash(humanCount, field.per_object);
 
 /** Accesses per object to each cell of a field, so that size alone makes no field look hot. */
 const heatOf = (field) => field.per_object / Math.ceil(field.size / COUNTED_CELL || 1);
@@ -20,21 +30,29 @@ function fieldPainter(fields) {
   };
 }
 
-function fieldWords({ path, field_type: type, offset, size, kind, per_object: accesses, verdict }) {
-  const parts = [`${path}: ${size} B at ${offset}`, kind === "pointer" ? "behind a pointer" : type];
-  const use =
-    verdict && typeof accesses === "number" && `${humanCount(accesses)} accesses an object`;
-  return [...parts, use, verdict].filter(Boolean).join("\n");
+function fieldWords(field) {
+  const { path, field_type: type, kind, per_object: accesses, verdict } = field;
+  return [
+    `${path}: ${sizeText(field)} at byte ${offsetText(field)}`,
+    kind === "pointer" ? "behind a pointer" : type,
+    verdict && typeof accesses === "number" && `${perObjectText(field)} accesses per object`,
+    verdict,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
-/** `most` is how many bytes to draw. A field that crosses a row's end has a piece in each row. */
-function byteMap(title, fields, most, colourOf) {
-  const size = Math.min(most, d3.max(fields, (field) => field.offset + field.size) ?? 0);
+/**
+ * Draws the rows in which a field starts or ends. A line of text stands for each run of rows inside
+ * one large field, and for the end of a type that has more fields than the page holds.
+ */
+function byteMap(title, size, fields, colourOf) {
   const share = (bytes) => `${(100 * bytes) / CACHE_LINE}%`;
+  const rowOf = (offset) => Math.floor(offset / CACHE_LINE) * CACHE_LINE;
 
   function piece(field, start) {
-    const from = Math.max(field.offset, start);
-    const to = Math.min(field.offset + field.size, start + CACHE_LINE);
+    const from = Math.max(startOf(field), start);
+    const to = Math.min(endOf(field), start + CACHE_LINE);
     if (to <= from) return null;
     const isPlain = field.kind === "hole" || field.kind === "pointer";
     const made = element(
@@ -53,18 +71,36 @@ function byteMap(title, fields, most, colourOf) {
       { "data-offset": start },
       fields.map((field) => piece(field, start)),
     );
+  const omission = (text) => element("p", { class: "omitted" }, text);
+
+  function rowsBetween(from, to) {
+    if (to - from <= 2 * CACHE_LINE) return d3.range(from, to, CACHE_LINE).map(row);
+    const names = fields.filter((f) => startOf(f) < from && endOf(f) > to).map(({ path }) => path);
+    return omission(`⋮ ${exactBytes(to - from)} more of ${clipped(names.join(", "), 60)}`);
+  }
+
+  const sized = fields.filter((field) => field.size);
+  const starts = d3.sort(new Set(sized.flatMap((f) => [startOf(f), endOf(f) - 1 / 8].map(rowOf))));
+  const end = Math.ceil(d3.max(fields, endOf) ?? 0);
   const ruler = d3.range(0, CACHE_LINE, COUNTED_CELL).map((at) => element("small", {}, `+${at}`));
+  const isCut = end < size;
   return element(
     "figure",
     { class: "byte-map" },
-    element("figcaption", {}, title),
+    element(
+      "figcaption",
+      {},
+      `${title}: ${exactBytes(size)}`,
+      isCut && `, of which the first ${exactBytes(end)} are drawn`,
+    ),
     element("p", { class: "ruler" }, ruler),
-    d3.range(0, size, CACHE_LINE).map(row),
+    starts.map((start, i) => [i && rowsBetween(starts[i - 1] + CACHE_LINE, start), row(start)]),
+    isCut && omission(`⋮ ${exactBytes(size - end)} more are not drawn`),
   );
 }
 
-/** Side by side. Pointing at a field lights it in both. */
-function byteMaps(type, most) {
+/** The current and the proposed layout side by side. Pointing at a field marks it in both. */
+function byteMaps(type) {
   const colourOf = fieldPainter(type.fields);
   const light = ({ currentTarget, target }) => {
     const path = !target.matches(".hole") && target.dataset.path;
@@ -74,8 +110,7 @@ function byteMaps(type, most) {
   return element(
     "div",
     { class: "byte-maps", onmouseover: light },
-    byteMap(`Now: ${fixed(type.size, 0)} B`, type.fields, most, colourOf),
-    type.proposed.length &&
-      byteMap(`Proposed: ${fixed(type.proposed_size, 0)} B`, type.proposed, most, colourOf),
+    byteMap("Now", type.size, type.fields, colourOf),
+    type.proposed.length && byteMap("Proposed", type.proposed_size, type.proposed, colourOf),
   );
 }

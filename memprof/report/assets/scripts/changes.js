@@ -1,8 +1,9 @@
-// The figures of any rows of a comparison: means per run, or shares where runs are not counted.
+// Computes the figures of any rows of a comparison: means per run, or shares if a side is an index.
 "use strict";
 
 const SIDES = ["base", "new"];
 const LEAST_SHARE_CHANGE = 1e-12; // below this, two shares differ only by rounding
+const HELD_SIZES = ["live_size", "peak_size", "mapped_size", "leaked_size"];
 
 class ChangeBook {
   name = "diff";
@@ -24,7 +25,7 @@ class ChangeBook {
     }
   }
 
-  /** Both builds together, so that what is gone shows too. */
+  /** Returns the sum of both builds, so that removed code has a width too. */
   weights(measure) {
     const [before, after] = SIDES.map((side) => this.stacks.columns[`${side}_${measure}`]);
     const [base, now] = this.#divisors[measure];
@@ -34,7 +35,7 @@ class ChangeBook {
     ));
   }
 
-  /** In the new build, if it is there. */
+  /** Returns the place in the new build, or else in the baseline. */
   placeOf(row) {
     return this.sourcesOf(row)[0];
   }
@@ -46,32 +47,38 @@ class ChangeBook {
     });
   }
 
-  /** How a side's figure is written, and how a change of it is. */
+  /** Returns the functions that format a side's figure, and a change of it. */
   units(measure) {
-    if (this.runs) return [MEASURES[measure].unit, signed(MEASURES[measure].unit)];
+    const mark = this.data.changes.is_sampled && !NEVER_SAMPLED.includes(measure) ? ABOUT : "";
+    const marked = (unit) => (value) => mark + unit(value);
+    if (this.runs) return [MEASURES[measure].unit, signed(MEASURES[measure].unit)].map(marked);
     return [(share) => percent(share, 1), (change) => signedPercent(change).replace("%", " pt")];
   }
 
-  /** By the names of `diff --json`. */
+  /** Returns the figures by their names in `diff --json`. */
   figures(rows, measure = "total_size") {
     const figures = {};
     for (const name of this.measures)
       for (const [prefix, value] of Object.entries(this.#compare(rows, name)))
         figures[`${prefix}_${name}`] = value;
     const [was, is] = SIDES.map((side) => this.stacks.total(`${side}_contexts`, rows));
-    const deciding = [measure, "total_size", "alloc_count", "live_size", "peak_size"];
+    const deciding = [measure, "total_size", "alloc_count", ...HELD_SIZES];
     const change = deciding.map((name) => figures[`delta_${name}`]).find(Boolean);
     const trend = change ? (change > 0 ? "grown" : "shrunk") : "same";
     return { ...figures, status: was ? (is ? trend : "gone") : "new" };
   }
 
   facts(rows) {
-    return this.measures.map((name) => [
-      MEASURES[name].title,
-      this.amount(rows, name),
-      `delta_${name}`,
-      this.#compare(rows, name).delta,
-    ]);
+    const isPresent = (name) =>
+      !PARTIAL_MEASURES.includes(name) || this.stacks.sum(this.weights(name), rows);
+    return this.measures
+      .filter(isPresent)
+      .map((name) => [
+        MEASURES[name].title,
+        this.amount(rows, name),
+        `delta_${name}`,
+        this.#compare(rows, name).delta,
+      ]);
   }
 
   amount(rows, measure) {
@@ -85,7 +92,7 @@ class ChangeBook {
     return [this.amount(rows, measure), ""];
   }
 
-  /** What makes rows come first in a panel. */
+  /** Returns the value by which the panel ranks rows. */
   interest(rows, measure) {
     return Math.abs(this.#compare(rows, measure).delta);
   }
@@ -94,7 +101,7 @@ class ChangeBook {
     const scale = divergingColours();
     return (node) => {
       const { base, new: now, delta } = this.#compare(node.rows, measure);
-      return scale(delta / Math.max(base, now));
+      return scale(delta / Math.max(base, now) || 0);
     };
   }
 

@@ -1,4 +1,4 @@
-// Ties the controls to the state. The theme is the reader's, and no part of the history.
+// Connects the controls to the state. The theme is kept apart from the URL and the history.
 "use strict";
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -47,31 +47,35 @@ function showControls(state) {
   }
 }
 
-/** What else a choice resets, because it would no longer mean what it did. */
+/** For each control, the keys that lose their meaning when it changes. */
 const RESET_BY = { direction: { zoom: "" }, width: { sort: "" }, process: { moment: "" } };
 
 function listenToControls() {
   const on = (selector, type, handle) =>
     d3.selectAll(selector).on(type, (event) => handle(event.currentTarget, event));
   const set = (control, value, gesture) => {
-    const view = viewOf(control);
-    const resets = Object.entries(RESET_BY[control.name] ?? {}).filter(
-      ([key]) => key in DEFAULT_STATE[view],
-    );
-    changeState({ [view]: { ...Object.fromEntries(resets), [control.name]: value } }, gesture);
+    const { name } = control;
+    const changesOf = (view) => {
+      const resets = Object.entries(RESET_BY[name] ?? {}).filter(
+        ([key]) => key in DEFAULT_STATE[view],
+      );
+      return [view, { ...Object.fromEntries(resets), [name]: value }];
+    };
+    // A process is chosen for every view that has the same control.
+    const isShared = OPTIONAL_CHOICES.includes(name);
+    const controls = isShared ? document.querySelectorAll(`[name="${name}"]`) : [control];
+    changeState(Object.fromEntries(Array.from(controls, viewOf).map(changesOf)), gesture);
   };
   on("#theme", "click", () => theme.toggle());
   on("nav button", "click", (tab) => changeState({ view: tab.dataset.view }));
-  on("#through", "change", ({ checked }) => {
-    const unpicked = { pick: "", zoom: "" };
-    changeState({ mode: checked ? "through" : "direct", flame: unpicked, diff: unpicked });
-  });
+  on("#through", "change", ({ checked }) => switchMode(checked ? "through" : "direct"));
   on(".controls select", "change", (select) => set(select, select.value));
   on('.controls [type="checkbox"]', "change", (box) => set(box, box.checked ? "on" : ""));
   on('.controls [type="search"]', "input", (box) =>
     set(box, box.value, `${viewOf(box)}.${box.name}`),
   );
-  on(".findings a", "click", (link, event) => {
+  on(".findings a, #rss a", "click", (link, event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return; // opens a new tab or window
     event.preventDefault();
     const changes = parseFragment(link.hash);
     if (changes.view) goTo(changes);

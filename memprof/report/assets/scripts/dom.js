@@ -3,7 +3,7 @@
 
 const LONGEST_TITLE = 300; // characters of a name in a `title`, which no style can cut
 
-/** `element("td", {class: "text", onclick}, "text", child)`; what is null or false is skipped. */
+/** `element("td", {class: "text", onclick}, "text", child)`; null and false are skipped. */
 function element(tag, attributes = {}, ...children) {
   const made = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
@@ -20,20 +20,36 @@ const linkButton = (content, onclick) =>
 
 const muted = (text) => element("p", { class: "muted" }, text);
 const heading = (text) => element("h3", {}, text);
-const swatch = (colour) => element("i", { class: "swatch", style: `background: var(--${colour})` });
+const cssColour = (name) => `var(--${name})`;
+const swatch = (colour) =>
+  element("i", { class: "swatch", style: `background: ${cssColour(colour)}` });
 
-/** A function's name on one line. Where room is short, its scope gives way to its own name. */
-function nameElement({ scope, own, name }, others = 0) {
+/** Returns a pale colour that depends only on `text`; grey if there is none. */
+function tintFor(text) {
+  const hash = d3.sum(text || "", (letter) => letter.codePointAt(0));
+  const name = text ? bandColour(hash % BANDS) : "notcold-mark";
+  return `color-mix(in oklab, ${cssColour(name)} 40%, var(--card))`;
+}
+
+/** Whether this is the second click of a double click, whose target may have moved by now. */
+const isRepeatedClick = (event) => event.detail > 1;
+
+/**
+ * Shows a function's or a type's name on one line; if that is too long, its scope is cut first.
+ * After it comes the count of `others` on the same source line, or what tells it from similar names.
+ */
+function nameElement({ scope, own, name, variant }, others = 0) {
   return element(
     "span",
     { class: "name", title: name },
     scope && element("span", { class: "scope" }, scope),
     element("span", { class: "own" }, own),
     others && element("small", { title: plural(others, "more function") }, `+${others}`),
+    !others && variant && element("small", { class: "variant" }, variant),
   );
 }
 
-/** A fact is a title and a text, and perhaps a key and the exact value. */
+/** Each fact is `[title, text]`, or `[title, text, key, exact value]`. */
 function factList(facts) {
   const fact = ([title, text, key, value]) =>
     element(
@@ -48,7 +64,7 @@ function factList(facts) {
 const themeColour = (name) =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
-/** From blue at -1 through neutral to orange at 1. A root makes small shares visible. */
+/** Returns a scale from blue at -1 to orange at 1. Its square root makes small shares visible. */
 function divergingColours() {
   const scale = d3.scaleSqrt([-1, 0, 1], ["cold", "notcold", "hot"].map(themeColour));
   return scale.interpolate(d3.interpolateLab);
@@ -56,13 +72,13 @@ function divergingColours() {
 
 /** `entries` are pairs of a colour's name and its meaning. */
 const legendEntries = (entries) =>
-  entries.map(([colour, text]) => element("span", {}, swatch(colour), text));
+  entries.map(([colour, text]) => element("span", {}, colour && swatch(colour), text));
 
 function showLegend(section, entries) {
   section.querySelector(".legend").replaceChildren(...legendEntries(entries));
 }
 
-/** A function that tells whether its arguments differ from those of its last call. */
+/** Returns a function that tells whether its arguments differ from those of its last call. */
 function changeDetector() {
   let last;
   return (...values) => last !== (last = JSON.stringify(values));

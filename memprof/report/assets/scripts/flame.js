@@ -5,6 +5,7 @@ const ROW_HEIGHT = 20;
 const NARROWEST = 3; // pixels
 const NARROWEST_LABEL = 28;
 const LETTER_WIDTH = 6.4;
+const NO_MATCH = "No function in this graph matches. Allocators and hidden frames are not in it.";
 const ROOT_NAME = { name: "all", short: "all", own: "all", home: "" };
 
 class FlameGraph {
@@ -18,7 +19,7 @@ class FlameGraph {
         if (event.target !== this.area) handle(d3.select(event.target).datum(), event);
         else tooltip.hide();
       });
-    on("click", (box) => this.#click(box));
+    on("click", (box, event) => isRepeatedClick(event) || this.#click(box));
     on("keydown", (box, event) => this.#press(box, event));
     on("mouseover", (box) => this.#explain(box));
     on("mousemove", (_, event) => tooltip.moveTo(event.clientX, event.clientY));
@@ -35,9 +36,9 @@ class FlameGraph {
   /** `book` gives the weights, colours and facts: see profile.js and changes.js. */
   show(state, book) {
     const { mode } = book.stacks;
-    const { direction, width, only, search, focus } = state;
+    const { direction, width, search, focus } = state;
     const query = search.trim();
-    const pick = allOf(onlyTerm(only), state.pick, focus && query && term("match", query));
+    const pick = allOf(chosenIn(state), state.pick, focus && query && term("match", query));
     const bottomUp = direction === "up";
     Object.assign(this, { book, state, pick });
     if (this.#needsTree(mode, pick, direction, width)) {
@@ -61,9 +62,9 @@ class FlameGraph {
   }
 
   #layOut(zoomed, room) {
-    const scale = d3.scaleLinear([0, zoomed.value], [0, room]);
+    const scale = d3.scaleLinear([0, zoomed.value || 1], [0, room]);
     const whole = (node) => ({ node, depth: node.depth, x: 0, width: room });
-    const boxes = zoomed.value ? zoomed.lineage.map(whole) : [];
+    const boxes = zoomed.value || zoomed.parent ? zoomed.lineage.map(whole) : [];
     const marks = [];
     for (let next = zoomed.depth; next < boxes.length; next++) {
       const { node } = boxes[next];
@@ -75,7 +76,7 @@ class FlameGraph {
         boxes.push({ node: child, depth, x, width: scale(child.value) });
         x += scale(child.value);
       }
-      const narrow = node.children.slice(wide.length);
+      const narrow = node.children.slice(wide.length).filter((child) => child.value);
       const width = scale(d3.sum(narrow, (child) => child.value));
       if (width >= 1) boxes.push({ narrow, depth, x, width });
       const hiding = narrow.filter((child) => this.#matchingRows(child).length);
@@ -95,7 +96,7 @@ class FlameGraph {
     return [...boxes, ...marks];
   }
 
-  /** The rows in which this node, or one beyond it, matches the search. */
+  /** Returns the rows in which this node, or one below it, matches the search. */
   #matchingRows({ rows, depth }) {
     return this.matchDepths ? rows.filter((row) => this.matchDepths[row] >= depth) : [];
   }
@@ -131,11 +132,13 @@ class FlameGraph {
     return node.parent ? this.book.stacks.functions.get(node.id) : ROOT_NAME;
   }
 
-  /** With its scope if that fits. */
+  /** Returns a frame's text, with its scope if that fits. */
   #label({ node, width }) {
-    const { short, own } = this.#function(node);
+    const { short, own, variant, isLibrary } = this.#function(node);
     if (width < NARROWEST_LABEL) return "";
-    return short.length * LETTER_WIDTH < width ? short : own;
+    const end = variant && !isLibrary ? ` [${variant}]` : "";
+    if ((short + end).length * LETTER_WIDTH < width) return short + end;
+    return (end ? own.replace(/(.)[<(].*/, "$1") : own) + end;
   }
 
   #report(zoomed, query) {
@@ -145,22 +148,22 @@ class FlameGraph {
       linkButton(text, () => openPanel({ pick: some, of: book.name, width: state.width }));
     const inView = allOf(pick, zoomed.parent && term(state.direction, zoomed.address));
     let text = `${zoomed.parent ? "Zoomed to" : "In view:"} ${amount(zoomed.rows)}`;
-    const actions = this.root.value ? [open("Open what is in view", inView || "all")] : [];
+    const actions = zoomed.value ? [open("Open what is in view", inView || "all")] : [];
     if (query) {
       const rows = zoomed.rows.filter((row) => this.matchDepths?.[row]);
       const functions = plural(this.matches.size, "matching function");
       text = `Stacks${zoomed.parent ? " in this zoom" : ""} through ${functions}: ${amount(rows)}`;
+      if (!this.matches.size) text = NO_MATCH;
       if (rows.length)
         actions.unshift(open("Open the matches", allOf(inView, term("match", query))));
     }
     if (zoomed.parent) actions.push(this.#clearing("Reset zoom", { zoom: "" }));
-    this.section.querySelector(".matched").textContent = this.root.value
-      ? text
-      : "No stack to show.";
+    this.section.querySelector(".matched").textContent =
+      this.root.value || zoomed.parent ? text : "No stack to show.";
     this.section.querySelector(".actions").replaceChildren(...actions);
   }
 
-  /** A button that vanishes when it is used, and so hands the focus to the graph. */
+  /** Returns a button that applies `values`. It disappears then, so it moves the focus to the graph. */
   #clearing(text, values) {
     return linkButton(text, (event) => {
       this.#change(values);
@@ -181,10 +184,10 @@ class FlameGraph {
 
   #explain({ node, narrow, isMark }) {
     if (node) {
-      const { own, scope, home, module } = this.#function(node);
+      const { own, scope, variant, home, module } = this.#function(node);
       return tooltip.fill(
         own,
-        [scope, home || module],
+        [scope, variant, home || module],
         this.book.frameFacts(node, this.state.width),
       );
     }

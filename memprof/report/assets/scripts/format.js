@@ -1,7 +1,7 @@
-// Numbers as `memprof top` prints them.
+// Formats numbers as `memprof top` prints them, and names the measures.
 "use strict";
 
-/** With thousands separators. An exact tie goes to the even digit, as in Python. */
+/** Formats with thousands separators. An exact tie goes to the even digit, as in Python. */
 function fixed(value, digits) {
   const isTie = Math.abs(value * 2 ** (digits + 1)) % 2 === 1;
   const scale = 10 ** digits;
@@ -42,7 +42,7 @@ function humanTime(ms) {
   return `${fixed(ms, ms >= 0.05 && ms < 10 ? 1 : 0).replace(",", "")} ms`;
 }
 
-/** 0% or 100% only when it is exactly that. */
+/** Shows 0% or 100% only when the share is exactly that. */
 function percent(part, whole) {
   if (!part || !whole) return "0%";
   if (part === whole) return "100%";
@@ -60,6 +60,7 @@ function signedPercent(change) {
 
 const plural = (count, noun) => `${fixed(count, 0)} ${noun}${count === 1 ? "" : "s"}`;
 const orDash = (unit, value) => (value === null || value === undefined ? "–" : unit(value));
+const exactBytes = (size) => `${fixed(size, 0)} B`;
 const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 const placeText = (file, line) => (line ? `${file}:${line}` : file);
 
@@ -68,28 +69,23 @@ const clipped = (text, most) => (text.length > most ? `${text.slice(0, most)}…
 const MEASURES = {
   peak_size: { title: "at the peak", unit: humanBytes },
   live_size: { title: "live at exit", unit: humanBytes },
+  leaked_size: { title: "leaked", unit: humanBytes },
   gained_size: { title: "gained", unit: humanBytes },
+  mapped_size: { title: "mapped", unit: humanBytes },
+  pinned_size: { title: "pinned", unit: humanBytes },
+  then_size: { title: "live then", unit: humanBytes }, // see moments.js
   total_size: { title: "allocated", unit: humanBytes },
   alloc_count: { title: "allocations", unit: humanCount },
   total_access_count: { title: "accesses", unit: humanCount },
 };
 
+// Only some processes may have these, and then their sum is a lower bound.
+const PARTIAL_MEASURES = ["leaked_size", "mapped_size", "pinned_size"];
+
+const AT_LEAST = "≥ ";
+const ABOUT = "≈ ";
+const CAPPED_NOTE =
+  "≥ means “at least”: LLVM's runtime stops counting at 255 accesses to 8 bytes of a block.";
+
 const HOTNESS = ["unknown", "cold", "notcold", "hot"];
 const HOTNESS_TITLES = { unknown: "unknown", cold: "cold", notcold: "not cold", hot: "hot" };
-
-/**
- * A test of text: it holds `query`, in either case. A query in double quotes is the whole text,
- * exactly, and one between slashes is a regular expression.
- */
-function matcher(typed) {
-  const query = typed.trim();
-  if (/^".+"$/s.test(query)) return (text) => text === query.slice(1, -1);
-  const holds = (text) => text.toLowerCase().includes(query.toLowerCase());
-  if (!/^\/.+\/$/s.test(query)) return holds;
-  try {
-    const pattern = new RegExp(query.slice(1, -1), "i");
-    return (text) => pattern.test(text);
-  } catch {
-    return holds;
-  }
-}

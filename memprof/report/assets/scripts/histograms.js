@@ -2,19 +2,27 @@
 "use strict";
 
 const HISTOGRAMS_AT_ONCE = 4;
-const NO_HISTOGRAMS =
-  "The profile does not count accesses by offset; build with memprof flags --fields.";
+const CELL_LIMIT = 255; // where LLVM's runtime stops counting, in each block
 const FIRST_HISTOGRAM = 2; // a row's code is 0 for none, and 1 for one that the page leaves out
 
-/** Largest first; and the rows whose histogram is absent, or shared with contexts outside. */
+const whyNoHistograms = (data) =>
+  data.is_index
+    ? "An index keeps no accesses by offset; make the report from a raw profile or a snapshot."
+    : "The profile does not count accesses by offset; build with memprof flags --fields.";
+
+/**
+ * Returns the summed histograms, largest first, and the rows that are missing from them: those
+ * whose histogram was left out, or is shared with contexts outside the selection.
+ */
 function summedHistograms(stacks, rows, columns) {
   columns.starts ??= [0, ...d3.cumsum(columns.bars)];
+  const owners = (stacks.histogramRows ??= groupRows(stacks.rows, stacks.columns.histogram));
   const bySize = new Map();
   const missing = [];
   for (const [code, members] of groupRows(rows, stacks.columns.histogram)) {
     const at = code - FIRST_HISTOGRAM;
     if (!code) continue;
-    if (at < 0 || stacks.total("contexts", members) !== columns.contexts[at]) {
+    if (at < 0 || members.length < owners.get(code).length) {
       missing.push(members);
       continue;
     }
@@ -25,6 +33,7 @@ function summedHistograms(stacks, rows, columns) {
       counts: Array.from(counts, (count, bar) => count + (sum.counts[bar] ?? 0)),
       size: Math.max(sum.size, columns.max_size[at]),
       blocks: sum.blocks + stacks.total("alloc_count", members),
+      isCapped: sum.isCapped || stacks.flagged("capped", members) > 0,
       bytes: sum.bytes + stacks.total("total_size", members),
     });
   }
@@ -33,7 +42,7 @@ function summedHistograms(stacks, rows, columns) {
 
 function histogramSection({ stacks, data }, rows) {
   const title = heading("Accesses by offset");
-  if (!data.histograms) return [title, muted(NO_HISTOGRAMS)];
+  if (!data.histograms) return [title, muted(whyNoHistograms(data))];
   const [sums, missing] = summedHistograms(stacks, rows, data.histograms.columns);
   const list = element("div", { class: "histograms" });
   const more = inBatches(list, sums, histogramFigure, HISTOGRAMS_AT_ONCE, "object size");
@@ -41,18 +50,18 @@ function histogramSection({ stacks, data }, rows) {
   return [
     title,
     data.count_doubts.map(muted),
+    sums.some(({ isCapped }) => isCapped) && muted(CAPPED_NOTE),
     list,
     more,
     missing.length &&
-      muted(
-        `The page holds no histogram of their own for ${left}; memprof top --offsets lists all.`,
-      ),
+      muted(`The page has no histogram of their own for ${left}; memprof top --offsets lists all.`),
     !missing.length && !sums.length && muted("These contexts have no histogram."),
   ];
 }
 
-function histogramFigure({ counts, step, size, blocks }) {
-  const [width, left, bottom] = [710, 44, 90];
+function histogramFigure({ counts, step, size, blocks, isCapped }) {
+  const mark = (count) => (isCapped && count >= CELL_LIMIT ? AT_LEAST : "");
+  const [width, left, bottom] = [710, 56, 90];
   const x = d3.scaleLinear([0, counts.length * step], [left, width - 20]);
   const y = d3.scaleLinear([0, d3.max(counts) || 1], [bottom, 8]);
   const svg = d3
@@ -74,7 +83,7 @@ function histogramFigure({ counts, step, size, blocks }) {
     .append("title")
     .text(
       (count, i) =>
-        `offsets ${i * step} to ${Math.min(size, (i + 1) * step) - 1}: ${fixed(count, 0)}`,
+        `offsets ${i * step} to ${Math.min(size, (i + 1) * step) - 1}: ${mark(count)}${fixed(count, 0)}`,
     );
   const offsets = d3
     .range(0, counts.length + 1, Math.ceil(counts.length / 8))
@@ -86,9 +95,14 @@ function histogramFigure({ counts, step, size, blocks }) {
   svg
     .append("g")
     .attr("transform", `translate(${left},0)`)
-    .call(d3.axisLeft(y).tickValues(y.domain()).tickFormat(humanCount));
+    .call(
+      d3
+        .axisLeft(y)
+        .tickValues(y.domain())
+        .tickFormat((count) => mark(count) + humanCount(count)),
+    );
   const caption =
     `${plural(blocks, "block")} of up to ${humanBytes(size)}. ` +
-    `A bar is the accesses to ${humanBytes(step)} at an offset; blue is none.`;
+    `Each bar counts the accesses to ${humanBytes(step)}; blue means none.`;
   return element("figure", {}, element("figcaption", {}, caption), svg.node());
 }

@@ -15,7 +15,7 @@ class Panel {
     this.#closeOnBackdrop();
   }
 
-  /** Not at the end of a text selection, and not for the second half of a double click. */
+  /** A click beside the panel closes it, unless it ends a text selection or a double click. */
   #closeOnBackdrop() {
     const { dialog } = this;
     let [pressed, firstClickIn] = [null, null];
@@ -23,7 +23,7 @@ class Panel {
       const content = dialog.open && dialog.firstChild;
       if (event.detail <= 1) firstClickIn = content;
       else if (content !== firstClickIn) {
-        // What it was aimed at has gone.
+        // The first click replaced what this one was aimed at.
         event.preventDefault();
         event.stopPropagation();
       }
@@ -57,35 +57,42 @@ class Panel {
   }
 }
 
-function panelParts(book, rows, open) {
-  const { pick, width } = open;
+/** A selection from the timeline is measured by what was live at its moment. */
+function panelParts(wholeBook, rows, open) {
+  const { pick } = open;
   const terms = Object.fromEntries(termsOf(pick));
+  const moment = terms.then && momentOf(wholeBook.data, terms.then);
+  const [book, width] = moment ? [bookAt(wholeBook, moment), "then_size"] : [wholeBook, open.width];
   const interest = (site) => -book.interest(site.rows, width);
   const lines = d3.sort(siteRows(book, "line", rows, width), interest);
   const functions = d3.sort(siteRows(book, "function", rows, width), interest);
   // A template's line lists its instances; anything else lists its lines.
   const [by, sites] = lines.length > 1 ? ["line", lines] : ["function", functions];
-  const type = wholeType(book, pick);
+  const [type, isProfile] = [wholeType(book, pick), book.name === "profile"];
+  const then = moment && sizeAt(book, moment, terms, rows);
+  const thenText = moment && book.mark("then_size", rows) + humanBytes(then);
+  const ownFacts = moment ? [[momentWords(book.data, moment), thenText, "then", then]] : [];
   const inGraph = { view: book.view, [book.view]: graphOf(book, open) };
   return [
     type ? typeTitle(type) : panelTitle(book, terms, lines, functions),
     element("p", { class: "terms" }, selectionWords(book, pick, rows)),
-    factList([...(type ? typeFacts(type) : momentFacts(book, open, terms)), ...book.facts(rows)]),
+    factList([...(type ? typeFacts(type) : ownFacts), ...book.facts(rows)]),
     element(
       "p",
       { class: "actions" },
       linkButton("Show in the flame graph", () => goTo(inGraph)),
-      calleesLink(book, open, rows),
+      !moment && calleesLink(book, open, rows),
     ),
     type && layoutSection(book, type),
-    sites.length > 1 && siteSection(book, by, sites, open),
+    sites.length > 1 && siteSection(book, by, sites, open, width),
     sourceSection(book, lines, width),
-    book.name === "profile" && !type && histogramSection(book, rows),
-    stackSection(book, rows, width),
+    isProfile && !moment && holderSection(book, lines, width),
+    isProfile && !type && book.stacks.columns.total_access_count && histogramSection(book, rows),
+    moment ? liveStackSection(book, rows, then) : stackSection(book, rows, width),
   ];
 }
 
-/** The graph's state that shows just this selection. The table beside it stays as it is. */
+/** Returns the flame graph's state for just this selection. The table of changes keeps its own. */
 function graphOf(book, { pick, width }) {
   const { by, filter, sort, direction } = readState()[book.view];
   const table = book.name === "diff" ? { by, filter, sort } : {};
@@ -100,7 +107,7 @@ function selectionWords(book, pick, rows) {
 
 const titleElement = (content) => element("h2", { id: "panel-title" }, content);
 
-/** For a name that the title may have cut. */
+/** Offers the full name, where the title may have cut it. */
 const wholeName = (name, shown) =>
   (name !== shown || name.length > 30) &&
   element("details", { class: "whole" }, element("summary", {}, "Whole name"), name);
@@ -111,7 +118,7 @@ const typeTitle = (type) => [
   wholeName(type.type, type.scope + type.own),
 ];
 
-/** A selection goes by the function that it names or holds, and otherwise by its count of lines. */
+/** Titles a selection with its function if it has just one, and otherwise with its count of lines. */
 function panelTitle(book, terms, lines, functions) {
   const [site, isOneSite] = [lines[0], lines.length === 1 || functions.length === 1];
   const id = terms.calls ?? (terms.down ?? terms.up)?.split(".").at(-1);
@@ -132,7 +139,7 @@ function panelTitle(book, terms, lines, functions) {
   ];
 }
 
-/** From a function's own allocations to all that pass through it. */
+/** Returns a link from a function's own allocations to all those that pass through it. */
 function calleesLink(book, open, rows) {
   const terms = termsOf(open.pick);
   if (terms.at(-1)[0] !== "function") return null;
@@ -142,14 +149,11 @@ function calleesLink(book, open, rows) {
   );
   const wider = selectRows(book, pick);
   const text = `With callees: ${book.amount(wider, open.width)}`;
-  return (
-    wider.length > rows.length && linkButton(text, () => openPanel({ ...open, pick, moment: "" }))
-  );
+  return wider.length > rows.length && linkButton(text, () => openPanel({ ...open, pick }));
 }
 
-function siteSection(book, by, sites, open) {
-  const { width } = open;
-  const narrow = (site) => openPanel({ ...open, pick: allOf(open.pick, site.pick), moment: "" });
+function siteSection(book, by, sites, open, width) {
+  const narrow = (site) => openPanel({ ...open, pick: allOf(open.pick, site.pick) });
   const whole = d3.sum(sites, (site) => site.weight);
   const figures =
     book.name === "diff"

@@ -2,8 +2,8 @@
 "use strict";
 
 /**
- * A log scale in whole decades that holds the values, with room around the marks. Its ticks are
- * `spacing` pixels apart or more. A log scale has no 0, so that gets a band of its own.
+ * Returns a log scale in whole decades that covers the values and the marks. Its ticks are at
+ * least `spacing` pixels apart. A log scale has no 0, so 0 gets a band of its own.
  */
 function logAxis(values, marks, [from, to], spacing) {
   const around = marks.filter((mark) => mark > 0).flatMap((mark) => [mark / 5, mark * 5]);
@@ -25,7 +25,7 @@ function logAxis(values, marks, [from, to], spacing) {
   });
 }
 
-/** The axes, and clang's thresholds. */
+/** Draws the axes and clang's thresholds. */
 function plotFrame(x, y, thresholds, width, height) {
   const [[left, right], [bottom, top]] = [x.range(), y.range()];
   const svg = d3.create("svg").attr("width", width).attr("height", height);

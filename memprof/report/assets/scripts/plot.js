@@ -7,7 +7,7 @@ const CELL = 7; // pixels within which contexts share a point
 const LARGEST_RADIUS = 30;
 const ARROWS = { ArrowRight: [1, 0], ArrowLeft: [-1, 0], ArrowDown: [0, 1], ArrowUp: [0, -1] };
 
-/** Each row's lifetime and density. NaN if it has none, or sums pruned contexts. */
+/** Returns each row's lifetime and density; NaN if it has none, or is a sum of pruned contexts. */
 function plotPositions({ stacks }) {
   const { contexts, hotness, alloc_count: counts } = stacks.columns;
   const means = (name, scale) =>
@@ -20,7 +20,7 @@ function plotPositions({ stacks }) {
   ]);
 }
 
-/** A point is selected by its hotness and the bounds of its figures, which no resizing moves. */
+/** Selects a point by its hotness and the bounds of its figures, so that resizing keeps it. */
 function pointTerm(book, { rows, hotness }) {
   const bounds = plotPositions(book).flatMap((values) => d3.extent(rows, (row) => values[row]));
   return term("point", [hotness, ...bounds].join("_"));
@@ -49,11 +49,12 @@ class LifetimePlot {
       this.area.addEventListener(type, () => tooltip.hide());
   }
 
-  show({ only }, book) {
+  show(state, book) {
+    const pick = chosenIn(state);
     const { mode } = book.stacks;
     const width = this.area.clientWidth;
-    if (!this.#looksDifferent(only, mode, width, themeColour("card"))) return;
-    Object.assign(this, { book, pick: onlyTerm(only), current: null });
+    if (!this.#looksDifferent(pick, mode, width, themeColour("card"))) return;
+    Object.assign(this, { book, pick, current: null });
     const [lifetimes, densities] = plotPositions(book);
     const chosen = selectRows(book, this.pick);
     const rows = chosen.filter((row) => densities[row] >= 0);
@@ -78,16 +79,18 @@ class LifetimePlot {
     const { stacks } = this.book;
     const absent = (name) => stacks.total(name, chosen) - stacks.total(name, drawn);
     const why = [
-      stacks.columns.hotness.includes(0) && "have no access density in this profile",
+      (stacks.columns.hotness.includes(0) || !stacks.isPruned) &&
+        "have no access density in this profile",
       stacks.isPruned && "were pruned to keep the page small",
     ].filter(Boolean);
     const rest = `${plural(absent("contexts"), "context")}, with ${humanBytes(absent("total_size"))}`;
     this.section.querySelector(".status").textContent =
       `${plural(drawn.length, "context")}, with ${humanBytes(stacks.total("total_size", drawn))}.` +
-      (absent("contexts") ? ` Not shown: ${rest}, that ${why.join(" or ")}.` : "");
+      (absent("contexts") ? ` Not shown: ${rest}, that ${why.join(" or ")}.` : "") +
+      (this.book.hasHotness ? "" : " To count accesses, build with the flags of `memprof flags`.");
   }
 
-  /** A point for each cell and hotness, at its largest context. Largest first. */
+  /** Returns a point for each cell and hotness, placed at its largest context. Largest first. */
   #gather(rows, positionOf) {
     const { total_size: sizes, hotness } = this.book.stacks.columns;
     const cells = new Map();
@@ -172,7 +175,7 @@ class LifetimePlot {
       this.#point((arrow ? this.#next(arrow) : points[points.indexOf(current) + step]) ?? current);
   }
 
-  /** The nearest point in a direction. Straying from it counts double. */
+  /** Returns the nearest point in a direction. Distance to the side counts double. */
   #next([right, down]) {
     const { x, y } = this.current;
     const ahead = (point) => (point.x - x) * right + (point.y - y) * down;

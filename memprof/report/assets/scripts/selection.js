@@ -4,10 +4,12 @@
 
 const term = (kind, value) => `${kind}:${encodeURIComponent(value)}`;
 
-/** The contexts that are in all these selections. An empty one, or none, is no limit. */
+/** Returns the intersection of selections. Empty ones are ignored. */
 const allOf = (...picks) => [...new Set(picks.filter(Boolean).join(",").split(","))].join(",");
 
-const onlyTerm = (name) => name && term("only", name);
+/** Returns the selection that a view's "Show" and "Process" controls make. */
+const chosenIn = ({ only, program }) =>
+  allOf(only && term("only", only), program && term("program", program));
 
 const having = (rows, column, value) => rows.filter((row) => column?.[row] === +value);
 
@@ -21,6 +23,11 @@ const TERM_FILTERS = {
   function: ({ stacks }, rows, id) => having(rows, stacks.siteIds.function, id),
   line: ({ stacks }, rows, id) => having(rows, stacks.siteIds.line, id),
   type: ({ stacks }, rows, id) => having(rows, stacks.columns.type, +id || -1),
+  program: ({ stacks }, rows, id) => having(rows, stacks.columns.program, id),
+  then(book, rows, text) {
+    const moment = book.stacks.columns.history && momentOf(book.data, text);
+    return rows.filter(moment ? liveAt(book, moment).mayBeLive : () => false);
+  },
   calls: ({ stacks }, rows, id) => stacks.through(rows, new Set([+id])),
   match: ({ stacks }, rows, query) => stacks.through(rows, stacks.matching(query)),
   down: (book, rows, address) => alongPath(book.stacks, rows, address, false),
@@ -35,7 +42,7 @@ function alongPath(stacks, rows, address, fromSite) {
   }, rows);
 }
 
-/** Pairs of a kind and a value. What cannot be read is of no kind, and selects nothing. */
+/** Returns a selection's terms as `[kind, value]`. An invalid term gets no kind: it selects nothing. */
 function termsOf(pick) {
   return (pick ? pick.split(",") : []).map((text) => {
     const [kind, value = ""] = text.split(":");
@@ -53,7 +60,7 @@ function selectRows(book, pick) {
   return termsOf(pick).reduce(keep, book.stacks.rows);
 }
 
-/** In words, one for each term. `rows` are the selection's, and there is at least one. */
+/** Returns a phrase for each term. `rows` are the selection's, and must not be empty. */
 function describeTerms(book, pick, rows) {
   const nameOf = (id) => clipped(book.stacks.functions.get(+id).own, 60);
   const lastOf = (address) => nameOf(address.split(".").at(-1));
@@ -63,6 +70,8 @@ function describeTerms(book, pick, rows) {
     function: (id) => `in ${nameOf(id)}`,
     line: () => `at ${shortPlace(book.placeOf(rows[0]))}`,
     type: (id) => `of type ${clipped(book.data.types[id - 1].own, 60)}`,
+    program: (id) => `in process ${clipped(book.data.process_names[+id], 60)}`,
+    then: (text) => momentWords(book.data, momentOf(book.data, text)),
     calls: (id) => `through ${nameOf(id)}`,
     match: (query) => `through a match of “${clipped(query, 60)}”`,
     down: (address) => `under one path to ${lastOf(address)}`,

@@ -1,7 +1,5 @@
-// The tables of sites and of changes. A row is a selection, and its figures are that selection's.
+// The table of sites. Each row is a selection, and shows that selection's figures.
 "use strict";
-
-const CHANGES_AT_ONCE = 8; // the graph follows them
 
 const siteColumn = (by, open) => ({
   key: "name",
@@ -9,6 +7,8 @@ const siteColumn = (by, open) => ({
   isText: true,
   isWide: true,
   cell: (row) => siteElement(row, () => open(row)),
+  shown: ({ function: { short, variant }, place }) =>
+    `${short} ${variant} ${baseName(place.file)} ${String(place.line).padStart(9, "0")}`,
 });
 
 function siteRows(book, by, rows, measure) {
@@ -34,23 +34,27 @@ class SiteTable {
 
   show(state, book) {
     const { mode } = book.stacks;
-    const { by, width, only, filter } = state;
+    const { by, width, filter } = state;
     if (!this.#looksDifferent(state, mode)) return;
-    if (this.#needsRows(by, width, only, mode)) this.#sum(book, state);
-    const open = (row) => openPanel({ pick: allOf(onlyTerm(only), row.pick), width });
+    if (this.#needsRows(by, width, chosenIn(state), mode)) this.#sum(book, state);
+    const open = (row) => openPanel({ pick: allOf(chosenIn(state), row.pick), width });
     const columns = [siteColumn(by, open), ...this.#figureColumns(book, state)];
     const isKnown = columns.some(({ key }) => key === state.sort.replace(/^-/, ""));
     const sort = isKnown ? state.sort : `-${width}`;
-    // Rows that have none of the measure are listed only when they are looked for.
-    const wantsAll = filter.trim() || sort.endsWith("cumulative");
-    const rows = wantsAll ? this.rows : this.rows.filter((row) => row[width]);
-    const ifEmpty = filter.trim() ? "No site matches the filter." : "No site has any.";
+    // A row whose measure is 0 is listed only with a filter, or when another column sorts.
+    const sortKey = sort.replace(/^-/, "");
+    const isListed = (row) => row[width] || (sortKey !== "name" && row[sortKey]);
+    const rows = filter.trim() ? this.rows : this.rows.filter(isListed);
+    const ifEmpty = filter.trim()
+      ? "No site matches the filter."
+      : "This measure is 0 for every site.";
     showTable(this.section, filtered(rows, filter), columns, { sort, ifEmpty });
   }
 
-  #sum(book, { by, width, only }) {
+  #sum(book, state) {
+    const { by, width } = state;
     const { stacks } = book;
-    const chosen = selectRows(book, onlyTerm(only));
+    const chosen = selectRows(book, chosenIn(state));
     this.rows = siteRows(book, by, chosen, width);
     if (by !== "function") return;
     const sums = stacks.cumulative(book.weights(width), chosen);
@@ -78,63 +82,32 @@ class SiteTable {
     const whole = stacks.total(width, stacks.rows);
     const measure = (key) => ({ key, ...MEASURES[key], isMinor: key !== width });
     const { unit } = MEASURES[width];
+    const mark = stacks.isPruned ? AT_LEAST : book.mark(width, stacks.rows);
     const callees = {
       key: "cumulative",
       title: "with callees",
-      unit: stacks.isPruned ? (value) => `≥ ${unit(value)}` : unit,
+      unit: (value) => mark + unit(value),
       hint: stacks.isPruned && "Without the stacks that were pruned",
     };
-    const others = ["peak_size", "live_size", "total_size", "alloc_count"].filter(
-      (key) => key !== width && stacks.columns[key],
-    );
+    const hasAny = (key) => !PARTIAL_MEASURES.includes(key) || stacks.total(key, stacks.rows);
+    const others = [
+      "peak_size",
+      "live_size",
+      ...PARTIAL_MEASURES,
+      "total_size",
+      "alloc_count",
+    ].filter((key) => key !== width && stacks.columns[key] && hasAny(key));
+    const hasAccesses = Boolean(stacks.columns.total_access_count);
     const minor = [
       { title: "share", cell: (row) => shareCell(row[width], whole) },
       by === "function" && callees,
       ...others.map(measure),
       { key: "mean_size", title: "mean size", unit: humanBytes },
       { key: "mean_lifetime", title: "mean life", unit: humanTime },
-      width !== "total_access_count" && measure("total_access_count"),
-      { key: "accesses_per_byte", title: "per byte", unit: humanCount },
-      { key: "cold_size", title: "cold", unit: humanBytes },
+      hasAccesses && width !== "total_access_count" && measure("total_access_count"),
+      hasAccesses && { key: "accesses_per_byte", title: "per byte", unit: humanCount },
+      (hasAccesses || book.hasHotness) && { key: "cold_size", title: "cold", unit: humanBytes },
     ];
     return [measure(width), ...minor.filter(Boolean).map((each) => ({ ...each, isMinor: true }))];
-  }
-}
-
-function changeColumns(book, measure) {
-  const [unit, changeUnit] = book.units(measure);
-  const counts = { key: "delta_alloc_count", title: "allocations", isMinor: true };
-  return [
-    { key: "status", title: "status", isText: true, isMinor: true, unit: String },
-    { key: `delta_${measure}`, title: "change", unit: changeUnit },
-    book.runs && { key: `relative_${measure}`, title: "%", unit: signedPercent },
-    { key: `base_${measure}`, title: "base", unit, isMinor: true },
-    { key: `new_${measure}`, title: "new", unit, isMinor: true },
-    measure !== "alloc_count" && { ...counts, unit: book.units("alloc_count")[1] },
-  ].filter(Boolean);
-}
-
-class ChangeTable {
-  #needsRows = changeDetector();
-  #looksDifferent = changeDetector();
-
-  constructor(section) {
-    this.section = section;
-  }
-
-  show({ by, width, filter, sort }, book) {
-    const { mode } = book.stacks;
-    if (!this.#looksDifferent(by, width, filter, sort, mode)) return;
-    if (this.#needsRows(by, width, mode)) {
-      const rows = siteRows(book, by, book.stacks.rows, width);
-      const sizeOf = (measure) => (row) => -Math.abs(row[`delta_${measure}`]);
-      const changed = rows.filter((row) => row.status !== "same");
-      this.rows = d3.sort(changed, sizeOf(width), sizeOf("alloc_count"), (row) => row.name);
-    }
-    const open = (row) => openPanel({ pick: row.pick, of: book.name, width });
-    const columns = [siteColumn(by, open), ...changeColumns(book, width)];
-    const ifEmpty = this.rows.length ? "No change matches the filter." : "Nothing changed.";
-    const options = { sort, ifEmpty, batch: CHANGES_AT_ONCE };
-    showTable(this.section, filtered(this.rows, filter), columns, options);
   }
 }

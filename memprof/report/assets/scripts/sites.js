@@ -3,7 +3,7 @@
 
 const shortPlace = ({ file, line }) => placeText(baseName(file), line);
 
-/** A map from each id in the column `ids` to its rows. */
+/** Returns a map from each id in the column `ids` to its rows. */
 function groupRows(rows, ids) {
   const groups = new Map();
   for (let i = 0; i < rows.length; i++) {
@@ -15,12 +15,11 @@ function groupRows(rows, ids) {
 }
 
 /**
- * One function or line, with its rows. A line goes by the function that has most of it, since a
- * template's has several, and a function lies at the line that has most of it.
+ * Describes one function or source line. A function is placed at its heaviest line. A line of a
+ * template has several functions, and is named after the heaviest.
  */
-function siteOf(book, by, rows, measure) {
+function siteOf(book, by, rows, weights) {
   const { stacks } = book;
-  const weights = book.weights(measure);
   const parts = groupRows(rows, stacks.siteIds[by === "line" ? "function" : "line"]);
   const [row] = d3.greatest(parts.values(), (some) => stacks.sum(weights, some));
   const id = stacks.siteIds[by][row];
@@ -35,12 +34,12 @@ function siteOf(book, by, rows, measure) {
   };
 }
 
-/** Largest first. */
+/** Returns the sites of these rows, largest first. */
 function sitesOf(book, by, rows, measure) {
   const weights = book.weights(measure);
   const groups = groupRows(rows, book.stacks.siteIds[by]);
   const sites = Array.from(groups.values(), (some) => ({
-    ...siteOf(book, by, some, measure),
+    ...siteOf(book, by, some, weights),
     weight: book.stacks.sum(weights, some),
   }));
   const nameOf = ({ function: { name }, place }) =>
@@ -48,7 +47,7 @@ function sitesOf(book, by, rows, measure) {
   return sites.sort((a, b) => b.weight - a.weight || d3.ascending(nameOf(a), nameOf(b)));
 }
 
-/** Where room is short, it is cut at its start, so that its line stays. */
+/** Shows `file:line`. If that is too long it is cut at its start, so that the line stays. */
 const placeElement = (place, remark = "") =>
   element(
     "span",
@@ -62,9 +61,11 @@ function siteElement(site, open) {
   return element("div", { class: "site" }, linkButton(name, open), place);
 }
 
-/** All that a filter may find it by: what is shown, and the whole of that. */
+/** Returns the texts that a filter tests: what a site shows, and the full forms of that. */
 const siteTexts = ({ functions, place }) => [
   ...functions.flatMap(({ name, short, own, module }) => [name, short, own, module]),
   placeText(place.file, place.line),
   shortPlace(place),
+  place.file,
+  baseName(place.file),
 ];

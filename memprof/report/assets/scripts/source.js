@@ -12,13 +12,25 @@ function sourceSection(book, lines, measure) {
       const side = book.name === "diff" ? `${SIDE_TITLES[place.side]}: ` : "";
       const amount = i ? "" : ` · ${book.amount(rows, measure)}`;
       const name = placeText(place.file, place.line);
-      return sourceFigure(side + name + amount, place, sources[place.side][name]);
+      return sourceFigure(
+        side + name + amount,
+        place,
+        place.line ? sources[place.side][name] : { missing: whyNoLine(book.data, place) },
+      );
     });
   const isAll = lines.length <= LINES_QUOTED;
   return [
     heading(isAll ? "Source" : `Source of the first ${LINES_QUOTED} lines`),
     lines.slice(0, LINES_QUOTED).map(quote),
   ];
+}
+
+function whyNoLine(data, { file }) {
+  if (data.modules_without_binary.includes(file) || (data.is_index && !file))
+    return "The binary of this code was not found; give it with --profiled-binary (-b).";
+  return file
+    ? "The debug information has no source line for this code; build it with -g."
+    : "No frame of this stack was recorded, or all are hidden.";
 }
 
 function sourceFigure(caption, { line, side }, excerpt) {
@@ -29,9 +41,8 @@ function sourceFigure(caption, { line, side }, excerpt) {
       element("figcaption", {}, caption),
       parts,
     );
-  if (!line) return figure(muted("The debug information gives no source line for this code."));
   if (!excerpt)
-    return figure(muted("The page quotes only the largest lines, and this is not one."));
+    return figure(muted("This line is not quoted: the page has only those with the most bytes."));
   if (excerpt.missing) return figure(muted(excerpt.missing));
   const { first, lines, found_as: foundAs } = excerpt;
   const row = (text, i) =>

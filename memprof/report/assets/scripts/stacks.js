@@ -1,4 +1,4 @@
-// The contexts of report/stacks.py, as one position of the wrapper switch sees them.
+// The stacks of report/stacks.py, with or without the wrappers.
 "use strict";
 
 const ENDS_HERE = -2; // in place of a function, beyond a stack's end
@@ -19,6 +19,7 @@ class Stacks {
     Object.assign(this, { mode, columns, frames, files, starts, path });
     this.functions = packed.described ??= describeFunctions(packed.functions);
     this.functionOf = Int32Array.from(frames.function);
+    this.hiddenFunctions = new Set(frames.function.filter((_, frame) => hidden?.[frame]));
 
     const count = starts.length - 1;
     const [rows, functions, lines] = [0, 1, 2].map(() => new Int32Array(count));
@@ -41,14 +42,14 @@ class Stacks {
     return Array.from(this.path.subarray(this.starts[row], this.starts[row + 1])).reverse();
   }
 
-  /** Its function's description, and its place. */
+  /** Returns a frame's function and its place in the source. */
   describe(frame) {
     const { file, line_number: line, inline } = this.frames;
     const place = { file: this.files[file[frame]], line: line[frame], inline: inline[frame] };
     return { ...this.functions.get(this.functionOf[frame]), ...place };
   }
 
-  /** Each row's function at a depth from the root, or from the site. */
+  /** Returns each row's function at a depth from the root, or from the site. */
   functionsAt(rows, depth, fromSite) {
     const { starts, path, functionOf } = this;
     const ids = new Int32Array(rows.length);
@@ -61,12 +62,16 @@ class Stacks {
     return ids;
   }
 
-  /** The ids of the functions whose name, whole or as it is shown, matches a query. */
+  /** Returns the ids of the functions that match a query, except for hidden wrappers. */
   matching(query) {
-    const test = matcher(query);
-    const all = query.trim() ? [...this.functions.values()] : [];
-    const found = all.filter(({ name, short, own }) => test(name) || test(short) || test(own));
-    return new Set(found.map(({ id }) => id));
+    const ids = functionsMatching(this.functions.values(), query).map(({ id }) => id);
+    return new Set(ids.filter((id) => !this.hiddenFunctions.has(id)));
+  }
+
+  /** Returns the hidden wrappers that match a query. */
+  hiddenMatches(query) {
+    const wrappers = Array.from(this.hiddenFunctions, (id) => this.functions.get(id));
+    return functionsMatching(wrappers, query);
   }
 
   /** For each row, how deep its deepest frame of these functions lies, from 1; or 0 for none. */
@@ -83,7 +88,7 @@ class Stacks {
     return depths;
   }
 
-  /** Those of `rows` whose stack has one of these functions. */
+  /** Returns those of `rows` whose stack has one of these functions. */
   through(rows, ids) {
     const depths = this.deepest(ids);
     return rows.filter((row) => depths[row]);
@@ -112,25 +117,49 @@ class Stacks {
     return total;
   }
 
-  /** The sum of a measure, or null if any of the rows lacks it. */
+  /** Returns how many of the rows have a flag, such as `capped`. */
+  flagged(name, rows) {
+    return this.columns[name] ? this.sum(this.columns[name], rows) : 0;
+  }
+
+  /** Returns the sum of a measure; or null if any row lacks it, or all rows lack a partial one. */
   total(name, rows) {
-    const [column, lacks] = [this.columns[name], this.columns[`lacks.${name}`]];
-    return !column || (lacks && this.sum(lacks, rows)) ? null : this.sum(column, rows);
+    const lacking = this.flagged(`lacks.${name}`, rows);
+    const isUnknown = lacking && (lacking === rows.length || !PARTIAL_MEASURES.includes(name));
+    return !this.columns[name] || isUnknown ? null : this.sum(this.columns[name], rows);
   }
 }
 
+/** Returns the functions whose name matches a query, in full or as it is shown. */
+function functionsMatching(functions, query) {
+  const test = matcher(query);
+  const all = query.trim() ? [...functions] : [];
+  return all.filter(({ name, short, own }) => test(name) || test(short) || test(own));
+}
+
 function describeFunctions(functions) {
-  const describe = ([id, [scope, own, whole, home, module, isLibrary, folded]]) => {
+  const describe = ([id, [scope, own, variant, whole, home, module, isLibrary, folded]]) => {
     const short = scope + own;
     return [
       +id,
-      { id: +id, scope, own, short, name: whole || short, home, module, isLibrary, folded },
+      {
+        id: +id,
+        scope,
+        own,
+        variant,
+        short,
+        name: whole || short,
+        home,
+        module,
+        isLibrary,
+        folded,
+      },
     ];
   };
   return new Map(Object.entries(functions).map(describe));
 }
 
-/** A stack is stored as how many frames it shares with the one before, and the rest. */
+/** Rebuilds the stacks. Each is stored as a count of frames shared with the last, and the rest. */
 function unfoldPaths({ shared, added, added_frames: addedFrames }, frameCount) {
   const starts = new Int32Array(shared.length + 1);
   for (let row = 0; row < shared.length; row++)
@@ -144,7 +173,7 @@ function unfoldPaths({ shared, added, added_frames: addedFrames }, frameCount) {
   return { starts, path };
 }
 
-/** Without each row's innermost `skips[row]` frames, and without any that are `hidden`. */
+/** Removes each row's innermost `skips[row]` frames, and any that are `hidden`. */
 function trimPaths(whole, skips, hidden) {
   if (!hidden && !skips.some(Boolean)) return whole;
   const [from, bounds] = [whole.path, whole.starts];

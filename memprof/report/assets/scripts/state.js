@@ -2,9 +2,10 @@
 // Each view has keys of its own, such as `flame.zoom`; `open` has those of the panel.
 "use strict";
 
+const { firstMode, firstMeasure, firstChange } = document.body.dataset;
 const GRAPH_STATE = {
   direction: "down",
-  width: "total_size",
+  width: firstMeasure,
   pick: "", // a selection: see selection.js
   search: "",
   focus: "",
@@ -12,23 +13,27 @@ const GRAPH_STATE = {
 };
 const TABLE_STATE = {
   by: "function",
-  width: "total_size",
+  width: firstMeasure,
   filter: "",
   sort: "", // a column, after a minus if descending
 };
 const DEFAULT_STATE = {
   view: document.querySelector("nav button").dataset.view,
-  mode: document.body.dataset.firstMode,
-  diff: { ...GRAPH_STATE, ...TABLE_STATE },
+  mode: firstMode,
+  diff: { ...GRAPH_STATE, ...TABLE_STATE, width: firstChange },
   timeline: { by: "function", process: "0", moment: "" },
-  flame: { ...GRAPH_STATE, only: "" },
-  sites: { ...TABLE_STATE, only: "" },
+  resident: { process: "0", moment: "" },
+  flame: { ...GRAPH_STATE, only: "", program: "" },
+  sites: { ...TABLE_STATE, only: "", program: "" },
+  holders: { at: "peak", zoom: "", filter: "", toggled: "", full: "" },
   types: { filter: "", sort: "" },
-  plot: { only: "" },
-  open: { pick: "", of: "profile", width: "total_size", moment: "" },
+  plot: { only: "", program: "" },
+  open: { pick: "", of: "profile", width: "total_size" },
 };
+// The keys whose control is absent when the profile offers no choice.
+const OPTIONAL_CHOICES = ["process", "program"];
 
-/** The keys that a fragment names, in the shape of the state. */
+/** Returns the keys that a fragment names, in the shape of the state. */
 function parseFragment(fragment) {
   const given = {};
   for (const [key, value] of new URLSearchParams(fragment.slice(1))) {
@@ -47,7 +52,7 @@ function withChanges(state, changes) {
   return changed;
 }
 
-/** What the page does not offer becomes the default. */
+/** Returns the state in the URL. A choice that this page does not offer becomes the default. */
 function readState() {
   const state = withChanges(structuredClone(DEFAULT_STATE), parseFragment(location.hash));
   if (!document.getElementById(`view-${state.view}`)) state.view = DEFAULT_STATE.view;
@@ -55,25 +60,30 @@ function readState() {
     state.mode = DEFAULT_STATE.mode;
   for (const select of document.querySelectorAll(".view select")) {
     const view = viewOf(select);
-    if (![...select.options].some((option) => option.value === state[view][select.name]))
-      state[view][select.name] = DEFAULT_STATE[view][select.name];
+    const offered = Array.from(select.options, (option) => option.value);
+    const wishes = [state, DEFAULT_STATE].map((each) => each[view][select.name]);
+    state[view][select.name] = wishes.find((value) => offered.includes(value)) ?? offered[0];
   }
+  for (const [view, defaults] of Object.entries(DEFAULT_STATE))
+    for (const name of OPTIONAL_CHOICES.filter((key) => Object.hasOwn(defaults, key)))
+      if (!document.querySelector(`#view-${view} [name="${name}"]`))
+        state[view][name] = defaults[name];
   return state;
 }
 
 const viewOf = (part) => part.closest(".view").id.replace("view-", "");
 
-/** Changes that also reset every other key of the views that they name. */
+/** Returns changes that also reset every other key of the views that they name. */
 const afresh = (changes) =>
   Object.fromEntries(
     Object.keys(changes).map((part) => [part, withChanges(DEFAULT_STATE, changes)[part]]),
   );
 
 /**
- * Each change is an entry of the history. But changes in a row that belong to one `gesture`, such
- * as the letters of a search, share one.
+ * Writes changes to the URL, as a new entry of the history. Successive changes with the same
+ * `gesture`, such as the letters of a search, share one entry.
  */
-function changeState(changes, gesture = null) {
+function changeState(changes, gesture = "") {
   const entries = Object.entries(withChanges(readState(), changes)).flatMap(([part, value]) =>
     typeof value === "string"
       ? [[part, value, DEFAULT_STATE[part]]]
@@ -93,7 +103,21 @@ function changeState(changes, gesture = null) {
 
 const openPanel = (open) => changeState(afresh({ open }));
 
-/** Changes the state, and brings the view that it leads to before the eye and the keyboard. */
+/** Zooms and selections name frames of one mode, so a switch clears them. */
+function switchMode(mode) {
+  const unpicked = { pick: "", zoom: "" };
+  changeState({ mode, flame: unpicked, diff: unpicked });
+}
+
+/** Scrolls to the view that a link names. Back, Forward and a reload keep their own position. */
+function scrollToLinkedView() {
+  const named = Object.keys(parseFragment(location.hash));
+  const isFromOutside = history.state === null;
+  if (isFromOutside && named.some((part) => part !== "mode" && part !== "open"))
+    document.querySelector("nav").scrollIntoView();
+}
+
+/** Changes the state, then scrolls to the view and gives it the keyboard focus. */
 function goTo(changes) {
   changeState(afresh({ open: {}, ...changes }));
   const section = document.getElementById(`view-${changes.view}`);

@@ -4,11 +4,13 @@
 /**
  * A column has a `key` into its rows and a `title`, and either a `unit` or a `cell` function.
  * One that `isText` sorts upwards first, and one that `isMinor` is left out of a narrow window.
+ * If its cell shows something other than the key's value, `shown(row)` gives the text to sort by.
+ * A row's `marks` has the signs to put before its figures, by key.
  * `sort` is a key, after a minus if descending; without `onSort`, the headings are plain text.
  */
 function tableOf(rows, columns, { sort = "", onSort, batch = 100 }) {
   const sorted = columns.find(({ key }) => key === sort.replace(/^-/, ""));
-  const ordered = sorted ? sortedRows(rows, sorted.key, sort.startsWith("-")) : rows;
+  const ordered = sorted ? sortedRows(rows, sorted, sort.startsWith("-")) : rows;
   const classOf = ({ isText, isMinor, isWide }) =>
     [isText && "text", isMinor && "minor", isWide && "wide"].filter(Boolean).join(" ") || null;
 
@@ -29,7 +31,7 @@ function tableOf(rows, columns, { sort = "", onSort, batch = 100 }) {
       element(
         "td",
         { class: classOf(column), "data-key": column.key, "data-value": row[column.key] },
-        column.cell ? column.cell(row) : orDash(column.unit, row[column.key]),
+        column.cell ? column.cell(row) : figureText(row, column),
       );
     return element("tr", { "data-pick": row.pick }, columns.map(cell));
   }
@@ -38,6 +40,9 @@ function tableOf(rows, columns, { sort = "", onSort, batch = 100 }) {
   const head = element("thead", {}, element("tr", {}, columns.map(headingOf)));
   return [element("table", {}, head, body), inBatches(body, ordered, rowOf, batch, "row")];
 }
+
+const figureText = (row, { key, unit }) =>
+  orDash((value) => (row.marks?.[key] ?? "") + unit(value), row[key]);
 
 /** Fills `list` with the first items, and returns a line that offers the next ones. */
 function inBatches(list, items, elementOf, batch, noun) {
@@ -62,11 +67,13 @@ function inBatches(list, items, elementOf, batch, noun) {
   return foot;
 }
 
-/** Missing values go last either way. */
-function sortedRows(rows, key, descending) {
-  const compare = descending ? d3.descending : d3.ascending;
-  const isMissing = (row) => +(row[key] === null);
-  return [...rows].sort((a, b) => isMissing(a) - isMissing(b) || compare(a[key], b[key]) || 0);
+/** Sorts by a column. Missing values go last in either direction. */
+function sortedRows(rows, { key, isText, shown }, descending) {
+  const compare = isText ? new Intl.Collator("en").compare : d3.ascending;
+  const sign = descending ? -1 : 1;
+  const pairs = rows.map((row) => [shown ? shown(row) : row[key], row]);
+  pairs.sort(([a], [b]) => (a === null) - (b === null) || sign * compare(a, b) || 0);
+  return pairs.map(([, row]) => row);
 }
 
 /** Puts a view's table in its place. A heading that had the focus gets it back. */

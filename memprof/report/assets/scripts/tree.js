@@ -8,11 +8,10 @@ class CallNode {
     this.value = tree.stacks.sum(tree.weights, rows);
   }
 
-  /** Widest first. */
+  /** Widest first. Those of no width are kept, so that a zoom survives a change of measure. */
   get children() {
     this.found ??= this.#rowsByFunction()
       .map(([id, rows]) => new CallNode(this.tree, rows, this, id))
-      .filter((child) => child.value > 0)
       .sort((a, b) => b.value - a.value || a.id - b.id);
     return this.found;
   }
@@ -31,18 +30,18 @@ class CallNode {
       .join(".");
   }
 
-  /** The node at an address, or the last one on the way that exists. */
+  /** Returns the node at an address. A function that the selection lacks gets an empty node. */
   descend(address) {
     let node = this;
     for (const id of address ? address.split(".") : []) {
-      const child = node.children.find((candidate) => String(candidate.id) === id);
-      if (!child) break;
-      node = child;
+      if (!/^-?\d+$/.test(id) || !this.tree.stacks.functions.has(+id)) break;
+      const child = node.children.find((candidate) => candidate.id === +id);
+      node = child ?? new CallNode(this.tree, new Int32Array(), node, +id);
     }
     return node;
   }
 
-  /** Pairs of a function that comes next, and the rows in which it does. */
+  /** Returns each function that comes next in the stacks, paired with its rows. */
   #rowsByFunction() {
     const { rows } = this;
     const { stacks, bottomUp } = this.tree;
@@ -58,7 +57,7 @@ class CallNode {
   }
 }
 
-/** `bounds` holds a start and an end in turn. */
+/** Returns the rows within `bounds`, which alternates starts and ends. */
 function rowsWithin(rows, bounds) {
   if (bounds.length === 2) return rows.subarray(...bounds);
   let count = 0;

@@ -1,8 +1,14 @@
-// The table of types, and what the panel says of one.
+// The table of types, and the panel's sections for one type.
 "use strict";
 
-const exactBytes = (size) => `${fixed(size, 0)} B`;
-const typeName = ({ scope, own, type }) => nameElement({ scope, own, name: type });
+const typeName = (type) => nameElement({ ...type, name: type.type });
+
+// These are sums over blocks, so in a sampled profile they are estimates.
+const TYPE_SUMS = ["peak_saving", "saving", "objects", "untouched_size", "total_size", "peak_size"];
+const withMarks = ({ is_sampled: isSampled }, type) => ({
+  ...type,
+  marks: Object.fromEntries(isSampled ? TYPE_SUMS.map((key) => [key, ABOUT]) : []),
+});
 
 const TYPE_FIGURES = [
   { key: "peak_saving", title: "saving at peak", unit: humanBytes },
@@ -25,7 +31,7 @@ class TypeTable {
     if (!this.#looksDifferent(filter, sort)) return;
     const test = matcher(filter);
     const rows = data.types
-      .map((type, i) => ({ ...type, pick: term("type", i + 1) }))
+      .map((type, i) => ({ ...withMarks(data, type), pick: term("type", i + 1) }))
       .filter(({ type, scope, own }) => [type, scope + own, own].some(test));
     const cell = (row) =>
       element(
@@ -33,8 +39,9 @@ class TypeTable {
         { class: "site" },
         linkButton(typeName(row), () => openPanel({ pick: row.pick })),
       );
+    const shown = ({ scope, own, variant }) => `${scope}${own} ${variant}`;
     const columns = [
-      { key: "type", title: "type", isText: true, isWide: true, cell },
+      { key: "type", title: "type", isText: true, isWide: true, cell, shown },
       ...TYPE_FIGURES,
       { key: "total_size", ...MEASURES.total_size },
       { key: "peak_size", ...MEASURES.peak_size, isMinor: true },
@@ -47,14 +54,19 @@ class TypeTable {
   }
 }
 
-/** The type that a selection is all of, if there is one. Its fields' counts are of no lesser set. */
+/** Returns the type if a selection is exactly its contexts. Field counts do not apply to a subset. */
 function wholeType({ data }, pick) {
   const [[kind, id], ...others] = termsOf(pick);
-  return kind === "type" && !others.length ? data.types[id - 1] : null;
+  return kind === "type" && !others.length ? withMarks(data, data.types[id - 1]) : null;
 }
 
 const typeFacts = (type) =>
-  TYPE_FIGURES.map(({ key, title, unit }) => [title, orDash(unit, type[key]), key, type[key]]);
+  TYPE_FIGURES.map(({ key, title, unit }) => [
+    title,
+    figureText(type, { key, unit }),
+    key,
+    type[key],
+  ]);
 
 function layoutSection({ data }, type) {
   if (!type.fields.length) return [heading("Layout"), muted("This type has no fields.")];
@@ -68,15 +80,15 @@ function layoutSection({ data }, type) {
     : [];
   const legend = [...colours, ["unknown", "use unknown"], ["hatching", "padding"]];
   const unchanged = type.is_library
-    ? "It is a library's type, so its layout stays."
+    ? "This type belongs to a library, so no change is proposed."
     : "No better layout was found.";
-  const isCut = type.size > data.mapped_bytes || type.unmapped_fields;
+  const unlisted = `The page leaves out the last ${plural(type.unlisted_fields, "field")}; memprof fields lists all.`;
   return [
     heading("Layout"),
-    byteMaps(type, data.mapped_bytes),
+    type.unlisted_fields && muted(unlisted),
+    byteMaps(type),
     element("p", { class: "legend" }, legendEntries(legend)),
-    isCut && muted("Only the start of this type is drawn; memprof fields lists all of it."),
-    data.histograms ? data.count_doubts.map(muted) : muted(NO_HISTOGRAMS),
+    data.histograms ? data.count_doubts.map(muted) : muted(whyNoHistograms(data)),
     type.advice.length
       ? element(
           "ol",
@@ -86,13 +98,14 @@ function layoutSection({ data }, type) {
       : muted(unchanged),
     type.notes.map(muted),
     heading("Fields"),
+    type.fields.some((field) => field.is_capped) && muted(CAPPED_NOTE),
     element("div", { class: "table fields" }, tableOf(type.fields, FIELD_COLUMNS, { batch: 24 })),
   ];
 }
 
 const FIELD_COLUMNS = [
-  { key: "offset", title: "offset", unit: String },
-  { key: "size", title: "size", unit: String, isMinor: true },
+  { key: "offset", title: "offset", cell: offsetText },
+  { key: "size", title: "size", cell: sizeText, isMinor: true },
   {
     key: "path",
     title: "field",
@@ -106,6 +119,6 @@ const FIELD_COLUMNS = [
         element("span", { class: "field-type minor", title: type }, type),
       ),
   },
-  { key: "per_object", title: "per object", unit: humanCount },
+  { key: "per_object", title: "accesses per object", cell: perObjectText },
   { key: "verdict", title: "verdict", isText: true, unit: String },
 ];
