@@ -5,7 +5,7 @@ static const u16 CAPACITIES[TABLE_GRADES] = {
     1,   2,   4,   6,   9,   13,  16,  22,  26,  32,  37,  43,   52,   64,   74,   86,
     103, 128, 147, 171, 208, 256, 320, 384, 448, 512, 768, 1024, 1536, 2048, 3072, PAGE};
 
-enum { WORDS_IN_PAGE = PAGE / sizeof(u64) };
+enum { WORDS_IN_PAGE = PAGE / sizeof(u64), LOWEST_ADDRESS = 1 << 16 };
 
 // At the fork, another thread may have been changing the free lists.
 void begin_block_map(struct block_map *map) {
@@ -16,6 +16,9 @@ u64 *add_directory_leaf(struct block_map *map, u64 address) {
   if (address >> ADDRESS_BITS || !take_lock(&map->lock)) return NULL;
   u64 number = address >> (PAGE_BITS + LEAF_BITS);
   map->is_touched[number / WORDS_IN_PAGE] = true;
+  u64 start = larger(number << (PAGE_BITS + LEAF_BITS), LOWEST_ADDRESS);
+  map->extent = (struct range){map->extent.end ? smaller(map->extent.start, start) : start,
+                               larger(map->extent.end, (number + 1) << (PAGE_BITS + LEAF_BITS))};
   if (!map->leaves[number])
     STORE(map->leaves[number], map_memory(sizeof(struct directory_leaf), INHERITED));
   unlock(&map->lock);

@@ -50,6 +50,7 @@ struct directory_leaf {
 struct block_map {
   struct directory_leaf *leaves[1 << ROOT_BITS];
   u8 is_touched[(sizeof(void *) << ROOT_BITS) / PAGE]; // for each page of `leaves`
+  struct range extent;                                 // of the addresses that have leaves
   u32 lock;                                            // on what follows
   struct arena arena;
   struct page_table *free_tables[TABLE_GRADES];

@@ -12,6 +12,11 @@ HOT void clear_stale_pointers(void *block, u64 size) {
     if (size >= NEVER_CLEARED || thread.clearing_debt + size > MOST_CLEARING_DEBT) return;
     thread.clearing_debt += (u32)size;
   }
-  for (u64 *word = block; word < (u64 *)block + size / sizeof(u64); word++)
-    if (*word > UINT16_MAX && directory_word(&heap_blocks, *word)) *word = 0;
+  struct range heap = heap_blocks.extent;
+  u64 unwanted = 0; // takes the other stores: a branch would mispredict, and a page must stay clean
+  for (u64 *word = block; word < (u64 *)block + size / sizeof(u64); word++) {
+    u64 *place = is_in_range(heap, *word) ? word : &unwanted;
+    __asm__("" : "+r"(place));
+    *(volatile u64 *)place = 0;
+  }
 }

@@ -1,6 +1,6 @@
 #include "index.h"
 
-enum { HINT_BITS = 14 };
+enum { HINT_BITS = 20 };
 
 struct entry {
   u16 offset, size;
@@ -86,6 +86,7 @@ bool search_index(u64 address, struct indexed_block *block) {
   const struct indexed_page *page = page_below(address);
   const struct entry *own = ITEMS(entries, struct entry) + page->first;
   u64 offset = address - page->address;
+  __builtin_prefetch(own + offset % PAGE * page->count / PAGE); // where the search will likely end
   if (offset < own[0].offset) {
     if (!page->first) return false;
     page--;
