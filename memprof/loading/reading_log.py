@@ -18,8 +18,8 @@ INPUT, BUILDS, DOUBLE_COUNTING, SKIPPED = "input", "builds", "double counting", 
 PROBE = "probe"
 
 WITHOUT_PROBE = (
-    "recorded without the probe, so large live blocks are missing and access counts can be far "
-    "too high; `memprof run` fixes both"
+    "recorded by LLVM's runtime alone, so large live blocks are missing and access counts can be "
+    "far too high; `memprof run` or `memprof probe` fixes both"
 )
 
 # A run's program, and the build ids of all its modules.
@@ -77,7 +77,7 @@ class ReadingLog:
                 raise no_profiles_in(folder)
         if not self.files and not self.faults:
             raise MemprofError(
-                "is the probe's side file, and its raw file was not given",
+                "is the recorder's side file, and its raw file was not given",
                 path=self.lone_side_file,
                 remedy="name the raw file, and keep this one beside it",
             )

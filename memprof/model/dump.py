@@ -39,7 +39,7 @@ class Dump:
     columns: dict[str, Array]  # every field of the version, and any of OPTIONAL_MEASURES
     histograms: Ragged  # decoded counts; a row for each MIB
     note: MergeNote | None = None
-    # From the probe's side file, or from a merge note:
+    # From the recorder's side file, or from a merge note:
     processes: tuple[RecordedProcess, ...] = ()
     commands: tuple[RecordedCommand, ...] = ()
     shares: ProcessShares | None = None

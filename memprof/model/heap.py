@@ -45,7 +45,7 @@ class Heap:
     ids: U64  # of the contexts: a hash of the stack, so the same in every run
     stacks: Ragged  # of int32 locations, leaf first
     mibs: Mibs
-    processes: tuple[RecordedProcess, ...] = ()  # that the probe recorded; largest peak first
+    processes: tuple[RecordedProcess, ...] = ()  # that the recorder saw; largest peak first
     types: ContextTypes | None = None  # None: they were not looked for
     holders: Mapping[str, HolderTree] = field(default_factory=dict)  # by moment
     shares: ProcessShares | None = None  # None: its processes all have one name, or none

@@ -18,7 +18,8 @@ def c_compiler() -> list[str]:
     if found := next(filter(None, map(shutil.which, ("cc", "gcc", *_clangs()))), None):
         return [found]
     raise MemprofError(
-        "there is no C compiler to build the probe with", remedy="install GCC or clang, or set CC"
+        "there is no C compiler to build the recorder with",
+        remedy="install GCC or clang, or set CC",
     )
 
 

@@ -16,7 +16,7 @@ MAX_SEARCHED_FILES = 20_000  # in each folder and below
 
 
 def discover(heap: Heap, command: Sequence[str], seen: Iterable[str]) -> Binaries:
-    """Start from the paths that the probe recorded, the files that were `seen` in the processes,
+    """Start from the paths that the recorder saw, the files that were `seen` in the processes,
     and the command's words. Look on while a module in some stack is not found."""
     in_stacks = [heap.modules[number] for number in np.unique(heap.locations.modules)]
     wanted = {module.build_id for module in in_stacks if module.is_real}

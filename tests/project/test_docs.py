@@ -93,7 +93,7 @@ def test_the_readme_shows_the_summary_of_the_tutorials_program(checkout):
     output = subprocess.check_output(words, stderr=subprocess.STDOUT, text=True)
     # The RSS and the time vary, and the names in libc set the width of a column.
     shown, output = (re.sub(" +", " ", text) for text in (shown, output))
-    shown = re.sub(r"(?<=peak RSS: ).*|(?<=after )[^;]*", "...", shown)
+    shown = re.sub(r"(?<=peak RSS: ).*\n.*|(?<=after )[^;]*", "...", shown)
     assert doctest.OutputChecker().check_output(shown, output, doctest.ELLIPSIS), output
 
 
@@ -139,7 +139,7 @@ def test_every_column_and_name_is_described():
     probed = load(INPUTS / "probe/service.parquet")
     frames += [profile.offsets(), probed.timeline("line"), probed.top(only="growing")]
     names = {
-        re.sub("^(base|new|delta|relative)_(?=peak|live)", "", column)
+        re.sub("^(base|new|delta|relative)_(?=peak|live|leak|lost|drag|map|pin)", "", column)
         for frame in frames
         for column in frame
     }

@@ -15,7 +15,7 @@ from tests.support.toolchain import INPUTS
 
 def test_every_run_and_module_counts(tmp_path):
     result = memprof("merge", *RUNS, "-o", tmp_path / "all.raw")
-    assert result.stderr.count("\n") == 1 and "without the probe" in result.stderr
+    assert result.stderr.count("\n") == 1 and "runtime alone" in result.stderr
     document = top(tmp_path / "all.raw", "-b", SHOP)
     tripled = {name: (3 * count, 3 * size) for name, (count, size) in SHOP_SITES.items()}
     assert tripled.items() <= sites(document).items()

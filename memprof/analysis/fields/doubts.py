@@ -29,7 +29,7 @@ _COUNT_DOUBTS = {
     "flags --histogram` and is not from clang 19; give the program with -b",
 }
 _STALE_CELLS = (
-    "without the probe, a block whose size is no multiple of 8 has earlier blocks' counts in its "
+    "in LLVM's runtime, a block whose size is no multiple of 8 has earlier blocks' counts in its "
     "last bytes; record with `memprof run`"
 )
 

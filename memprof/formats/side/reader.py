@@ -65,7 +65,7 @@ class _Cursor:
     def require(self, holds: object, cause: str) -> None:
         if not holds:
             raise MemprofError(
-                f"the probe's side file is damaged at byte {self.at}: {cause}",
+                f"the recorder's side file is damaged at byte {self.at}: {cause}",
                 path=self._name,
                 offset=self.at,
                 remedy="copy it again, or delete it to read the raw file alone",
