@@ -16,7 +16,8 @@ from memprof.symbols.pointers.shapes import Member, Shape
 _FEW_OFFSETS = 32
 # C has no owning pointers, but the names of those that own nothing follow a custom.
 _BACK_POINTER = re.compile(
-    r"(m_?|p|_+|g_|s_)?(parent|prev(ious)?|owner|back|last|tail|cur(rent|sor)?|end|limit)(_|\b)",
+    r"(m_?|p|_+|g_|s_)?(parent|prev(ious)?|owner|back|last|tail|cur(rent|sor)?|end|limit)(_|\b)"
+    r"|_IO_(read|write)_",  # a FILE's places in its buffer
     re.IGNORECASE,
 )
 
