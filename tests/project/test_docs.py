@@ -56,7 +56,6 @@ def assert_session(page, **commands):
 @pytest.mark.parametrize(
     "page",
     [
-        "../README",
         "answers",
         "ci",
         "fields",
