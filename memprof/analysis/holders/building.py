@@ -52,6 +52,7 @@ class _Builder:
         self._functions = contexts.near_functions(self._rows)
         shapes = number_distinct([None, *(found and found.shape for found in kinds.types)])[1]
         self._shapes = shapes[1:] - 1
+        self._are_structs = np.array([bool(t and t.shape.kind == "struct") for t in kinds.types])
         self._used_sizes = graph.blocks["size"].astype(np.int64)
 
     def tree(self) -> HolderTree:
@@ -143,8 +144,9 @@ class _Builder:
         is_link = is_inner & (shapes >= 0) & (shapes == self._shapes[sources])
         unclear = (Hold.UNKNOWN, Hold.NO_POINTER)
         is_typed = np.array([slot.hold not in unclear for slot in self._slots])[slots]
-        has_classes = np.array([bool(t and t.shape.kind == "struct") for t in self._kinds.types])
-        is_typed |= is_inner & (has_classes & self._kinds.containers())[sources]  # std::function
+        is_typed |= (
+            is_inner & (self._are_structs & self._kinds.containers())[sources]
+        )  # std::function
         is_element = ~is_link & (labels == 0) & is_typed
         is_unnamed = ~is_link & (labels == 0) & ~is_typed
         is_unnamed &= self._functions[sources, 0] != self._functions[targets, 0]
@@ -175,7 +177,8 @@ class _Builder:
         counts[order[is_buffer]] = self._used_sizes[order[is_buffer]] // item_sizes[is_buffer]
         counts[self._rows[kinds] < 0] = 0
         groups = self._shapes[kinds].astype(np.int64) + 1
-        groups[order[is_element]] = len(self._shapes) + 1 + self._edges.slots[is_element]
+        by_slot = is_element & ~self._are_structs[kinds[order]]  # as a map's keys and values
+        groups[order[by_slot]] = len(self._shapes) + 1 + self._edges.slots[by_slot]
         keys, positions = factorize(nodes << 32 | groups)
         most = np.zeros(node_count, np.int64)
         sums = sum_by(positions, counts, len(keys)).astype(np.int64)

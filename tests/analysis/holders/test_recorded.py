@@ -78,6 +78,7 @@ def test_owners_win_and_containers_fold(tmp_path, build):
 def test_raw_pointers_of_c(tmp_path, build):
     found = nodes(recorded(tmp_path, build[0], "store.c", "-g", build[1]), "--at", "end")
     assert (found[VALUES]["own_size"], found[VALUES]["count"]) == (500_000, 500)
+    assert found[VALUES[:-1]]["count"] == 500
     assert found["g_server", "server.clients"]["held_size"] == 10 * (40 + 20_000)
     assert found["scratch (in work)", "table.buckets", "entry.value"]["own_size"] == 50_000
 
