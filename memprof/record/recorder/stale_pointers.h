@@ -14,7 +14,8 @@ HOT void clear_stale_pointers(void *block, u64 size) {
   }
   struct range heap = heap_blocks.extent;
   u64 unwanted = 0; // takes the other stores: a branch would mispredict, and a page must stay clean
-  for (u64 *word = block; word < (u64 *)block + size / sizeof(u64); word++) {
+  u64 count = size / sizeof(u64);
+  for (u64 *word = block; word < (u64 *)block + count; word++) {
     u64 *place = is_in_range(heap, *word) ? word : &unwanted;
     __asm__("" : "+r"(place));
     *(volatile u64 *)place = 0;
