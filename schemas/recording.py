@@ -34,6 +34,7 @@ class Flag(IntFlag):
     COUNTS_ACCESSES = 1 << 16
     COUNTS_CELLS = 1 << 17
     HAS_CAPPED_COUNTS = 1 << 18
+    HAS_LIVE_ACCESSES = 1 << 19
     HAS_LEAKS = 1 << 12
 
 
@@ -51,6 +52,7 @@ class Kind(IntEnum):
     HISTOGRAM_COUNTS = 11
     BYTE_USE_RUNS = 12
     BYTE_USES = 13
+    COUNTERS = 14
     LOOKS = 16
     LOOK_DETAILS = 17
     LOOK_SOURCES = 18
@@ -96,6 +98,7 @@ TALLY = Struct(
 CHANGE = Struct("time_and_context" / Int64ul, "live_size" / Int64sl)  # the context is the low bits
 LIVE_LIFETIMES = Struct("context" / Int64ul, "lifetimes" / LIFETIMES)
 RANGE = Struct(*words("start end"))
+COUNTERS = Struct(*words("header shadow chunks"))
 FIGURE = Struct(*words("total least most"))
 ACCESS_SUMS = Struct(
     *words("context count"),
@@ -121,6 +124,7 @@ STRUCTS = {
     "range": RANGE,
     "leak": LEAK,
     "scan_facts": SCAN_FACTS,
+    "counters": COUNTERS,
     "figure": FIGURE,
     "access_sums": ACCESS_SUMS,
     "run": RUN,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from memprof.base.files.source import Source
+from memprof.base.notices import warn
 from memprof.errors import MemprofError
 from memprof.formats.raw.reader import DumpReader
 from memprof.formats.recording.reader import Recording, is_recording, read_recording
@@ -61,18 +62,26 @@ def is_of_one_process(raw: Source, recording: Recording) -> bool:
 
 
 def is_dumped_whole(raw: Source, recording: Recording) -> bool:
-    """Whether the raw file is a dump of a process that has not allocated or freed since.
+    """Whether the raw file is a dump that was asked for, of a process that has recorded no ending.
 
-    It then has all that the recording has, and the access counts of the live blocks too.
+    Only the dump then has the access counts of live blocks. Warns if the recording has gone on.
     """
-    if Flag.HAS_LIVE_LIFETIMES in recording.flags:
+    if Flag.HAS_LIVE_LIFETIMES in recording.flags or recording.ending.kind != "running":
         return False
     dump = next(iter(DumpReader(raw, lambda _: None)), None)
     if dump is None or not dump.recording:
         return False
     dumped = read_recording(Source(raw.name, dump.recording))
     then, now = (each.table(Kind.TALLIES, TALLY).tobytes() for each in (dumped, recording))
-    return then == now and dumped.ending == recording.ending
+    if dumped.ending != recording.ending:
+        return False
+    if then != now:
+        warn(
+            f"{raw.name}: this is the last dump, and the process has gone on since; for the later "
+            f"figures, without the access counts of live blocks, copy its {SUFFIX} file elsewhere "
+            "and give that"
+        )
+    return True
 
 
 def _names(raw: str) -> Iterator[str]:

@@ -24,6 +24,7 @@ from memprof.record.census import Entry, command_ending, take_census
 from memprof.record.discovery import discover
 from memprof.record.environment import Settings
 from memprof.record.folder import Harvest
+from memprof.record.live_accesses import with_live_accesses
 from memprof.record.looks import OutsideLooks
 from memprof.record.process import Observed
 from memprof.schemas.raw import RAW_FORMATS
@@ -55,6 +56,8 @@ class _CommandReading(Reading):
         if end_time and recording.ending.kind == "running":
             lasted = (end_time - int(header["start_time"])) // 10**6
             header["last_time"] = max(int(header["last_time"]), lasted)
+        if is_running:
+            recording = with_live_accesses(recording, entry.pid)
         recording = self._looks.added_to(recording) if self._looks else recording
         file = super()._recorded(item, source, recording)
         (dump,) = cast(list[Dump], file.contents)

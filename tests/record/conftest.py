@@ -59,6 +59,7 @@ def lives(probe, tmp_path_factory):
         "asan": ["gcc", "-fsanitize=address"],
         "own allocator": ["gcc", "-fno-builtin", PROGRAMS / "own_malloc.c"],
         "instrumented": ["clang-22", *memprof("flags").text.split()],
+        "fields": ["clang-22", *memprof("flags", "--fields").text.split()],
         "llvm": ["clang-22", *PROFILE_FLAGS],
     }
 

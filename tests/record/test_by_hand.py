@@ -75,12 +75,14 @@ def test_each_dump_replaces_the_one_before(known, tmp_path):
     assert (found["large_kept"], found["late"]) == (BASICS["large_kept"], (3, 30, 0, 30, 0))
 
 
+@pytest.mark.filterwarnings("ignore:.*has gone on since")
 def test_a_dump_outlasts_a_kill(probe, tmp_path):
     binary = instrumented(tmp_path, "hazards.c")
     folder = alone(tmp_path / "heaps", binary, "dumped", status=-signal.SIGKILL)
     assert access_counts(folder, binary) == {"dumped_then_killed": 1}
     folder = record(probe, tmp_path / "preloaded", binary, "dumped", status=-signal.SIGKILL)
     assert access_counts(folder, binary) == {"dumped_then_killed": 1}
+    assert "has gone on since" in memprof("top", folder).stderr
 
 
 def test_dumps_to_standard_output_count_once(known, tmp_path, save):

@@ -1,6 +1,5 @@
 """SIGURG makes an instrumented program that is recorded by hand write its raw file."""
 
-import shutil
 import signal
 import subprocess
 import time
@@ -18,8 +17,7 @@ def test_the_file_has_the_access_counts_and_the_program_sleeps_on(probe, lives, 
         server.send_signal(signal.SIGURG)
         while not raw.read_bytes().startswith(MAGIC_BYTES) and time.monotonic() < deadline:
             time.sleep(0.01)
-        dump = shutil.copy(raw, tmp_path / "dump.raw")  # without the .probe file, which goes on
-        assert figures(dump, command[:1])["kept"] == (7, 7000, 7000, 7000, 7)
+        assert figures(raw, command[:1])["kept"] == (7, 7000, 7000, 7000, 7)
         assert server.poll() is None
     finally:
         server.kill()

@@ -15,7 +15,7 @@ import pytest
 
 from memprof.record.process import GRACE_SECONDS
 from tests.record.recording import processes
-from tests.record.running import KEPT, PATIENCE, RUN, command_of, finish, kept, start_run
+from tests.record.running import KEPT, PATIENCE, RUN, accesses, command_of, finish, kept, start_run
 
 
 def ignore_and_block(ignored, blocked):
@@ -85,6 +85,15 @@ def test_a_snapshot_sends_no_signal(serve, tmp_path, build):
     running.terminate()
     assert running.stdout.readline() == "15\n"
     assert finish(running)[0] == 0 and command_of(tmp_path).ending == ("exit", 0)
+
+
+@pytest.mark.parametrize("build", ["instrumented", "fields", "llvm"])
+def test_a_snapshot_has_the_access_counts_of_live_blocks(serve, tmp_path, build):
+    running = serve("listing", build=build)
+    running.send_signal(signal.SIGUSR1)
+    while "so far" not in (line := running.stderr.readline()):
+        assert line
+    assert accesses(tmp_path) == 7
 
 
 def test_a_signal_reaches_a_server_behind_a_script(serve, tmp_path):

@@ -52,7 +52,8 @@ def read_accesses(recording: Recording, rows: ContextRows, blocks: dict[str, Arr
     has_live = Flag.HAS_LIVE_LIFETIMES in flags
     if Flag.COUNTS_ACCESSES not in flags or (Flag.HAS_CAPPED_COUNTS in flags and not has_live):
         return Accesses({}, {}, no_histograms)
-    kinds = (Kind.ACCESSES, Kind.LIVE_ACCESSES) if has_live else (Kind.ACCESSES,)
+    has_sums = has_live or Flag.HAS_LIVE_ACCESSES in flags
+    kinds = (Kind.ACCESSES, Kind.LIVE_ACCESSES) if has_sums else (Kind.ACCESSES,)
     sums = np.concatenate([recording.table(kind, schema.ACCESS_SUMS) for kind in kinds])
     of_sum = np.where(sums["count"] > 0, rows.rows_of(sums["context"]), -1)
     columns = {
@@ -61,7 +62,9 @@ def read_accesses(recording: Recording, rows: ContextRows, blocks: dict[str, Arr
         for part, (prefix, operation) in _PARTS.items()
     }
     if not has_live:
-        return Accesses(columns, dict.fromkeys(columns, blocks["live_count"] > 0), no_histograms)
+        read = recording.table(Kind.LIVE_ACCESSES, schema.ACCESS_SUMS)["context"]
+        is_unread = (blocks["live_count"] > 0) & ~(has_sums & np.isin(rows.contexts, read))
+        return Accesses(columns, dict.fromkeys(columns, is_unread), no_histograms)
     if not flags & (Flag.COUNTS_CELLS | Flag.HAS_CAPPED_COUNTS):
         return Accesses(columns, {}, no_histograms)
     # A pool's chunk has passed some of its bytes on to the contexts of its objects.

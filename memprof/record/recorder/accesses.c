@@ -38,10 +38,13 @@ static bool has_histograms(void) { return counts_cells || shadow.cell_mask; }
 void set_counting_flags(u64 flags) {
   counting_flags = flags;
   set_flag((enum flag)flags);
+  struct counters counters = {(u64)process.header, shadow.start, address_of_chunks()};
+  if (flags & COUNTS_ACCESSES && process.header)
+    append_record(&(struct table){0}, COUNTERS, &counters, sizeof counters);
 }
 
 void begin_accesses(void) {
-  set_flag((enum flag)counting_flags);
+  set_counting_flags(counting_flags);
   if (!counts_accesses) return;
   fill_bytes(tables, 0, sizeof tables);
   live = (struct live){0};

@@ -11,6 +11,7 @@ enum {
   UNWATCHED_BITS = 1 << 16,
 };
 
+// memprof/record/live_accesses.py reads `count` and `chunks` from outside the process.
 // The masks have a bit for each byte. A load or a store is known only by its first byte.
 struct cell {
   u64 seen; // the bytes as they were last looked at
@@ -32,6 +33,7 @@ bool start_cells(void) {
 }
 
 bool has_cells(void) { return chunks; }
+u64 address_of_chunks(void) { return (u64)chunks; }
 
 HOT struct cell *cell_at(u64 address) {
   struct cell *chunk = chunks[(address >> CHUNK_BITS) % (1U << (ADDRESS_BITS - CHUNK_BITS))];

@@ -7,6 +7,7 @@
 
 bool start_cells(void); // once the process has its file
 bool has_cells(void);
+u64 address_of_chunks(void);
 
 void count_load(u64 address);
 void count_store(u64 address);

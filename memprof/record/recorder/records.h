@@ -17,6 +17,7 @@ enum flag {
   COUNTS_ACCESSES = 1 << 16,   // and the recorder knows how to read the counters
   COUNTS_CELLS = 1 << 17,      // it has exact histograms, the uses of bytes and spare bytes
   HAS_CAPPED_COUNTS = 1 << 18, // it has LLVM's histograms, which stop at 255 in each block
+  HAS_LIVE_ACCESSES = 1 << 19, // never in the file: `run` has read them from outside
   HAS_LEAKS = 1 << 12,         // the heap was scanned at the end, and LEAKS has the result
 };
 
@@ -58,6 +59,7 @@ enum extent_kind {
   HISTOGRAM_COUNTS = 11,
   BYTE_USE_RUNS = 12,
   BYTE_USES = 13,
+  COUNTERS = 14,
   LOOKS = 16, // these three are in look_records.h
   LOOK_DETAILS = 17,
   LOOK_SOURCES = 18,
@@ -141,6 +143,12 @@ struct live_lifetimes {
 };
 
 // OWN_MEMORY: a `struct range` for each anonymous mapping that the recorder has made.
+
+// COUNTERS: the addresses that `memprof run` needs to read live blocks' accesses from outside.
+struct counters {
+  u64 header, shadow;
+  u64 chunks; // see cells.c; 0 if there are no cells
+};
 
 struct figure {
   u64 total, least, most;

@@ -73,6 +73,7 @@ SITE void dumped_then_killed(void) {
   *block = 1;
   if (__memprof_profile_dump()) exit(2);
   *block = 1;
+  kept = malloc(5);
   raise(SIGKILL);
 }
 
