@@ -52,7 +52,8 @@ static u64 gain_at_peak(void) {
   return gain_of(load() > HEAVY_LOAD ? load() : larger(LEAST, smaller(load(), USUAL_MOST)));
 }
 
-// A look on the way up serves only if the process is killed, so it must be cheap.
+// A look on the way up serves only if the process is killed, so it must be cheap, and sampling
+// does without.
 static u64 gain_on_the_way(void) { return gain_of(larger(100, smaller(50 * load(), 1000))); }
 
 static i64 fall_limit(void) { return (i64)larger(gain_at_peak() / 2, LEAST_FALL); }
@@ -79,7 +80,9 @@ static bool is_new_peak(u64 now, u64 rss, bool is_falling) {
   bool has_stopped = now - times.level_since >= larger(LEAST_PLATEAU, 50 * times.cost);
   if (rss < times.largest_rss + LEAST_GAIN || os.is_sandboxed) return false;
   times.cpu_time = nanoseconds(CLOCK_PROCESS_CPUTIME_ID) / 1000;
-  u64 needed = is_falling || has_stopped ? gain_at_peak() : gain_on_the_way();
+  bool may_be_peak = is_falling || has_stopped;
+  if (!may_be_peak && options.sample_size) return false;
+  u64 needed = may_be_peak ? gain_at_peak() : gain_on_the_way();
   return rss >= times.largest_rss + needed && (is_falling || now >= 10 * times.cost);
 }
 
