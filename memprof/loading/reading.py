@@ -81,6 +81,7 @@ class Reading:
     ) -> None:
         self.inputs, self.keep_going, self.log = inputs, keep_going, ReadingLog()
         self._opener, self.double_counting = opener, double_counting
+        self._names = {item.name for item in inputs}
         self._decoded: list[ProfileFile] | None = None
 
     @classmethod
@@ -177,7 +178,7 @@ class Reading:
 
     def _is_side_input(self, item: Input) -> bool:
         try:
-            return is_side_input(item, self._opener)
+            return is_side_input(item, self._opener, self._names)
         except MemprofError:
             return False  # the error is reported when it is opened as a profile
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from memprof.base.files.source import Source
 from memprof.base.notices import warn
@@ -23,7 +23,7 @@ _SIDE_NAME = re.compile(f"{re.escape(SUFFIX)}({_PACKED})?$")
 _PACKED_NAME = re.compile(f"(?s)(.*)({_PACKED})")
 
 
-def is_side_input(item: Input, opener: Opener) -> bool:
+def is_side_input(item: Input, opener: Opener, given: Container[str]) -> bool:
     """Whether this is a side file that is read with its raw file, and so not by itself.
 
     A folder or a shell's pattern gives both. A recording needs no raw file, and may come alone.
@@ -37,7 +37,7 @@ def is_side_input(item: Input, opener: Opener) -> bool:
     if source is not None and is_recording(source.data) and not item.is_url:
         raw = name[: suffix.start()]
         packings = [suffix[1]] if suffix[1] else ["", *_PACKINGS]
-        return any(os.path.isfile(raw + packing) for packing in packings)
+        return any(raw + packing in given for packing in packings)
     return source is not None and is_side_file(source.data)
 
 

@@ -13,7 +13,7 @@ from memprof.schemas.recording import Flag
 from tests.live.conftest import RELEASES
 from tests.record.plain import ALLOCATORS, linked_with, recording_in
 from tests.record.recording import BASICS, FIGURES, by_hand, figures, processes, record
-from tests.support.cli import memprof
+from tests.support.cli import memprof, refusal
 from tests.support.profiles import load
 from tests.support.toolchain import call
 
@@ -77,6 +77,15 @@ def test_each_entry_point_is_counted_once_and_answers_as_bare(
 def test_a_c_program_has_exactly_its_own_blocks(probe, plain, tmp_path):
     known = plain("known.c")
     assert sizes(record(probe, tmp_path, known), known) == BASIC_SIZES
+
+
+def test_either_file_or_both_give_the_profile_once(probe, plain, tmp_path):
+    known = plain("known.c")
+    placeholder, recording = sorted(record(probe, tmp_path, known).iterdir())
+    for given in ([placeholder], [recording], [placeholder, recording]):
+        assert sizes(given, known) == BASIC_SIZES
+    recording.unlink()
+    assert "is a placeholder" in refusal("top", placeholder)
 
 
 @each_allocator

@@ -122,7 +122,7 @@ class Climber:
 
     def _at_call(self, location: int, climb: Climb) -> tuple[Climb, bool]:
         site = self._modules.site(location)
-        if _COUNTED.match(site.callee):  # the recorder's stacks do not name the allocator
+        if _COUNTED.match(site.callee):  # new[] of a plug-in's C++ library leaves no frame
             climb = _after_call_of(site.callee, climb)
         sizes, call = self.sizes_of(climb.rows), climb.call
         strong = None if climb.stated_levels else site.compilers_clue or site.allocators_clue
