@@ -161,8 +161,10 @@ def save_heap(heap: Heap, target: Target) -> str:
         return ""
     release = None if target.llvm is None else release_numbered(target.llvm)
     name = output_name(path)
-    if heap.holders and chosen == "raw":
-        warn(f"{name}: a raw file cannot keep the holders; to keep them, use --format snapshot")
+    extras = {"the holders": heap.holders, "how fields were used": heap.mibs.byte_uses}
+    for what, kept in extras.items():
+        if kept and chosen == "raw":
+            warn(f"{name}: a raw file cannot keep {what}; use --format snapshot")
     with open_output(path) as out:
         if chosen == "raw":
             write_raw(heap, release.writes if release else heap.origin.raw_version, out, name)

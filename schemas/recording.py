@@ -1,7 +1,7 @@
 """The file that the recorder keeps for each process: version 2 of the side file.
 
 Unlike version 1 it is a whole profile. It is a header and then extents, each with records of one
-kind. memprof/record/recorder/records.h has the same layouts, and explains the fields. All is
+kind. memprof/record/recorder/file/records.h has the same layouts, and explains the fields. All is
 little-endian, and times are milliseconds since the process started.
 """
 

@@ -1,5 +1,5 @@
 """The recording file's records of resident memory, and what a look from outside passes to the
-recorder's survey. memprof/record/recorder/look_records.h and survey.h explain the fields."""
+recorder's survey. memprof/record/recorder/file/look_records.h and survey.h explain the fields."""
 
 from construct import Array, Int32ul, Int64sl, Int64ul, Padding, Struct
 

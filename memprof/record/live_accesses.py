@@ -15,7 +15,7 @@ from memprof.schemas.recording import Flag, Kind
 
 _WINDOW = 1 << 19  # bytes of addresses, whose counters are read at once
 _UP_TO_TOKEN = 24  # bytes of the header
-# The layouts of recorder/shadow.h and recorder/cells.c.
+# The layouts of recorder/accesses/shadow.h and recorder/accesses/cells.c.
 _LINE = 64
 _CHUNK = 1 << 30
 _CELL_WORDS, _COUNT_WORD, _COUNT_MASK = 2, 1, np.uint64(2**31 - 1)

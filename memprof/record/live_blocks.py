@@ -1,7 +1,7 @@
 """Read the recorder's map of live blocks out of a running process, without stopping it.
 
-The layouts are those of recorder/block_map.h. If the process allocates meanwhile, the blocks of a
-page that is being changed may be missing or out of date.
+The layouts are those of recorder/blocks/block_map.h. If the process allocates meanwhile, the
+blocks of a page that is being changed may be missing or out of date.
 """
 
 import os

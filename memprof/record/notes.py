@@ -1,8 +1,8 @@
 """Read the notes that recorded processes leave about the programs that they start and wait for.
 
 A process that cannot be recorded, or that is killed, says nothing of itself, so its parent does.
-A note is a symbolic link named `PID-TIME.KIND`, whose target is the text. recorder/notes.c writes
-them: making a link needs no descriptor and no lock, and is atomic.
+A note is a symbolic link named `PID-TIME.KIND`, whose target is the text. recorder/file/notes.c
+writes them: making a link needs no descriptor and no lock, and is atomic.
 """
 
 import os

@@ -26,7 +26,7 @@ _HIGH_WATER_MARK = re.compile(rb"^VmHWM:\s*(\d+) kB", re.MULTILINE)
 
 
 class Surveyor:
-    """Calls the functions of recorder/survey.h."""
+    """Calls the functions of recorder/resident/survey.h."""
 
     def __init__(self, library: Path) -> None:
         self._library = ctypes.CDLL(str(library))

@@ -1,26 +1,33 @@
-"""The probe's source under strict compilers, and its cache."""
+"""The recorder's source under strict compilers, and its cache."""
 
 import os
 
 import pytest
 
-from memprof.record.recorder.build import COMPILE_FLAGS, SOURCES, built_recorder, link_flags
+from memprof.record.recorder.build import (
+    COMPILE_FLAGS,
+    SOURCES,
+    built_recorder,
+    link_flags,
+    recorder_sources,
+)
 from tests.record.recording import BASICS, figures, record
 from tests.support.cli import memprof, refusal
 from tests.support.toolchain import call, tool
 
-C_FILES = sorted(SOURCES.glob("*.c"))
+C_FILES = [SOURCES / name for name in recorder_sources()]
+FLAGS = (*COMPILE_FLAGS, f"-I{SOURCES}")
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang-14", "clang-22"])
 def test_it_compiles_with_no_warning_and_works(compiler, known, tmp_path):
     library, strict = tmp_path / "probe.so", ("-Wall", "-Wextra", "-Werror")
-    call(tool(compiler), *COMPILE_FLAGS, *strict, *C_FILES, *link_flags(), "-o", library)
+    call(tool(compiler), *FLAGS, *strict, *C_FILES, *link_flags(), "-o", library)
     assert figures(record(library, tmp_path / "heaps", known), [known]) == BASICS
 
 
 def test_clang_tidy():
-    assert not call(tool("clang-tidy", 22), "--quiet", *C_FILES, "--", *COMPILE_FLAGS)
+    assert not call(tool("clang-tidy", 22), "--quiet", *sorted(SOURCES.rglob("*.c")), "--", *FLAGS)
 
 
 def test_the_command_writes_the_cached_library(probe, tmp_path, monkeypatch):

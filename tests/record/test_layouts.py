@@ -34,5 +34,7 @@ def test_the_structs_and_numbers_match(tmp_path):
 
 
 def test_the_placeholders_text_matches():
-    (text,) = re.findall(r'placeholder\[\] = "(.*)\\n"', (SOURCES / "file_names.c").read_text())
+    (text,) = re.findall(
+        r'placeholder\[\] = "(.*)\\n"', (SOURCES / "file/file_names.c").read_text()
+    )
     assert f"{text}\n".encode() == schema.PLACEHOLDER

@@ -16,7 +16,8 @@ from memprof.record.compiling import run_compiler
 
 SOURCES = Path(__file__).parent
 LIBRARY_NAME = "libmemprof.so"
-_SCANNER_NAME, _SCANNER_SOURCE = "memprof-scanner", "scan/outside.c"
+_SCANNER_NAME = "memprof-scanner"
+_SCAN_FROM_OUTSIDE, _SCAN_IN_PROCESS = "scan/outside.c", "scan/scanning.c"
 COMPILE_FLAGS = (
     "-std=gnu11",
     "-D_GNU_SOURCE",
@@ -43,14 +44,13 @@ def built_recorder(spare_folder: str) -> Path:
     """Return the library's path. It goes to `spare_folder` if the cache cannot hold it."""
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise MemprofError("the recorder is for x86-64 Linux only")
-    sources = sorted(source.name for source in SOURCES.glob("*.c"))
-    return _built(LIBRARY_NAME, [*sources, *_scan_sources(), *link_flags()], spare_folder)
+    return _built(LIBRARY_NAME, [*recorder_sources(), *link_flags()], spare_folder)
 
 
 def built_survey(spare_folder: str) -> Path:
     """Return the path of the part of the recorder that looks at pages, for use through ctypes."""
-    arguments = ["-shared", "-DSURVEY_API=EXPORTED", "survey.c", "smaps.c", "text.c"]
-    return _built("libsurvey.so", arguments, spare_folder)
+    sources = ["resident/survey.c", "resident/smaps.c", "system/text.c"]
+    return _built("libsurvey.so", ["-shared", "-DSURVEY_API=EXPORTED", *sources], spare_folder)
 
 
 def _built(name: str, arguments: Sequence[str], spare_folder: str) -> Path:
@@ -76,19 +76,20 @@ def built_scanner(spare_folder: str) -> Path:
     if found := next((path for path in (spare, cached) if os.access(path, os.X_OK)), None):
         return found
     with tempfile.TemporaryDirectory(dir=spare_folder) as workshop:
-        arguments = [*COMPILE_FLAGS, *_scan_sources(), _SCANNER_SOURCE, "text.c", "-o", str(spare)]
-        run_compiler(arguments, SOURCES, workshop, "the scanner", "set CC to a GCC or clang")
+        _compile(spare, [*_sources("scan/*.c", but=_SCAN_IN_PROCESS), "system/text.c"], workshop)
     with suppress(OSError):
         _install(spare, cached)
         cached.chmod(0o755)
     return cached if os.access(cached, os.X_OK) else spare
 
 
-def _scan_sources() -> list[str]:
-    """Return the files that both the recorder and the scanner have."""
-    return sorted(
-        {f"scan/{source.name}" for source in SOURCES.glob("scan/*.c")} - {_SCANNER_SOURCE}
-    )
+def recorder_sources() -> list[str]:
+    """Return the library's C files, relative to `SOURCES`."""
+    return _sources("*/*.c", but=_SCAN_FROM_OUTSIDE)
+
+
+def _sources(pattern: str, but: str) -> list[str]:
+    return sorted({path.relative_to(SOURCES).as_posix() for path in SOURCES.glob(pattern)} - {but})
 
 
 def _cache_folder() -> Path:
@@ -100,7 +101,7 @@ def _cache_folder() -> Path:
 def source_digest() -> str:
     """Return a hash of the source, the flags and glibc's version: machines may share a cache."""
     digest = hashlib.sha256(repr((COMPILE_FLAGS, link_flags(), platform.libc_ver())).encode())
-    for source in sorted([*SOURCES.rglob("*.[ch]"), *SOURCES.glob("*.def")]):
+    for source in sorted([*SOURCES.rglob("*.[ch]"), *SOURCES.rglob("*.def")]):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -118,7 +119,7 @@ def _compile(library: Path, inputs: Sequence[str], workshop: str) -> None:
 
     def call(*arguments: str) -> None:
         remedy = "set CC to a GCC or clang that has the headers of libc and Linux"
-        run_compiler([*COMPILE_FLAGS, *arguments], SOURCES, workshop, "the recorder", remedy)
+        run_compiler([*COMPILE_FLAGS, "-I.", *arguments], SOURCES, workshop, "the recorder", remedy)
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(lambda source: call(*macros, "-c", source, "-o", objects[source]), objects))

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "instrumented.h"
+#include "accesses/instrumented.h"
 
 // Weak, so that the object may be linked twice, or with LLVM's runtime. Protected, so that each
 // module uses its own, while a library that was linked without the flags finds the program's.

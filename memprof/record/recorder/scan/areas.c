@@ -1,6 +1,6 @@
-#include "areas.h"
+#include "scan/areas.h"
 
-#include "../text.h"
+#include "system/text.h"
 
 struct list areas, area_names;
 

@@ -1,6 +1,6 @@
 // The mappings of the scanned process, from /proc/PID/smaps.
 #pragma once
-#include "target.h"
+#include "scan/target.h"
 
 enum area_kind {
   ANONYMOUS,

@@ -1,9 +1,9 @@
-#include "graph.h"
+#include "scan/graph.h"
 
-#include "../text.h"
-#include "areas.h"
-#include "roots.h"
-#include "threads.h"
+#include "scan/areas.h"
+#include "scan/roots.h"
+#include "scan/threads.h"
+#include "system/text.h"
 
 #include <fcntl.h>
 

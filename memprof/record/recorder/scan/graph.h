@@ -1,7 +1,7 @@
 // Write the live blocks and the pointers to them to a file, from which `run` builds the holders.
 // schemas/heap_graph.py declares the layout too, and a test compares them.
 #pragma once
-#include "target.h"
+#include "scan/target.h"
 
 enum { GRAPH_VERSION = 1 };
 

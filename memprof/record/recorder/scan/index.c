@@ -1,4 +1,4 @@
-#include "index.h"
+#include "scan/index.h"
 
 enum { HINT_BITS = 20 };
 

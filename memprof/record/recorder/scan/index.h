@@ -1,7 +1,7 @@
 // Find the live block that an address points into. Blocks are numbered in the order of addresses.
 // It takes 4 bytes a block, since it is built in the program's own memory at every exit.
 #pragma once
-#include "target.h"
+#include "scan/target.h"
 
 struct indexed_block {
   u64 address, size;

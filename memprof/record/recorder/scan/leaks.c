@@ -1,7 +1,7 @@
-#include "leaks.h"
+#include "scan/leaks.h"
 
-#include "../text.h"
-#include "roots.h"
+#include "scan/roots.h"
+#include "system/text.h"
 
 enum mark {
   REACHED = 1,

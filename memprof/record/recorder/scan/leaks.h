@@ -1,7 +1,7 @@
 // Find the live blocks that no root reaches.
 #pragma once
-#include "../records.h"
-#include "target.h"
+#include "file/records.h"
+#include "scan/target.h"
 
 INTERNAL struct list found_leaks; // a `struct leak` for each context that has any
 

@@ -1,6 +1,6 @@
-#include "lists.h"
+#include "scan/lists.h"
 
-#include "../system.h"
+#include "system/system.h"
 
 #include <linux/mman.h>
 

@@ -1,6 +1,6 @@
 // Growing arrays for a scan. A scan runs in a process of its own, which exits if there is no room.
 #pragma once
-#include "../base.h"
+#include "system/base.h"
 
 // Keep each in static memory.
 struct list {

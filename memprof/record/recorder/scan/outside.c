@@ -1,9 +1,9 @@
 // The program that takes the graph of a running process from outside, for `memprof run --holders`.
 // Its argument is the file to write. Its input is a request, as in schemas/heap_graph.py.
-#include "../system.h"
-#include "graph.h"
-#include "roots.h"
-#include "threads.h"
+#include "scan/graph.h"
+#include "scan/roots.h"
+#include "scan/threads.h"
+#include "system/system.h"
 
 struct request {
   u64 pid, has_sanitizer, main_thread_pointer;

@@ -1,7 +1,7 @@
-#include "roots.h"
+#include "scan/roots.h"
 
-#include "areas.h"
-#include "threads.h"
+#include "scan/areas.h"
+#include "scan/threads.h"
 
 enum {
   ARENA_ALIGNMENT = 64 << 20, // of the heaps of glibc's threads

@@ -1,8 +1,8 @@
 // The roots: all memory that the process has written, but for the allocator's, the recorder's and
 // the dead parts of stacks. Whatever is not recognized is a root, so that no leak is false.
 #pragma once
-#include "../regions.h"
-#include "index.h"
+#include "resident/regions.h"
+#include "scan/index.h"
 
 void exclude_from_roots(struct range range);
 void note_mapping(const struct region *region, void *unused); // of the program or its allocator

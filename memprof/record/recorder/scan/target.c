@@ -1,6 +1,6 @@
-#include "target.h"
+#include "scan/target.h"
 
-#include "../text.h"
+#include "system/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 // The process that is scanned: its files in /proc, and its memory, read without ever faulting.
 #pragma once
-#include "../block_map.h"
-#include "lists.h"
+#include "blocks/block_map.h"
+#include "scan/lists.h"
 
 typedef void block_visitor(const struct block *block, void *data);
 

@@ -1,6 +1,6 @@
-#include "threads.h"
+#include "scan/threads.h"
 
-#include "../text.h"
+#include "system/text.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 // The threads of the scanned process, with their stack pointers and registers.
 #pragma once
-#include "target.h"
+#include "scan/target.h"
 
 struct scanned_thread {
   u64 id;
