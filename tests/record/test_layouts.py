@@ -28,7 +28,10 @@ def test_the_structs_and_numbers_match(tmp_path):
                 facts.append(f"sizeof(((struct {name} *)0)->{field}) == {dtype.itemsize}")
     source = tmp_path / "facts.c"
     lines = [f'_Static_assert({fact}, "{fact}");' for fact in facts]
-    includes = [f'#include "{name}.h"' for name in ("options", "records", "mappings", "survey")]
+    includes = [
+        f'#include "{name}.h"'
+        for name in ("file/options", "file/records", "resident/mappings", "resident/survey")
+    ]
     source.write_text("\n".join([*includes, *lines]))
     call(tool("gcc"), *COMPILE_FLAGS, "-fsyntax-only", f"-I{SOURCES}", source)
 
