@@ -46,7 +46,7 @@ def assert_records_with_gcc_alone(target):
     for name in ("gcc", "as", "ld"):
         (tools / name).symlink_to(tool(name))
     variables = {
-        "PATH": tools,
+        "PATH": str(tools),
         "PYTHONPATH": target,
         "HOME": target.parent,  # so that the recorder is built from the installed source
     }
