@@ -76,7 +76,7 @@ int main() {
   greet("");
   needle();
 #ifdef NEXT
-  rebalance(4000, 2000);
+  rebalance(4000, 1000);
 #else
   rebalance(1000, 4000);
 #endif

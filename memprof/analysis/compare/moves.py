@@ -27,6 +27,7 @@ class _Contexts(NamedTuple):
     group: U64  # the row of the comparison that it belongs to by its names
     function: U64
     line: U64
+    callee: U64  # the function that its site calls, such as malloc
     is_shared: Mask  # whether both builds have its site's function
     route: U64  # a hash of the functions in its stack that both builds have
     outer_route: U64  # the same without the innermost
@@ -90,6 +91,7 @@ def _contexts(
         groups[rows].astype(np.uint64),
         functions[sites].astype(np.uint64),
         np.array([frame.line for frame in side.frames], np.uint64)[sites],
+        functions[side.site_callees[rows]].astype(np.uint64),
         is_shared[sites],
         hash_rows(routes, hashes),
         hash_rows(from_depths(routes, np.minimum(routes.lengths, 1)), hashes),
@@ -116,6 +118,9 @@ class _Pairing:
         gains = np.bincount(functions, signed)[functions]
         # Bytes leave only a function that is gone or has lost some, for one that is new or gained.
         self._may_move = np.where(contexts.is_new, gains > 0, gains < 0)
+        old, new = (contexts.group[side] for side in (~contexts.is_new, contexts.is_new))
+        is_one_sided = np.isin(contexts.group, np.setxor1d(old, new))
+        self._keeps_lines = ~np.isin(functions, functions[is_one_sided])
 
     def successors(self) -> Index:
         """For each context of the baseline, the position of its successor; otherwise -1."""
@@ -167,7 +172,10 @@ class _Pairing:
         is_as_frequent = (c.blocks[old] == c.blocks[new]) & (c.blocks[new] > 1)
         is_alike = (is_like_sized | is_as_frequent) & (c.size[new] <= _MOST_GROWTH * c.size[old])
         is_alike |= _is_near(c.size[old], c.size[new]) & _is_near(c.blocks[old], c.blocks[new])
-        allowed: Mask = (c.function[old] == c.function[new]) | can_move & is_alike
+        # In a function that allocates on the same lines as before, only an identical call moves.
+        is_same_call = is_like_sized & (c.callee[old] == c.callee[new])
+        may_shift = (c.group[old] == c.group[new]) | ~self._keeps_lines[old] | is_same_call
+        allowed: Mask = np.where(c.function[old] == c.function[new], may_shift, can_move & is_alike)
         return allowed
 
     def _with_followers(self) -> Index:
