@@ -58,13 +58,13 @@ def test_unsymbolized(report, tmp_path):
     assert not report(*SHOP).locator("#unsymbolized").count()
 
 
-def test_a_missing_program_is_named_as_the_cause_even_if_its_libraries_have_names(report):
+def test_a_missing_program_is_blamed_even_if_its_libraries_have_names(report, tmp_path):
     page = report(*UNNAMED, "-b", INPUTS / "shop/libstore.so", at="view=sites")
     assert "store_fill" in column(page, "name")
     assert "binary of the profile is missing" in page.inner_text("#unsymbolized")
-    page.click("#view-sites tbody button")
+    page.locator("#view-sites tbody button", has_text="+0x").first.click()
     assert "binary of this code was not found" in page.inner_text("figure.source")
-    page = report(*tour("v5"), "--baseline", *UNNAMED)
+    page = report(*SHOP, "--baseline", shutil.copy(INPUTS / "v5/basic.raw", tmp_path))
     assert "binary of the baseline is missing" in page.inner_text("#unsymbolized")
 
 

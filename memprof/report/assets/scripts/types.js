@@ -85,10 +85,6 @@ function layoutSection({ data }, type) {
   const unlisted = `The page leaves out the last ${plural(type.unlisted_fields, "field")}; memprof fields lists all.`;
   return [
     heading("Layout"),
-    type.unlisted_fields && muted(unlisted),
-    byteMaps(type),
-    element("p", { class: "legend" }, legendEntries(legend)),
-    data.histograms ? data.count_doubts.map(muted) : muted(whyNoHistograms(data)),
     type.advice.length
       ? element(
           "ol",
@@ -97,6 +93,10 @@ function layoutSection({ data }, type) {
         )
       : muted(unchanged),
     type.notes.map(muted),
+    type.unlisted_fields && muted(unlisted),
+    byteMaps(type),
+    element("p", { class: "legend" }, legendEntries(legend)),
+    data.histograms ? data.count_doubts.map(muted) : muted(whyNoHistograms(data)),
     heading("Fields"),
     type.fields.some((field) => field.is_capped) && muted(CAPPED_NOTE),
     element("div", { class: "table fields" }, tableOf(type.fields, FIELD_COLUMNS, { batch: 24 })),
