@@ -74,11 +74,13 @@ static void compared(const void *one, const void *other, size_t size, int result
   count_read(other, smaller(same + 1, size));
 }
 
+static int lower_case(char letter) { return (tolower)((u8)letter); } // the function, not the macro
+
 static void compared_text(text one, text other, size_t most, bool ignores_case) {
   size_t same = 0;
   while (same < most && one[same] &&
          (one[same] == other[same] ||
-          (ignores_case && tolower((u8)one[same]) == tolower((u8)other[same]))))
+          (ignores_case && lower_case(one[same]) == lower_case(other[same]))))
     same++;
   count_read(one, smaller(same + 1, most));
   count_read(other, smaller(same + 1, most));

@@ -15,6 +15,7 @@ EXPORTED int dlclose(void *library) {
 
 // An unprivileged program must make the first of these requests before it can set a seccomp filter.
 // prctl's real prototype is variadic, which x86-64 passes in the same registers.
+// NOLINTNEXTLINE(misc-use-internal-linkage): it is exported under the other name
 EXPORTED int sandbox_prctl(int option, u64 a, u64 b, u64 c, u64 d) __asm__("prctl");
 int sandbox_prctl(int option, u64 a, u64 b, u64 c, u64 d) {
   static int (*real)(int, ...);

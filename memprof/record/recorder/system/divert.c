@@ -70,11 +70,11 @@ void divert(const loaded_module *module, struct diversion *list, size_t count) {
     if (user == own) continue;
     const Elf64_Rela *data = dynamic_table(user, DT_RELA);
     const Elf64_Rela *calls = dynamic_table(user, DT_JMPREL);
+    u64 data_count = dynamic_value(user, DT_RELASZ) / sizeof *data;
+    u64 call_count = dynamic_value(user, DT_PLTRELSZ) / sizeof *calls;
     if (data) // the relative ones come first, and name no symbol
-      rebind(user, data + dynamic_value(user, DT_RELACOUNT),
-             data + dynamic_value(user, DT_RELASZ) / sizeof *data, target, list, count);
-    if (calls)
-      rebind(user, calls, calls + dynamic_value(user, DT_PLTRELSZ) / sizeof *calls, target, list,
+      rebind(user, data + dynamic_value(user, DT_RELACOUNT), data + data_count, target, list,
              count);
+    if (calls) rebind(user, calls, calls + call_count, target, list, count);
   }
 }
