@@ -9,6 +9,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.support.toolchain import tool
+
 MEMPROF = [str(Path(sys.executable).with_name("memprof"))]
 
 
@@ -32,18 +34,18 @@ def run_once(command):
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     if isinstance(command, Cached):
         del environment["MEMPROF_NO_CACHE"]
-    with tempfile.TemporaryFile() as errors:
+    # A child's own figure would include the memory of this process, which it has until its exec.
+    with tempfile.TemporaryFile() as errors, tempfile.NamedTemporaryFile() as memory:
+        timed = [tool("time"), "--format=%M", f"--output={memory.name}", *map(str, command)]
         start = time.perf_counter()
-        child = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors, env=environment
-        )
+        child = subprocess.Popen(timed, stdout=subprocess.DEVNULL, stderr=errors, env=environment)
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode:
             errors.seek(0)
             sys.exit(f"{command[:3]} exited with {child.returncode}: {errors.read().decode()}")
-    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * 1024 / 1e6)
+        return Cost(usage.ru_utime + usage.ru_stime, wall, int(memory.read()) * 1024 / 1e6)
 
 
 def compare(commands, repeats=3):

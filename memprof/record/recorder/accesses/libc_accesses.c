@@ -74,7 +74,7 @@ static void compared(const void *one, const void *other, size_t size, int result
   count_read(other, smaller(same + 1, size));
 }
 
-static int lower_case(char letter) { return (tolower)((u8)letter); } // the function, not the macro
+static int lower_case(char letter) { return tolower((u8)letter); }
 
 static void compared_text(text one, text other, size_t most, bool ignores_case) {
   size_t same = 0;
