@@ -11,6 +11,7 @@ def apart_from_this_machine(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("DEBUGINFOD_", "MEMPROF_"))]:
             patch.delenv(name)
+        patch.delenv("COLUMNS", raising=False)
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
         patch.setenv("MEMPROF_SYSROOT", str(tmp_path_factory.mktemp("sysroot")))

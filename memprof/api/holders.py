@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,14 +23,16 @@ from memprof.model.heap import Heap
 from memprof.model.heap_graph import HeapGraph
 from memprof.model.holders import HolderTree
 from memprof.model.merge import Merger, context_ids
-from memprof.record.heap_graphs import ProcessGraphs
 from memprof.symbols.dwarf.sections import reading_dwarf
 from memprof.symbols.pointers.process import OpenBinaries, ProcessBinaries
+
+if TYPE_CHECKING:  # that module can be imported only on Unix
+    from memprof.record.heap_graphs import ProcessGraphs
 
 MOST_STORED_NODES = 20_000
 
 
-def with_holders(heap: Heap, processes: Sequence[ProcessGraphs]) -> Heap:
+def with_holders(heap: Heap, processes: Sequence["ProcessGraphs"]) -> Heap:
     """Returns the heap with the sum of its processes' trees. A failure costs only the trees."""
     for with_types in (True, False):
         try:
@@ -44,7 +47,7 @@ def with_holders(heap: Heap, processes: Sequence[ProcessGraphs]) -> Heap:
 
 
 def _trees(
-    heap: Heap, processes: Sequence[ProcessGraphs], binaries: OpenBinaries
+    heap: Heap, processes: Sequence["ProcessGraphs"], binaries: OpenBinaries
 ) -> dict[str, HolderTree]:
     with muted():
         attribution = DEFAULT_SITES.without_hidden(attribute(heap))

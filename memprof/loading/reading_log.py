@@ -19,7 +19,7 @@ PROBE = "probe"
 
 WITHOUT_PROBE = (
     "recorded by LLVM's runtime alone, so large live blocks are missing and access counts can be "
-    "far too high; `memprof run` or `memprof probe` fixes both"
+    "far too high; `memprof run` fixes both"
 )
 
 # A run's program, and the build ids of all its modules.

@@ -139,6 +139,6 @@ def test_an_output_does_not_replace_an_input(save):
 
 
 def test_usage_errors_are_one_line():
-    assert "choose from show" in refusal("shw")
+    assert "choose from run" in refusal("shw")
     assert "--help" in refusal("top")
     assert "invalid choice" in refusal("top", BASIC, "--by", "colour")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from memprof.formats.recording.as_dump import dump_of
-from memprof.record.live_blocks import read_live_blocks
+from memprof.record.live_blocks import live_block_batches
 from memprof.schemas.recording import Flag
 from tests.live.conftest import RELEASES
 from tests.record.plain import ALLOCATORS, linked_with, recording_in
@@ -275,8 +275,9 @@ def test_the_live_blocks_can_be_read_from_outside(probe, plain, tmp_path):
         try:
             assert server.stdout.readline() == b"ready\n"
             with open(f"/proc/{server.pid}/mem", "rb") as memory:
-                blocks = read_live_blocks(memory.fileno(), recording_in(tmp_path))
+                block_map = int(recording_in(tmp_path).header["block_map"])
+                batches = list(live_block_batches(memory.fileno(), block_map))
             assert sizes(tmp_path, command[0]) == BASIC_SIZES
         finally:
             server.kill()
-    assert sorted(blocks.sizes.tolist()) == [5000, 300_000]
+    assert sorted(size for blocks in batches for size in blocks.sizes.tolist()) == [5000, 300_000]

@@ -72,8 +72,9 @@ def blind_spots(attribution: Attribution) -> list[BlindSpot]:
         ),
         "unloaded code": (
             nameless & is_stray,
-            "were allocated by code that was no longer loaded, and has no name; record with "
-            "`memprof run`",
+            "were allocated by code that was no longer loaded; record with `memprof run`"
+            if heap.origin.lacks_probe
+            else "were allocated by generated code, which has no name",
         ),
         "folded functions": (
             attribution.flags("folded_with")[sites],

@@ -237,5 +237,5 @@ def test_exports():
     words = ("export", SERVICE, "-o", "-", "--format")
     lines = memprof(*words, "folded", "--weight", "live_size").text.splitlines()
     assert sorted(int(line.split()[-1]) for line in lines) == [1 << 18, 400_000, 1 << 20]
-    assert memprof(*words, "csv").text.partition("\n")[0].endswith('"leaked_size","leaked_count"')
+    assert memprof(*words, "csv").text.partition("\n")[0].endswith('"lost_size","dragged_size"')
     assert "memprof run" in refusal("export", OLD, "--format=folded", "--weight=peak_size", "-o-")

@@ -84,7 +84,7 @@ def test_bad_file(data, cause, tmp_path):
 
 def test_what_is_no_file(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    for name, cause in (("pipe", "regular file"), ("absent", "check the path"), (".", "folder")):
+    for name, cause in (("pipe", "regular file"), ("absent", "check the path"), (".", "directory")):
         with pytest.raises(MemprofError, match=cause):
             ElfFile(tmp_path / name)
 

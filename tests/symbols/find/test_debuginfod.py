@@ -88,7 +88,7 @@ def test_elfutils_server(elfutils, parts, monkeypatch, tmp_path):
     binaries = Binaries()
     (match,) = binaries.find([Module(bytes.fromhex(build_id(FIXTURES / "dwz")))])
     addresses, theirs = recorded_answers("gcc")  # these need the supplement too
-    ours = binaries.symbolize(match, binaries.open_dwarf(match), addresses)
+    ours = binaries.symbolize(match, binaries.open_dwarf(match), addresses, as_llvm=True)
     assert [[f.function for f in c] for c in ours] == [[f.function for f in c] for c in theirs]
 
     elfutils.kill()
