@@ -62,11 +62,26 @@ struct indexed_block block_of_page(const struct indexed_page *page, u32 position
   return (struct indexed_block){page->address + entry.offset, size, page->first + position};
 }
 
+static u32 *hint_for(u64 address) { return &ITEMS(hints, u32)[address / PAGE % (1U << HINT_BITS)]; }
+
+// Each pass needs what the one before has asked for, so a pass's cache misses overlap.
+void prefetch_searches(const u64 *addresses, u32 count, const u8 *bytes) {
+  const struct indexed_page *pages = ITEMS(block_index.pages, struct indexed_page);
+  for (u32 at = 0; at < count; at++) __builtin_prefetch(&pages[*hint_for(addresses[at])]);
+  for (u32 at = 0; at < count; at++) {
+    const struct indexed_page *page = &pages[*hint_for(addresses[at])];
+    u64 number = page->first + addresses[at] % PAGE * page->count / PAGE;
+    __builtin_prefetch(ITEMS(entries, struct entry) + page->first);
+    __builtin_prefetch(ITEMS(entries, struct entry) + number);
+    __builtin_prefetch(bytes + number);
+  }
+}
+
 // The last indexed page at or below an address of the extent.
 static const struct indexed_page *page_below(u64 address) {
   const struct indexed_page *pages = ITEMS(block_index.pages, struct indexed_page);
   u32 count = (u32)LENGTH(block_index.pages, struct indexed_page);
-  u32 *hint = &ITEMS(hints, u32)[address / PAGE % (1U << HINT_BITS)];
+  u32 *hint = hint_for(address);
   u32 low = *hint;
   if (pages[low].address <= address && (low + 1 == count || address < pages[low + 1].address))
     return &pages[low];
@@ -86,14 +101,17 @@ bool search_index(u64 address, struct indexed_block *block) {
   const struct indexed_page *page = page_below(address);
   const struct entry *own = ITEMS(entries, struct entry) + page->first;
   u64 offset = address - page->address;
-  __builtin_prefetch(own + offset % PAGE * page->count / PAGE); // where the search will likely end
   if (offset < own[0].offset) {
     if (!page->first) return false;
     page--;
     *block = block_of_page(page, page->count - 1);
   } else {
-    u32 low = 0;
-    for (u32 count = page->count; count > 1; count -= count / 2)
+    u32 low = (u32)(offset % PAGE * page->count / PAGE); // right if the blocks have one size
+    low += low + 1 < page->count && own[low + 1].offset <= offset;
+    bool is_found =
+        own[low].offset <= offset && (low + 1 == page->count || offset < own[low + 1].offset);
+    if (!is_found) low = 0;
+    for (u32 count = is_found ? 1 : page->count; count > 1; count -= count / 2)
       low += own[low + count / 2].offset <= offset ? count / 2 : 0;
     *block = block_of_page(page, low);
   }

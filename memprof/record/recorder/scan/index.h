@@ -25,6 +25,9 @@ void build_index(void);
 struct indexed_block block_of_page(const struct indexed_page *page, u32 position);
 bool search_index(u64 address, struct indexed_block *block);
 
+// Starts to load what searches for these addresses will read. `bytes` has a byte for each block.
+void prefetch_searches(const u64 *addresses, u32 count, const u8 *bytes);
+
 // Programs keep tags in the top 16 bits of a pointer.
 HOT u64 without_tag(u64 word) { return word << 16 >> 16; }
 

@@ -23,6 +23,12 @@ static struct {
   u32 origin; // the block that it started from
   u64 size;   // of the blocks that it has marked
 } flood;
+// Pointers that wait to be followed. One by one, each would wait for several cache misses in turn.
+enum { BATCH = 64, MOST_PREFETCHED = 512 };
+static struct {
+  u64 sources[BATCH], addresses[BATCH];
+  u32 count;
+} batch;
 static u32 reached_count;
 static size_t (*block_room)(void *);
 
@@ -63,16 +69,36 @@ HOT void follow(u64 source, u64 address) {
   reached_count += flood.mark == REACHED;
   flood.size += block.size;
   push_block(&block);
+  for (u64 at = 0; target.shares_memory && at < smaller(block.size, MOST_PREFETCHED);
+       at += CACHE_LINE)
+    __builtin_prefetch((const void *)(block.address + at));
+}
+
+static void follow_batch(void) {
+  prefetch_searches(batch.addresses, batch.count, ITEMS(marks, u8));
+  for (u32 at = 0; at < batch.count; at++) follow(batch.sources[at], batch.addresses[at]);
+  batch.count = 0;
+}
+
+HOT void follow_soon(u64 source, u64 address) {
+  if (!is_in_range(flood.wanted, address)) return;
+  batch.sources[batch.count] = source;
+  batch.addresses[batch.count] = address;
+  if (++batch.count == BATCH) follow_batch();
 }
 
 // Depth first and a page at a time, so that a large table does not fill the list.
 static void follow_pending(void) {
   typedef u64 __attribute__((aligned(1), may_alias)) unaligned;
-  while (pending_blocks.size || pending_spans.size) {
+  while (pending_blocks.size || pending_spans.size || batch.count) {
+    if (!pending_blocks.size && batch.count) {
+      follow_batch();
+      continue;
+    }
     struct piece piece = take_pending_piece();
     if (flood.step == sizeof(u64)) {
       for (u64 at = 0; at < piece.size / sizeof(u64); at++)
-        follow(piece.address + at * sizeof(u64), without_tag(piece.words[at]));
+        follow_soon(piece.address + at * sizeof(u64), without_tag(piece.words[at]));
     } else {
       struct range wanted = flood.wanted;
       for (u64 at = 0; at + sizeof(u64) <= piece.size; at++) {
@@ -180,7 +206,7 @@ static void count_leak(const struct block *block, void *unused) {
 void find_leaks(size_t (*usable_size)(void *)) {
   extend_list(&marks, block_index.block_count);
   block_room = usable_size;
-  reached_count = 0;
+  reached_count = batch.count = 0;
   flood.mark = REACHED;
   flood.step = sizeof(u64);
   flood.wanted = block_index.extent;
