@@ -66,7 +66,7 @@ def overview(attribution: Attribution, query: Query) -> Overview:
         is_known=not query.only or can_tell(shown, query.only),
         wrappers=wrappers_by_size(attribution, result.members >= 0) if is_through else [],
         largest_at_peak=_largest_at_peak(shown) if is_whole and not query.by_peak else [],
-        leads=list(_leads(shown, query)) if is_whole else [],
+        leads=list(_leads(shown, query, attribution)) if is_whole else [],
         leaks=_leaks(shown) if is_whole else None,
         rss=breakdown(attribution.heap),
     )
@@ -103,13 +103,13 @@ def _largest_at_peak(attribution: Attribution) -> list[tuple[str, int]]:
     return [(name, int(sizes[row])) for name, row in zip(names, largest, strict=True)]
 
 
-def _leads(attribution: Attribution, query: Query) -> Iterator[Lead]:
+def _leads(attribution: Attribution, query: Query, direct: Attribution) -> Iterator[Lead]:
     heap = attribution.heap
     gained = int(gained_sizes(attribution, only_settled=True).sum())
     if 100 * gained > heap.mibs.total("peak_size"):
         yield Lead("growing", gained)
     # The C and C++ libraries keep some blocks to the end in every program.
-    if heap.mibs["live_size"][~attribution.flags("system")[attribution.sites]].any():
+    if direct.heap.mibs["live_size"][~direct.flags("system")[direct.sites]].any():
         yield Lead("live", heap.mibs.total("live_size"))
     # Every heap has some pinned bytes, as each block has a header.
     for name, least in (("mapped", 0.1), ("pinned", 0.5)):

@@ -13,14 +13,16 @@ _REPLACEABLE = re.compile(
     r"|(_R\w+7___rustc\d+_)?__(rust|rg)_(alloc|alloc_zeroed|realloc))($|\.)"
 )
 _ALLOCATOR = re.compile(
-    r"(__libc_|__)?(malloc|calloc|realloc|reallocarray|memalign|aligned_alloc|posix_memalign"
-    r"|p?valloc|strn?dup|mmap|heaptrack_malloc)$"
+    r"(__GI_)?(__libc_|__)?(malloc|calloc|realloc|reallocarray|memalign|aligned_alloc"
+    r"|posix_memalign|p?valloc|strn?dup|mmap|heaptrack_malloc)$"
     r"|_Zn[wa][mj]|operator new|_+interceptor_|_ZN(9__memprof|11__sanitizer)"
     r"|(_R\w+7___rustc\d+_)?(__(rust|rg)_(re)?alloc|__rdl_)"
 )
 
 _CXX_LIBRARY = re.compile(r"lib(stdc|c)\+\+(abi)?\.so")
-_C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|resolv|gcc_s|unwind|nss_\w+)\.so|ld-linux|ld-musl")
+_C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|resolv|gcc_s|unwind|nss_\w+)\.so")
+_C_HEADER = re.compile(r"/usr/include/([\w.-]+/)?bits/[^/]+$")  # has inline functions of glibc
+_LOADER = re.compile("ld-linux|ld-musl")
 
 _STANDARD_NAMESPACE = re.compile(
     r"_Z(Thn\d+_)?Z*(N[KVRO]*)?(S[tabsiod]|9__gnu_cxx|11__gnu_debug|10__cxxabiv1|6__pstl)"
@@ -59,8 +61,16 @@ def is_cxx_library(module_name: str) -> bool:
     return bool(_CXX_LIBRARY.match(module_name))
 
 
+def is_c_library(module_name: str) -> bool:
+    return bool(_C_LIBRARY.match(module_name))
+
+
+def is_from_c_header(frame: Frame) -> bool:
+    return "bits/" in frame.file and bool(_C_HEADER.search(frame.file))
+
+
 def is_system_library(module_name: str) -> bool:
-    return bool(_C_LIBRARY.match(module_name)) or is_cxx_library(module_name)
+    return any(kind.match(module_name) for kind in (_C_LIBRARY, _CXX_LIBRARY, _LOADER))
 
 
 def is_standard(frame: Frame) -> bool:

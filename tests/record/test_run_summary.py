@@ -83,3 +83,11 @@ def test_it_names_the_leaks_and_explains_missing_names(folder):
 
 def test_a_number_of_rows_overrides_the_height(folder):
     assert summary(folder, "-n", "0", "./app", "1").count(" app.c:") == 22
+
+
+def test_a_site_with_nothing_at_the_peak_is_not_listed(folder):
+    source = "#include <stdlib.h>\nvoid brief() { free(malloc(8)); }\n"
+    (folder / "two.c").write_text(source + "int main() { brief(); free(malloc(80)); }")
+    call(tool("cc"), "-g", "-fno-builtin", "two.c", "-o", "two", cwd=folder)
+    text = summary(folder, "./two")
+    assert "main" in text and "brief" not in text

@@ -32,6 +32,7 @@ class NamedFrame(NamedTuple):
     module_number: int = -1
     replaced: bool = False  # the program's own version of an allocator, such as operator new
     system: bool = False  # in the C library, the C++ library or the loader
+    libc: bool = False  # in the C library, or inlined from one of its headers
     block_use: int = 0
     folded_with: tuple[str, ...] = ()
 
@@ -53,12 +54,14 @@ def named_frames(heap: Heap) -> Iterator[NamedFrame]:
     reserves = set(heap.stacks.values[heap.stacks.starts[reserve_contexts(heap)] + 1].tolist())
     labels = module_labels(heap)
     in_system = [provenance.is_system_library(module.name) for module in heap.modules]
+    in_libc = [provenance.is_c_library(module.name) for module in heap.modules]
     in_cxx = [provenance.is_cxx_library(module.name) for module in heap.modules]
     prepare_readable({frame.function for chain in table.chains for frame in chain})
     rows = zip(table.modules.tolist(), table.addresses.tolist(), table.chains, strict=True)
     for location, (module, address, chain) in enumerate(rows):
         for depth, frame in enumerate(chain or (Frame(""),), start=1):
             is_allocator = provenance.is_allocator(frame)
+            is_libc = in_libc[module] or provenance.is_from_c_header(frame)
             named = NamedFrame(
                 readable(frame.function) or _stand_in(frame, labels[module], address),
                 _tidy(frame.file),
@@ -77,7 +80,8 @@ def named_frames(heap: Heap) -> Iterator[NamedFrame]:
                 replaced=is_allocator
                 and not is_leaf[location]
                 and provenance.is_replaceable(frame),
-                system=in_system[module],
+                system=in_system[module] or is_libc,
+                libc=is_libc,
                 block_use=frame.block_use,
                 folded_with=chain[-1].folded_with if chain else (),
             )

@@ -2,7 +2,7 @@
 
 A wrapper gets its blocks from the allocator or from another wrapper, returns them unused, and lets
 its callers choose their size. Its machine code shows whether it uses them; the profile shows the
-rest.
+rest. Functions such as `xstrdup`, and those of the C library, also allocate for their callers.
 """
 
 import re
@@ -28,9 +28,13 @@ _MANY_CALLERS = 8
 # Where the machine code leaves doubt, the name decides: `xmalloc`, `sqlite3MallocZero`.
 _LIKE_MALLOC = re.compile(r"(?i:(m|c|re|z)alloc|memalign|mmap)(?![a-z])|^operator new")
 _LIKE_ALLOCATE = re.compile(rf"{_LIKE_MALLOC.pattern}|(?i:alloc(ate)?)(?![a-z])")
+_LIKE_STRDUP = re.compile(r"(?i:(str|wcs|mem)_?n?dup[z0-9]?|asprintf)(?![a-z])")
+# Makes the buffer of a `FILE`, whichever call happens to use the stream first.
+STREAM_BUFFER = re.compile("_IO_w?file_doallocate$")
+# Spares most names their parsing.
 _ANY_SUCH_WORD = re.compile(
-    "lloc(?!ator)|LLOC|emalign|[mM]map|MMAP|operator new"
-)  # spares most names their parsing
+    "lloc(?!ator)|LLOC|emalign|[mM]map|MMAP|operator new|[dD]up|DUP|asprintf"
+)
 
 _FOUND: "WeakKeyDictionary[Attribution, Mask]" = WeakKeyDictionary()
 
@@ -56,7 +60,9 @@ def _find_wrappers(attribution: Attribution) -> Mask:
     hands_on = _hands_on(attribution, lines, line_count)
     direct = np.flatnonzero(_calls_allocator(attribution))
     is_below = attribution.flags("allocator") | attribution.flags("standard")
-    heads = attribution.heads(~hands_on & ~is_below, direct)
+    copies = _named(attribution, ~is_below & ~attribution.flags("system"), _LIKE_STRDUP)
+    serves_caller = copies | _c_library_calls(attribution)
+    heads = attribution.heads(~hands_on & ~serves_caller & ~is_below, direct)
     start = _Places(direct, heads.starts + attribution.site_depths[direct], heads.offsets[1:])
 
     steps = _outwards(heads, start, hands_on)
@@ -67,6 +73,7 @@ def _find_wrappers(attribution: Attribution) -> Mask:
     is_wrapper = np.zeros(count, bool)
     is_wrapper[functions[is_reached & hands_on & (takes_sizes | is_like_malloc)]] = True
     is_wrapper[functions[is_reached & ~hands_on & ~is_like_malloc]] = False
+    is_wrapper[functions[serves_caller]] = True
 
     # A function that gets its blocks from one that is not a wrapper is not a wrapper either.
     is_linked = np.zeros(count, bool)
@@ -77,14 +84,14 @@ def _find_wrappers(attribution: Attribution) -> Mask:
 
 
 def wrapper_names(attribution: Attribution) -> list[str]:
-    """The wrappers, as `top` names them."""
-    frames = np.flatnonzero(wrapper_frames(attribution)).tolist()
+    """The program's wrappers, as `top` names them."""
+    frames = np.flatnonzero(_own_wrappers(attribution)).tolist()
     return sorted({attribution.frames[frame].function for frame in frames})
 
 
 def wrappers_by_size(attribution: Attribution, contexts: Mask) -> list[str]:
-    """The wrappers that call the allocator in these contexts, by their bytes, largest first."""
-    chosen = contexts & wrapper_frames(attribution)[attribution.sites]
+    """The program's wrappers that call the allocator in these contexts, the most bytes first."""
+    chosen = contexts & _own_wrappers(attribution)[attribution.sites]
     functions = attribution.labels("function").take(attribution.sites[chosen])
     sizes = np.bincount(functions.codes, attribution.heap.mibs["total_size"][chosen].astype(float))
     ranked = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
@@ -99,6 +106,26 @@ def up_to_sites(attribution: Attribution) -> Ragged:
     visible = Ragged(heads.position_of_values(), heads.offsets).keep(~wrappers[heads.values])
     depths = visible.column(attribution.without(wrappers).site_depths, 0)
     return Ragged.gather(heads.values, heads.starts, np.minimum(depths + 1, heads.lengths))
+
+
+def _own_wrappers(attribution: Attribution) -> Mask:
+    return wrapper_frames(attribution) & ~attribution.flags("system")
+
+
+def _c_library_calls(attribution: Attribution) -> Mask:
+    """The frames through which the C library allocates for a call such as `fopen` or `getline`."""
+    found = np.zeros(len(attribution.frames), bool)
+    if attribution.heap.origin.lacks_probe:  # LLVM's runtime may skip the C library's caller
+        return found
+    in_library = attribution.flags("libc")
+    in_library &= ~_named(attribution, in_library, STREAM_BUFFER)
+    is_own = ~np.any([attribution.flags(each) for each in ("system", "standard", "allocator")], 0)
+    heads = attribution.heads(is_own, np.flatnonzero(in_library[attribution.sites]))
+    depths = heads.first_where(is_own)
+    is_asked = depths + 1 < heads.lengths  # not by `_start`, which is the outermost frame
+    found[Ragged.gather(heads.values, heads.starts[is_asked], depths[is_asked]).values] = True
+    found &= in_library
+    return found
 
 
 def _outwards(heads: Ragged, start: _Places, passes: Mask) -> Iterator[tuple[Index, Index]]:

@@ -44,13 +44,15 @@ def run_summary(
     """Return the totals, the sites at the peak, the leaks and the next commands.
 
     `path` is the snapshot, and `earlier` the new name of the one that it replaced. With a `height`,
-    rows are left out until the text has at most so many lines.
+    rows of 0 bytes are left out, and others until the text has at most so many lines.
     """
     style = style._replace(width=style.width or WIDTH)
     opening = "".join(map(style.paragraph, _opening(overview, style.width)))
     kept = f" (the earlier one is now {os.path.basename(earlier)})" if earlier else ""
     closing = f"{printable(f'saved {path}{kept}')}\n{_next_commands(overview, path, style.width)}"
     rows = overview.top.rows.records()
+    if height is not None:
+        rows = [row for row in rows if row[overview.query.measure]]
     while True:
         notes = "".join(map(style.paragraph, _notes(overview, rows, style.width)))
         sections = (opening, _table(overview, rows, style), notes, closing)
