@@ -92,9 +92,10 @@ def _judged(
     heap, noun = profile.heap, WORDINGS[measure].noun
     name = f"{noun} of {subject}"
     if measure == "peak_rss" and (rss := breakdown(heap)):
-        size = rss.rss / rss.runs
+        size = rss.whole_rss / rss.runs
         message = f"{subject}: {count_text(size)} {noun}, where the budget is {limit:,}"
-        for part, most in rss.ranked_parts[: size > limit]:
+        if size > limit:
+            part, most = max([*rss.ranked_parts, ("unseen", rss.unseen)], key=lambda each: each[1])
             message += f"; most is {part}, {human_bytes(most / rss.runs)} (memprof rss)"
         return verdict("budget", name, size <= limit, message)
     if measure == "peak_rss" or (len(heap) and not is_recorded(heap.mibs, measure)):

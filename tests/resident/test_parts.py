@@ -1,6 +1,7 @@
 """`memprof rss` on programs whose parts are known by construction."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -178,3 +179,12 @@ def test_a_scan_for_holders_is_not_the_programs_memory(record):
     document = rss(record("no-survivors", options=["--holders"]))
     assert document["parts"]["other"] < document["rss"] / 100
     assert document["processes"][0]["nearness"] > 0.95
+
+
+def test_a_peak_that_no_look_saw_still_counts(record, bare, tmp_path):
+    path, true_peak = record("hidden-spike"), bare("hidden-spike", "peak")
+    document = rss(path)
+    assert document["rss"] + document["unseen"] == pytest.approx(true_peak, rel=0.05)
+    assert re.match(r"peak RSS: 1[678]\.\d MiB = ", memprof("top", path).text)
+    (budgets := tmp_path / "budgets.yaml").write_text("budgets: [{peak_rss: 15 MiB}]")
+    memprof("check", path, "--budgets", budgets, status=1)

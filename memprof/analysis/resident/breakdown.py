@@ -12,8 +12,9 @@ from memprof.model.residency import PARTS, Look, Moment
 
 NOT_MEASURED = (
     "the profile has no figures of resident memory; record it with `memprof run`, on a system "
-    "where /proc can be read"
+    "where /proc can be read. A process that is killed in its first moments has none"
 )
+_LEAST_UNSEEN = 1 << 20  # the kernel's counters lag by less than this
 
 Parts = dict[str, int | None]
 
@@ -54,6 +55,17 @@ class Breakdown(NamedTuple):
         return sum(size for size, _ in sizes) / true if true else 1.0
 
     @property
+    def unseen(self) -> int:
+        """By how much the true peaks exceed `rss`, where the best look has clearly missed one."""
+        missed = [each for _, each in self.processes if each.nearness < 0.9]
+        gaps = [each.highest - each.peak.look.rss - each.peak.look.recorder for each in missed]
+        return sum(gap for gap in gaps if gap > _LEAST_UNSEEN) if self.moment == "peak" else 0
+
+    @property
+    def whole_rss(self) -> int:
+        return self.rss + self.unseen
+
+    @property
     def unsplit(self) -> str:
         """Why `pinned` and `free` are missing for some process; empty if they are not."""
         return max((residency.unsplit for _, residency in self.processes), default="")
@@ -82,10 +94,12 @@ def parts_of_processes(result: Breakdown) -> list[Parts]:
 def rss_document(result: Breakdown | None) -> dict[str, Any]:
     """The document of `rss --json`."""
     if result is None:
-        return {"rss": None, "recorder": None, "parts": dict.fromkeys(PARTS), "processes": []}
+        sizes = dict.fromkeys(("rss", "unseen", "recorder"))
+        return {**sizes, "parts": dict.fromkeys(PARTS), "processes": []}
     rows = zip(result.processes, result.looks, parts_of_processes(result), strict=True)
     return {
         "rss": result.rss,
+        "unseen": result.unseen,
         "recorder": result.recorder,
         "parts": result.parts,
         "processes": [

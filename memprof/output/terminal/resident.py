@@ -55,8 +55,10 @@ def rss_line(peak: Breakdown) -> str:
     terms = [f"{name} {human_bytes(size)}" for name, size in large]
     if rest := peak.rss - sum(size for _, size in large):
         terms.append(f"rest {human_bytes(rest)}")
+    if peak.unseen:
+        terms.append(f"unseen {human_bytes(peak.unseen)}")
     many = f" of {len(peak.processes):,} processes" if len(peak.processes) > 1 else ""
-    return f"peak RSS{many}: {human_bytes(peak.rss)} = {' + '.join(terms)}"
+    return f"peak RSS{many}: {human_bytes(peak.whole_rss)} = {' + '.join(terms)}"
 
 
 def pinned_line(peak: Breakdown) -> str:
@@ -87,15 +89,16 @@ def rss_text(chosen: Breakdown, other: Breakdown, limit: int, words: str, style:
 
 def _headline(result: Breakdown) -> str:
     subject = "peak RSS" if result.moment == "peak" else "RSS at the end"
+    size = human_bytes(result.rss)
+    if result.unseen:
+        size = f"{human_bytes(result.whole_rss)}, of which a look at the pages saw {size}"
     if len(result.processes) == 1:
         ((process, _),), (look,) = result.processes, result.looks
-        when = human_time(look.time)
-        return f"{subject} of {process.name}: {human_bytes(result.rss)}, after {when}"
-    text = (
-        f"{subject} of {len(result.processes):,} processes: {human_bytes(result.rss)}, with shared "
-        "memory counted once"
+        return f"{subject} of {process.name}: {size}, after {human_time(look.time)}"
+    return (
+        f"{subject} of {len(result.processes):,} processes: {size}, with shared memory counted "
+        "once; they need not have run at the same time"
     )
-    return f"{text}; they need not have run at the same time"
 
 
 def _size(size: int | None) -> str:

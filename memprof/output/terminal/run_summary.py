@@ -153,7 +153,7 @@ def _leads(overview: Overview) -> Iterator[tuple[str, str]]:
         yield "the leaks", "top --leaked"
     if heap.holders:
         yield "who holds it", "holders"
-    if rss and rss.rss > max(2 * (rss.parts["heap"] or 0), _SMALL_RSS):
+    if rss and rss.whole_rss > max(2 * (rss.parts["heap"] or 0), _SMALL_RSS):
         yield "the RSS in full", "rss"
     for lead in overview.leads:
         if lead.finding in _LEAD_LABELS and lead.size >= _least_size(heap, lead.finding):

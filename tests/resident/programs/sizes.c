@@ -178,6 +178,13 @@ static void enter_sandbox(void) {
     exit(9);
 }
 
+// Memory that comes and goes with no call that the recorder sees.
+static void hidden_spike(void) {
+  void *pages = (void *)syscall(SYS_mmap, 0, 16 * MIB, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  syscall(SYS_munmap, pages, 16 * MIB);
+}
+
 // Says "ready", and waits for a line or the end of the input.
 static void wait_for_input(void) {
   char line[64];
@@ -200,6 +207,7 @@ int main(int count, char **words) {
     STEP("brief-arena") munmap(arena(48 * MIB), 48 * MIB);
     STEP("brief-block") free(filled(malloc(48 * MIB), 48 * MIB));
     STEP("shrunk-block") kept = realloc(filled(malloc(48 * MIB), 48 * MIB), 100);
+    STEP("hidden-spike") hidden_spike();
     STEP("sandbox") enter_sandbox();
     STEP("nobody") count *= !setuid(65534);
     STEP("wait") wait_for_input();
