@@ -93,7 +93,7 @@ bool install_sanitizer_hooks(void) {
 // any constructor, so this runs as a resolver, while the loader relocates the recorder.
 static void nothing(void) {}
 
-static void (*pass_for_asan(void))(void) {
+__attribute__((used)) static void (*pass_for_asan(void))(void) {
   static char name[] = "memprof's recorder, in front of libasan.so";
   loaded_module *own = own_module();
   if (own && module_defining(own->l_next, "__asan_init")) own->l_name = name;
