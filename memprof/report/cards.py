@@ -42,6 +42,11 @@ class Card(NamedTuple):
     line_count: int
     caveats: list[str]
 
+    @property
+    def is_certain(self) -> bool:
+        """Growth with a caveat may be no more than a short run building its heap."""
+        return self.contexts is not None and not (self.name == "growing" and self.caveats)
+
 
 def cards_of(modes: Modes, mode: str, table: StackTable, criteria: Criteria) -> list[Card]:
     """Return a card for each finding whose measure the profile has."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.record.running import run
 from tests.report.profiles import SERVICE, snapshot, top
 from tests.report.reading import (
     PANEL,
@@ -22,6 +23,7 @@ from tests.report.reading import (
     value,
 )
 from tests.support.cli import memprof
+from tests.support.toolchain import call, tool
 
 ABOUT = "\N{ALMOST EQUAL TO}"
 
@@ -143,3 +145,16 @@ def test_estimates_are_marked(report, tmp_path):
     assert page.inner_text(f'{VIEW} td[data-key="peak_size"]').startswith(ABOUT)
     page.click(f"{VIEW} tbody button")
     assert page.inner_text(f'{PANEL} [data-key="total_size"]').startswith(ABOUT)
+
+
+def test_a_short_build_up_is_not_called_growing(report, tmp_path):
+    (tmp_path / "app.c").write_text(
+        "#include <stdlib.h>\n#include <unistd.h>\nvoid *volatile block;\n"
+        "int main() { for (int n = 0; n < 100; n++) { block = malloc(9000); usleep(2000); } }"
+    )
+    call(tool("cc"), "-g", "app.c", "-o", "app", cwd=tmp_path)
+    assert run(tmp_path, "./app")[0] == 0
+    assert top([tmp_path / "out.parquet"], "--growing")["rows"]
+    growing = card(report(tmp_path / "out.parquet"), "growing")
+    assert growing.inner_text().split() == ["Growing:", "unknown"]
+    assert "record a longer run" in growing.text_content()

@@ -18,9 +18,7 @@ LOST, CUT_OFF, UNNAMED = "lost stacks", "cut-off stacks", "unnamed bytes"
 DEFAULT_DEPTH = 30  # the runtime's malloc_context_size
 DEEPEST = 255  # and the most that it can be set to
 
-_ROOT = re.compile(
-    r"_start$|__libc_start|(__GI_)?_*clone3?$|start_thread$|_dl_start|.*[tT]hread_?[sS]tart"
-)
+_ROOT = re.compile(r"_start$|__libc_start|_*clone3?$|start_thread$|_dl_start|.*[tT]hread_?[sS]tart")
 
 
 class BlindSpot(NamedTuple):

@@ -11,7 +11,7 @@ _CLONES = (
 )
 _COROUTINE_PARTS = "resume|destroy|cleanup|noalloc|actor"
 _DECORATION = re.compile(
-    rf"^_+interceptor_(trampoline_)?|(\.({_CLONES}|{_COROUTINE_PARTS})(\.\d+)*)+$"
+    rf"^__GI_|^_+interceptor_(trampoline_)?|(\.({_CLONES}|{_COROUTINE_PARTS})(\.\d+)*)+$"
 )
 _GCC_COROUTINE = re.compile(r"_Z\w+E\d+(_Z\w+)\.[Ff]rame")  # its parts take the frame, so named
 # What a compiler numbers in the order of the source: lambdas, unnamed types, outlined code.
@@ -35,8 +35,8 @@ _LONGEST_ARGUMENTS = 24
 
 @cache
 def readable(linkage_name: str) -> str:
-    """Return the demangled name, without an interceptor's prefix or the suffix of a clone or a
-    coroutine's part."""
+    """Return the demangled name, without the prefix of an interceptor or of glibc's internal
+    alias, and without the suffix of a clone or a coroutine's part."""
     return valid_text(demangle(_undecorated(linkage_name)))
 
 
@@ -48,7 +48,8 @@ def prepare_readable(linkage_names: Iterable[str]) -> None:
 def _undecorated(name: str) -> str:
     if ".Frame" in name and (coroutine := _GCC_COROUTINE.match(name)):
         return coroutine[1]
-    return (_DECORATION.sub("", name) or name) if "." in name or "interceptor" in name else name
+    may_have_one = "." in name or "interceptor" in name or name.startswith("__GI_")
+    return (_DECORATION.sub("", name) or name) if may_have_one else name
 
 
 def without_numbers(name: str) -> str | None:

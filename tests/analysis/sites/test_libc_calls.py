@@ -37,4 +37,5 @@ def test_the_c_librarys_own_blocks_are_not_worth_a_look(tmp_path):
     profile = recorded(tmp_path, ["-O1"])
     sizes = {row["name"]: row["live_size"] for row in top(profile)["rows"]}
     assert sizes["main"] and not sizes["prints"]  # a stream's buffer is not its first user's
+    assert sizes["_IO_file_doallocate"]
     assert "--live" not in memprof("top", profile).text
