@@ -68,6 +68,10 @@ def _contents(heap: Heap) -> dict[str, Any]:
             }
             for process in heap.processes
         ],
+        "lost_processes": [
+            {"pid": process.pid, "name": process.name, "cause": process.coverage}
+            for process in heap.origin.lost_processes
+        ],
         "memory_bytes": heap.nbytes,
     }
 

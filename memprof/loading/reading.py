@@ -25,6 +25,7 @@ from memprof.formats.recording.reader import Recording, is_recording, read_recor
 from memprof.formats.side.joining import joined
 from memprof.formats.side.reader import SideFile, read_side_file
 from memprof.loading.inputs import Input, describe, expand_folders
+from memprof.loading.lost_processes import loss_notices
 from memprof.loading.reading_log import ReadingLog
 from memprof.loading.sampling import sampling_notices
 from memprof.loading.side_files import (
@@ -105,7 +106,11 @@ class Reading:
 
     def notices(self, heap: Heap) -> list[Notice]:
         """Return the warnings about the files, given the heap that they were merged into."""
-        return self.log.notices(heap.total_size) + sampling_notices(self.name, heap.origin)
+        return [
+            *loss_notices(heap.origin.lost_processes),
+            *self.log.notices(heap.total_size),
+            *sampling_notices(self.name, heap.origin),
+        ]
 
     def __iter__(self) -> Iterator[ProfileFile]:
         if self._decoded is not None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from memprof.base.arrays import U64_MAX
 from memprof.errors import MemprofError
-from memprof.model.commands import RecordedCommand
+from memprof.model.commands import RecordedCommand, StartedProcess
 from memprof.model.identities import RunIdentity
 
 
@@ -30,6 +30,10 @@ class HeapOrigin(NamedTuple):
     def run_count(self) -> int | None:
         """The number of runs, or None if the source does not record it, as an index does not."""
         return self.runs if self.has_run_count else None
+
+    @property
+    def lost_processes(self) -> list[StartedProcess]:
+        return [each for command in self.commands for each in command.processes if each.is_lost]
 
     def joined(self, other: "HeapOrigin", weight: int = 1) -> "HeapOrigin":
         """Return the origin of a merge of this heap with `weight` times the other."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.record.running import KEPT, accesses, command_of, kept, listed, run
+from tests.support.cli import memprof
 from tests.support.toolchain import tool
 
 EXITED = ("exit", 0)
@@ -48,6 +49,10 @@ def test_what_cannot_be_recorded_runs_on(lives, tmp_path, before, build, coverag
     status, messages = run(tmp_path, "--", *before, lives(build), "end", "exit")
     assert status == 3 and re.search(f"missed allocations of 1 process, lives .*{said}", messages)
     assert listed(tmp_path)[-1] == ("lives", ("exit", 3), coverage)
+    assert messages.count("missed allocations") == 1
+    assert ("no process was recorded" in messages) == (build == "static")
+    assert said in memprof("top", tmp_path / "out.parquet").stderr
+    assert f", {coverage})" in memprof("info", tmp_path / "out.parquet").text
 
 
 @pytest.mark.parametrize("how", ["fork", "vfork", "posix_spawn", "posix_spawnp"])

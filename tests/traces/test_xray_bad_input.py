@@ -101,6 +101,8 @@ def test_bad_map(tmp_path, cause):
 
 def test_missing_files_and_bad_usage(tmp_path):
     assert "No such file" in refusal("xray", "account", tmp_path / "none")
-    assert "not a directory" in refusal("xray", "account", FIXTURES / "calls-fdr.xray", "-m", tmp_path)
+    assert "not a directory" in refusal(
+        "xray", "account", FIXTURES / "calls-fdr.xray", "-m", tmp_path
+    )
     assert "invalid choice: 'size'" in refusal("xray", "account", "log", "-sort=size")
     assert "required" in refusal("xray")

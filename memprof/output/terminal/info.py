@@ -28,6 +28,7 @@ def _file(file: dict[str, Any], style: Style) -> str:
         "probe": _probe(file) if has_addresses else "",
         "sampled": _sampled(file["sampled"]),
         "processes": printable(some_of(list(map(_process, file["processes"])))),
+        "lost": printable(some_of(list(map(_lost_process, file["lost_processes"])))),
         "modules": str(len(file["modules"])) if has_addresses else "",
     }
     modules = file["modules"]
@@ -59,6 +60,10 @@ def _sampled(size: int | None) -> str:
 
 def _process(process: dict[str, Any]) -> str:
     return f"{process['name']} ({process['pid']}) {process['description']}"
+
+
+def _lost_process(process: dict[str, Any]) -> str:
+    return f"{process['name']} ({process['pid']}, {process['cause']})"
 
 
 def _readers(file: dict[str, Any]) -> str:

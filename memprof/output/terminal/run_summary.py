@@ -70,6 +70,9 @@ def screen_lines(text: str, width: int) -> int:
 
 def _opening(overview: Overview, width: int) -> Iterator[str]:
     heap = overview.heap
+    if not heap.processes and not len(heap):
+        yield "no process was recorded"
+        return
     if overview.rss:
         line = rss_line(overview.rss)
         cut = line.rfind(" + ", 0, width + 3) if len(line) > width else -1
