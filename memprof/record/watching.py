@@ -14,6 +14,7 @@ from memprof.formats.recording.as_dump import dump_of
 from memprof.formats.recording.looks import read_full_look
 from memprof.formats.recording.reader import Extent, Recording, read_recording, used_size
 from memprof.loading.loader import attach_binaries
+from memprof.loading.naming import recorded_paths
 from memprof.model.heap import Heap
 from memprof.model.merge import Merger
 from memprof.record.descendants import living
@@ -68,8 +69,7 @@ class Watch:
             return None
         merger.add_runs(1)
         heap = merger.result()
-        paths = sorted({path for process in heap.processes for path in process.module_paths})
-        binaries = Binaries(candidates=[binary.path for binary in sound_binaries(paths)])
+        binaries = Binaries(candidates=[each.path for each in sound_binaries(recorded_paths(heap))])
         processes.sort(key=lambda process: -process.rss)
         return Present(attach_binaries(heap, binaries), processes)
 

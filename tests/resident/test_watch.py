@@ -56,3 +56,12 @@ def test_a_process_that_is_not_recorded_is_refused():
     assert "no process has PID" in memprof("watch", 2**22 + 1, status=2).stderr
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
         assert "give the PID of a running" in memprof("watch", other.pid, status=2).stderr
+
+
+def test_a_program_goes_by_the_link_that_started_it(built, tmp_path):
+    program = built("sizes", "gcc", "-s")
+    (link := program.with_name("server")).symlink_to(program)
+    running = start_run(tmp_path, "--", link, "blocks", "wait")
+    assert running.stdout.readline() == "ready\n"
+    text = memprof("watch", running.pid).text
+    assert finish(running)[0] == 0 and "server+0x" in text and "sizes" not in text
