@@ -8,7 +8,7 @@ import numpy as np
 from memprof.analysis.compare.matching import Pair, match_contexts
 from memprof.analysis.sites.attribution import Attribution, NamedFrame
 from memprof.analysis.sites.reserve import reserve_contexts
-from memprof.analysis.sites.wrappers import STREAM_BUFFER
+from memprof.analysis.sites.wrappers import stream_buffer_frames
 from memprof.base.arrays import Array
 
 _DEVIATIONS = 5  # thousands of figures are judged in one check, so chance must not reach this
@@ -77,6 +77,5 @@ def programs_own(side: Attribution, through_wrappers: bool) -> Attribution:
     """A side without the blocks whose size the machine decides: libstdc++'s reserve, and stdio's
     buffers, which depend on where the output goes. The system libraries count as wrappers, so that
     a lost `fclose` is charged to the line that called `fopen`."""
-    is_buffer = side.passing_through(side.matching([STREAM_BUFFER.pattern]))
-    is_fixed = reserve_contexts(side.heap) | is_buffer
+    is_fixed = reserve_contexts(side.heap) | side.passing_through(stream_buffer_frames(side))
     return (side.without(side.flags("system")) if through_wrappers else side).only(~is_fixed)

@@ -6,13 +6,11 @@ CPYTHON and CMAKE are the folders of the two workloads. MEMPROF is the earlier r
 """
 
 import argparse
-import multiprocessing
-import os
 import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.heap import multiply
+from tests.benchmarks.heap import apart, multiply
 from tests.benchmarks.measure import MEMPROF, Cached, compare
 
 SLOW_PATTERN = ".*std::.*alloc.*Foo.*"
@@ -55,24 +53,16 @@ def hide(args, _):
 
 
 def memory(args, folder):
-    """On 1.6 M contexts. The earlier `frames()` needs 8 GB."""
-    run = folder / "tenfold.raw"
-    # In a process of its own, or the children would inherit this one's peak memory.
-    maker = multiprocessing.Process(target=multiply, args=(args.cpython / "run1.raw", run, 10))
-    maker.start()
-    maker.join()
-    for words in (["top", run], ["check", run, "--baseline", run]):
-        commands = {
-            f"`{words[0]}`, earlier release": [args.earlier, *words, "-b", args.cpython],
-            f"`{words[0]}`": [*MEMPROF, *words, "-b", args.cpython],
-        }
-        compare(commands, 1)
-    script = ["-P", "-c", _FRAMES, run, args.cpython]
-    commands = {
-        "`frames()`, earlier release": [args.earlier_python, *script],
-        "`frames()`": [sys.executable, *script],
+    """One run of CPython, and ten times its contexts."""
+    runs = {"one run": args.cpython / "run1.raw", "tenfold": folder / "tenfold.raw"}
+    apart(multiply, *runs.values(), 10)
+    jobs = {
+        "top": lambda run: [*MEMPROF, "top", run, "-b", args.cpython],
+        "check": lambda run: [*MEMPROF, "check", run, "--baseline", run, "-b", args.cpython],
+        "frames()": lambda run: [sys.executable, "-P", "-c", _FRAMES, run, args.cpython],
     }
-    compare(commands, 1)
+    for name, job in jobs.items():
+        compare({f"`{name}`, {label}": job(run) for label, run in runs.items()}, 1)
 
 
 def main():
@@ -81,16 +71,10 @@ def main():
     parser.add_argument("cpython", type=Path)
     parser.add_argument("cmake", type=Path)
     parser.add_argument("--earlier", required=True, help="the earlier release's memprof")
-    parser.add_argument(
-        "--earlier-python", help="a Python that has it (default: the one beside it)"
-    )
     parser.add_argument("--peer", default="llvm-profdata-22")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", default=",".join(parts))
     args = parser.parse_args()
-    args.earlier_python = args.earlier_python or os.path.join(
-        os.path.dirname(args.earlier), "python"
-    )
     for name in args.only.split(","):
         with tempfile.TemporaryDirectory() as folder:
             parts[name](args, Path(folder))

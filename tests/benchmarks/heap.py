@@ -140,8 +140,9 @@ def budgets(args, folder):
     inputs = [args.runs[0], "-b", args.binary]
     listing = [*MEMPROF, "top", *inputs, "--json", "--sort", "cumulative_size", "-n", "1000"]
     rows = json.loads(subprocess.run(listing, capture_output=True, check=True).stdout)["rows"]
+    limit = {"total_size": "1 TB", "allow_empty": True}
     entries = [
-        {"function": f"^{re.escape(row['name'])}$", "cumulative": n % 2 == 1, "total_size": "1 TB"}
+        {"function": f"^{re.escape(row['name'])}$", "cumulative": n % 2 == 1, **limit}
         for n, row in zip(range(1000), itertools.cycle(rows))
     ]
     (folder / "budgets.yaml").write_text(json.dumps({"budgets": entries}))

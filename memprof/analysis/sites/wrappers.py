@@ -29,8 +29,7 @@ _MANY_CALLERS = 8
 _LIKE_MALLOC = re.compile(r"(?i:(m|c|re|z)alloc|memalign|mmap)(?![a-z])|^operator new")
 _LIKE_ALLOCATE = re.compile(rf"{_LIKE_MALLOC.pattern}|(?i:alloc(ate)?)(?![a-z])")
 _LIKE_STRDUP = re.compile(r"(?i:(str|wcs|mem)_?n?dup[z0-9]?|asprintf)(?![a-z])")
-# Makes the buffer of a `FILE`, whichever call happens to use the stream first.
-STREAM_BUFFER = re.compile("_IO_w?file_doallocate$")
+_STREAM_BUFFER = re.compile("_IO_w?file_doallocate$")
 # Spares most names their parsing.
 _ANY_SUCH_WORD = re.compile(
     "lloc(?!ator)|LLOC|emalign|[mM]map|MMAP|operator new|[dD]up|DUP|asprintf"
@@ -108,6 +107,11 @@ def up_to_sites(attribution: Attribution) -> Ragged:
     return Ragged.gather(heads.values, heads.starts, np.minimum(depths + 1, heads.lengths))
 
 
+def stream_buffer_frames(attribution: Attribution) -> Mask:
+    """The frames that make the buffer of a `FILE`, for whichever call uses the stream first."""
+    return _named(attribution, attribution.flags("libc"), _STREAM_BUFFER)
+
+
 def _own_wrappers(attribution: Attribution) -> Mask:
     return wrapper_frames(attribution) & ~attribution.flags("system")
 
@@ -117,8 +121,7 @@ def _c_library_calls(attribution: Attribution) -> Mask:
     found = np.zeros(len(attribution.frames), bool)
     if attribution.heap.origin.lacks_probe:  # LLVM's runtime may skip the C library's caller
         return found
-    in_library = attribution.flags("libc")
-    in_library &= ~_named(attribution, in_library, STREAM_BUFFER)
+    in_library = attribution.flags("libc") & ~stream_buffer_frames(attribution)
     is_own = ~np.any([attribution.flags(each) for each in ("system", "standard", "allocator")], 0)
     heads = attribution.heads(is_own, np.flatnonzero(in_library[attribution.sites]))
     depths = heads.first_where(is_own)
