@@ -1,5 +1,6 @@
 """The figures of a baseline and a new profile side by side, with the noise of each."""
 
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from memprof.analysis.sites.attribution import Attribution, NamedFrame
 from memprof.analysis.sites.reserve import reserve_contexts
 from memprof.analysis.sites.wrappers import stream_buffer_frames
 from memprof.base.arrays import Array
+from memprof.check.measures import GROWTH_RULES
 
 _DEVIATIONS = 5  # thousands of figures are judged in one check, so chance must not reach this
 
@@ -77,5 +79,15 @@ def programs_own(side: Attribution, through_wrappers: bool) -> Attribution:
     """A side without the blocks whose size the machine decides: libstdc++'s reserve, and stdio's
     buffers, which depend on where the output goes. The system libraries count as wrappers, so that
     a lost `fclose` is charged to the line that called `fopen`."""
-    is_fixed = reserve_contexts(side.heap) | side.passing_through(stream_buffer_frames(side))
-    return (side.without(side.flags("system")) if through_wrappers else side).only(~is_fixed)
+    heap, makes_buffer = side.heap, stream_buffer_frames(side)
+    counts = ~reserve_contexts(heap) & ~side.passing_through(makes_buffer)
+    # Their contexts stay, with figures of 0: a copy of all the others would double the memory.
+    columns = heap.mibs.columns
+    judged = {name: columns[name] * counts for name in GROWTH_RULES if name in columns}
+    heap = replace(
+        heap,
+        mibs=replace(heap.mibs, columns=columns | judged),
+        run_figures={name: runs * counts for name, runs in heap.run_figures.items()},
+    )
+    is_hidden = side.flags("system") & ~makes_buffer & through_wrappers
+    return replace(side, heap=heap).without(is_hidden)
