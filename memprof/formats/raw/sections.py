@@ -1,6 +1,7 @@
 """Decode the sections of one raw dump. No count is trusted before it is checked."""
 
 import struct
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -25,6 +26,7 @@ _TRANSPOSED_ROWS = 2048  # so that each record is read from the CPU's cache for 
 _PART_ROWS = 128 * _TRANSPOSED_ROWS
 _SEARCHED_WORDS = 1 << 16  # likewise
 _PART_WORDS = 128 * _SEARCHED_WORDS
+_RECORDING_START = np.frombuffer(RECORDING_MAGIC, "<u8")[0]
 _SEGMENT_DTYPES = {version: dtype_of(form.segment) for version, form in raw.RAW_FORMATS.items()}
 _MIB_DTYPES = {version: dtype_of(raw.mib_head(version)) for version in raw.RAW_FORMATS}
 
@@ -136,17 +138,22 @@ def _decode_stacks(section: FilePart) -> tuple[U64, PcStacks, FilePart]:
 
 def _stack_entries(words: U64, count: int) -> tuple[Index, U64, Index]:
     """Return the start, id and depth of the first `count` entries, or of all valid ones."""
-    found = [(np.zeros(0, np.int64), words[:0], words[:0])]
-    for part in in_parts(len(words) - 1, _PART_WORDS, words):
-        for start in range(part.start, part.stop, _SEARCHED_WORDS):
-            block = words[start : min(start + _SEARCHED_WORDS, part.stop) + 1]
-            # Only a word before a small word can start an entry.
-            at = np.flatnonzero(block[1:] <= MAX_STACK_DEPTH)
-            found.append((at + start, block[at], block[1:][at]))
+    found = [(np.zeros(0, np.int64), words[:0], words[:0]), *_possible_entries(words)]
     candidates, ids, depths = map(np.concatenate, zip(*found, strict=True))
     del found
     chain = _follow_entries(candidates, candidates + 2 + depths.view(np.int64))[:count]
     return candidates[chain], ids[chain], depths[chain].view(np.int64)
+
+
+def _possible_entries(words: U64) -> Iterator[tuple[Index, U64, U64]]:
+    """Yield starts, ids and depths. Only a word before a small word can start an entry."""
+    for part in in_parts(len(words) - 1, _PART_WORDS, words):
+        for start in range(part.start, part.stop, _SEARCHED_WORDS):
+            block = words[start : min(start + _SEARCHED_WORDS, part.stop) + 1]
+            at = np.flatnonzero(block[1:] <= MAX_STACK_DEPTH)
+            yield at + start, (ids := block[at]), block[1:][at]
+            if _RECORDING_START in ids:  # what follows the stacks has millions of small words
+                return
 
 
 def _follow_entries(candidates: Index, targets: Index) -> Index:
