@@ -20,6 +20,10 @@ MAX_RESPELLINGS = 500
 # What follows the function that holds it, in the name of a generic lambda of clang's.
 _GENERIC_LAMBDA = re.compile(r"E(N[rVKROH]*)[0-9]+(\$_[0-9]+)(?=clI|8__invokeI)")
 _RESPELLED_END = re.compile(r", #(\$_[0-9]+)\)\)")
+# LLVM cannot read how GCC writes `std::is_array<T>::value`. It can read a cast of `value` to that
+# type, which keeps the numbers of the back-references.
+_GCC_TRAIT = re.compile(r"sr(?=St[0-9])")
+_RESPELLED_TRAIT = re.compile(r"reinterpret_cast<(std::.*?)>\((_*value)\)")
 
 
 def demangled(name: str) -> str:
@@ -27,8 +31,10 @@ def demangled(name: str) -> str:
         return text
     if "cv" in name:  # it fails on `operator std::string()`, unless the allocator is a nested name
         name = re.sub(r"SaI[cw]E", r"N\g<0>E", name)
+    name = _GCC_TRAIT.sub("rc", name)
     for spelling in islice(_respellings(name), MAX_RESPELLINGS):
         if text := _by_llvm(spelling):
+            text = _RESPELLED_TRAIT.sub(r"\1::\2", text)
             return _RESPELLED_END.sub(r"::\1", text.replace("decltype(#(", ""))
     return ""
 

@@ -35,6 +35,12 @@ HASH = "17h0123456789abcdefE"
             "Path::operator std::__cxx11::basic_string<char, std::char_traits<char>, "
             "std::allocator<char>>() const",
         ),
+        (
+            "_ZSt11make_sharedI4NodeJEESt10shared_ptr"
+            "INSt9enable_ifIXntsrSt8is_arrayIT_E5valueES4_E4typeEEDpOT0_",
+            "std::shared_ptr<std::enable_if<!std::is_array<Node>::value, Node>::type> "
+            "std::make_shared<Node>()",
+        ),
         ("_RNvCs1234_5crate4main", "crate::main"),
         (f"_ZN4core3ptr4drop{HASH}.llvm.123", "core::ptr::drop"),
         (f"_ZN33_$LT$a..B$u20$as$u20$c..Clone$GT$5clone{HASH}", "<a::B as c::Clone>::clone"),
