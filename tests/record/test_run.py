@@ -32,7 +32,7 @@ def run(tmp_path):
 
 
 def test_it_finds_the_library_and_the_plugin(run, tmp_path):
-    done = run("--", SHOP / "shop", SHOP / "plugin.so")
+    done = run("-n", "0", "--", SHOP / "shop", SHOP / "plugin.so")
     assert (done.returncode, done.stdout) == (0, "")
     assert "store_fill" in done.stderr and "no binary" not in done.stderr
     assert SHOP_SITES.items() <= sites(top(tmp_path / "shop.memprof.parquet")).items()

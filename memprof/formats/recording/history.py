@@ -69,7 +69,9 @@ def _rss_at(times: U64, recording: Recording, looks: Sequence[Look]) -> U64:
     taken_at = taken * int(recording.header["rss_interval"])
     look_times = [look.time for look in looks]
     own = np.interp(taken_at, [-1, *look_times], [0, *(look.recorder for look in looks)])
-    sizes = np.maximum(readings[taken].astype(np.int64) - own.astype(np.int64), 1)
+    sizes = readings[taken].astype(np.int64) - own.astype(np.int64)
+    if looks:  # between them `own` is only an estimate, which must not invent a new low
+        sizes = sizes.clip(min=max(min([*sizes[:1], *(look.rss for look in looks)]), 1))
     sizes = np.append(sizes, np.array([look.rss for look in looks], np.int64))
     taken_at = np.append(taken_at, np.array(look_times, np.int64))
     order = np.argsort(taken_at, kind="stable")
