@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from memprof.analysis.findings.health import blind_spots
+from memprof.analysis.findings.health import warn_of_blind_spots
 from memprof.analysis.sites.attribution import Attribution, attribute
 from memprof.analysis.sites.processes import chosen_processes
-from memprof.base.notices import Notice, announce, recorded, warn
+from memprof.base.notices import Notice, announce, recorded
 from memprof.loading.inputs import describe
 from memprof.loading.loader import Stopwatch, attach_binaries, attach_types, load_each, merge_inputs
 from memprof.loading.reading import Reading
@@ -39,8 +39,7 @@ def open_profiles(
         for reading, profile in zip(readings, profiles, strict=True):
             first = reading.inputs[0]
             prefix = f"{first.folder or first.name}: " if len(readings) > 1 else ""
-            for spot in blind_spots(profile):
-                warn(prefix + spot.message, spot.kind, is_minor=spot.is_minor)
+            warn_of_blind_spots(profile, prefix)
     return Opened(profiles, notices)
 
 

@@ -14,7 +14,6 @@ from memprof.base.arrays import Array, Index, Mask, first_positions, sum_by
 from memprof.base.arrays.interning import factorize
 from memprof.base.arrays.ragged import Ragged
 from memprof.base.notices import warn
-from memprof.model.mibs import Mibs, MibSums
 from memprof.schemas.mib import HISTOGRAM_CELL_BYTES
 
 MAX_RANGES = 10_000
@@ -69,17 +68,6 @@ def offset_table(attribution: Attribution, chosen: Mask) -> Table:
         }
     )
     return table.take(table.order_by("untouched_size", "total_size", "name"))
-
-
-def summed_objects(attribution: Attribution, contexts: Index, lines: Index) -> tuple[Mibs, Index]:
-    """The contexts' MIBs summed by line and histogram length, and a site of each sum.
-
-    `lines` is the line of each frame.
-    """
-    groups, sites = _object_groups(attribution, contexts, lines)
-    sums = MibSums()
-    sums.add(groups, attribution.heap.mibs.take(contexts))
-    return sums.result(np.arange(len(sites))), sites
 
 
 def _object_groups(attribution: Attribution, contexts: Index, lines: Index) -> tuple[Index, Index]:
