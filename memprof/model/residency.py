@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 PARTS = ("heap", "pinned", "free", "mapped", "stacks", "static", "files", "other")
 PAGE_SIZE = 4096
+COUNTER_LAG = 1 << 20  # the kernel counts the RSS in batches, so it may be short by this much
 
 Moment = Literal["peak", "end"]
 # Why `pinned` and `free` are not known, and their bytes count as `other`. Empty if they are known.

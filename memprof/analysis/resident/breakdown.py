@@ -8,13 +8,12 @@ import numpy as np
 from memprof.analysis.resident.sharing import Measured, joint_memory
 from memprof.analysis.table import Column, Labels, Numbers, Table, require_choice
 from memprof.model.heap import Heap
-from memprof.model.residency import PARTS, Look, Moment
+from memprof.model.residency import COUNTER_LAG, PARTS, Look, Moment
 
 NOT_MEASURED = (
     "the profile has no figures of resident memory; record it with `memprof run`, on a system "
     "where /proc can be read. A process that is killed in its first moments has none"
 )
-_LEAST_UNSEEN = 1 << 20  # the kernel's counters lag by less than this
 
 Parts = dict[str, int | None]
 
@@ -59,7 +58,7 @@ class Breakdown(NamedTuple):
         """By how much the true peaks exceed `rss`, where the best look has clearly missed one."""
         missed = [each for _, each in self.processes if each.nearness < 0.9]
         gaps = [each.highest - each.peak.look.rss - each.peak.look.recorder for each in missed]
-        return sum(gap for gap in gaps if gap > _LEAST_UNSEEN) if self.moment == "peak" else 0
+        return sum(gap for gap in gaps if gap > COUNTER_LAG) if self.moment == "peak" else 0
 
     @property
     def whole_rss(self) -> int:

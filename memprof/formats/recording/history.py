@@ -9,7 +9,7 @@ from memprof.formats.peak_sample import Samples
 from memprof.formats.recording.reader import Recording
 from memprof.formats.recording.tallies import ContextRows
 from memprof.model.processes import LiveChanges
-from memprof.model.residency import Look
+from memprof.model.residency import COUNTER_LAG, Look
 from memprof.schemas import recording as schema
 from memprof.schemas.recording import Kind
 
@@ -70,8 +70,9 @@ def _rss_at(times: U64, recording: Recording, looks: Sequence[Look]) -> U64:
     look_times = [look.time for look in looks]
     own = np.interp(taken_at, [-1, *look_times], [0, *(look.recorder for look in looks)])
     sizes = readings[taken].astype(np.int64) - own.astype(np.int64)
-    if looks:  # between them `own` is only an estimate, which must not invent a new low
-        sizes = sizes.clip(min=max(min([*sizes[:1], *(look.rss for look in looks)]), 1))
+    if looks:  # `own` is an estimate and the counters lag, and neither must invent a new low
+        least = min([*sizes[:1] + COUNTER_LAG, *(look.rss for look in looks)])
+        sizes = sizes.clip(min=max(least, 1))
     sizes = np.append(sizes, np.array([look.rss for look in looks], np.int64))
     taken_at = np.append(taken_at, np.array(look_times, np.int64))
     order = np.argsort(taken_at, kind="stable")
